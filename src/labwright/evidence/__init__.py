@@ -1,0 +1,1 @@
+"""Statistics, facts and checks of claims."""

@@ -1,0 +1,58 @@
+"""What a paper may refer to: facts, tables, figures and sources."""
+
+from typing import Literal
+
+from labwright.record.schema import Record
+
+
+class Fact(Record):
+    name: str
+    """Dotted words of letters, digits and underscores, such as heavy_ball.loss.mean."""
+    value: int | float | str
+    about: str = ""
+    """What it is, for the writer and for a reader who follows it back."""
+    unit: str = ""
+    kind: Literal["result", "p", "count", "setting", "quoted"] = "result"
+    """A setting was chosen in the plan. A quoted value comes from a source, and is printed as it stands there."""
+    trials: list[str] = []
+    source: str | None = None
+    """For a quoted value, the key of its source; `about` then holds the page and the quotation."""
+
+
+class Table(Record):
+    name: str
+    caption: str
+    """Plain text, like the header and the cells."""
+    header: list[str]
+    rows: list[list[str]]
+    trials: list[str] = []
+
+
+class Figure(Record):
+    name: str
+    caption: str
+    path: str
+    """A PNG or JPEG file, relative to the run folder."""
+    trials: list[str] = []
+
+
+class Source(Record):
+    key: str
+    title: str
+    authors: list[str] = []
+    year: int | None = None
+    venue: str | None = None
+    doi: str | None = None
+    arxiv: str | None = None
+
+
+class Evidence(Record):
+    facts: dict[str, Fact] = {}
+    aliases: dict[str, str] = {}
+    """Shorter names for facts, where they are unambiguous."""
+    tables: dict[str, Table] = {}
+    figures: dict[str, Figure] = {}
+    sources: dict[str, Source] = {}
+
+    def fact(self, name: str) -> Fact | None:
+        return self.facts.get(self.aliases.get(name, name))

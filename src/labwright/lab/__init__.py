@@ -1,0 +1,1 @@
+"""Plans, environments, sandboxes and trials."""

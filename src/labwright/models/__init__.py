@@ -1,0 +1,1 @@
+"""Providers, the tool loop, the journal, the relay and the budget."""

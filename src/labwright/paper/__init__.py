@@ -1,0 +1,1 @@
+"""Checks a draft and renders it."""

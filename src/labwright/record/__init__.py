@@ -1,0 +1,1 @@
+"""The run folder, its event log, settings and errors."""

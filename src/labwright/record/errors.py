@@ -1,0 +1,28 @@
+"""The failures that a user can act on. Anything else that is raised is a bug."""
+
+
+class LabwrightError(Exception):
+    """A failure with its cause and, where there is one, its remedy. Both are whole sentences."""
+
+    exit_code = 1
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"{cause} {remedy}".strip())
+        self.cause = cause
+        self.remedy = remedy
+
+
+class BadInput(LabwrightError):
+    """An argument, setting or file that cannot be used."""
+
+    exit_code = 2
+
+
+class RunFailed(LabwrightError):
+    """The work could not go on. What was finished is kept."""
+
+
+class Paused(LabwrightError):
+    """The run stopped at a limit that the user can raise."""
+
+    exit_code = 3

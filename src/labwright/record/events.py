@@ -1,0 +1,131 @@
+"""Everything that happens in a run, as typed events."""
+
+import uuid
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from labwright.record.schema import Record
+
+
+class BaseEvent(Record):
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex[:12])
+    time: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    parent: str | None = None
+    """The stage or conversation that it happened under. The log fills it in."""
+
+
+class StageStarted(BaseEvent):
+    kind: Literal["stage_started"] = "stage_started"
+    number: int
+    name: str
+
+
+class StageEnded(BaseEvent):
+    kind: Literal["stage_ended"] = "stage_ended"
+    number: int
+    name: str
+
+
+class RoleStarted(BaseEvent):
+    kind: Literal["role_started"] = "role_started"
+    role: str
+    conversation: str
+
+
+class RoleEnded(BaseEvent):
+    kind: Literal["role_ended"] = "role_ended"
+    role: str
+    conversation: str
+
+
+class ModelCall(BaseEvent):
+    kind: Literal["model_call"] = "model_call"
+    role: str
+    call: str
+    """Unique in the run, and the same after a resume."""
+    model: str
+    prompt: str
+    """What this turn added to the conversation."""
+    reply: str
+    input_tokens: int | None
+    cached_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+    """None where the price is unknown."""
+    seconds: float
+
+
+class ToolCall(BaseEvent):
+    kind: Literal["tool_call"] = "tool_call"
+    role: str
+    tool: str
+    input: dict[str, Any]
+    result: str
+    seconds: float
+
+
+class TrialsPlanned(BaseEvent):
+    kind: Literal["trials_planned"] = "trials_planned"
+    total: int
+    pilot: bool
+
+
+class TrialEnded(BaseEvent):
+    kind: Literal["trial_ended"] = "trial_ended"
+    trial: str
+    status: str
+    seconds: float
+    data_read: list[str]
+    reused: bool
+    """It had already finished, and was not run again."""
+
+
+class Notice(BaseEvent):
+    kind: Literal["notice"] = "notice"
+    text: str
+    warning: bool = False
+
+
+class RunEnded(BaseEvent):
+    kind: Literal["run_ended"] = "run_ended"
+    status: str
+    message: str
+
+
+Event = Annotated[
+    StageStarted
+    | StageEnded
+    | RoleStarted
+    | RoleEnded
+    | ModelCall
+    | ToolCall
+    | TrialsPlanned
+    | TrialEnded
+    | Notice
+    | RunEnded,
+    Field(discriminator="kind"),
+]
+
+
+class Spend(Record):
+    model_calls: int = 0
+    tokens: int = 0
+    priced_usd: float = 0
+    unpriced_calls: int = 0
+
+    @property
+    def cost_usd(self) -> float | None:
+        """The whole cost, or None if any call had no known price."""
+        return None if self.unpriced_calls else self.priced_usd
+
+    def add(self, call: ModelCall) -> None:
+        self.model_calls += 1
+        self.tokens += (call.input_tokens or 0) + (call.output_tokens or 0)
+        self.priced_usd += call.cost_usd or 0
+        self.unpriced_calls += call.cost_usd is None
+
+    def __str__(self) -> str:
+        cost = "cost unknown" if self.cost_usd is None else f"${self.cost_usd:.2f}"
+        return f"{self.model_calls} model calls, {cost}"

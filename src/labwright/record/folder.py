@@ -1,0 +1,174 @@
+"""The run folder: its state file, its lock and its stage folders."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import Field, ValidationError
+
+from labwright.record.errors import BadInput
+from labwright.record.events import Spend
+from labwright.record.files import read_text, write_json
+from labwright.record.schema import Record, explain
+from labwright.record.settings import Settings
+
+FORMAT_VERSION = 1
+
+Status = Literal["running", "paused", "interrupted", "failed", "done"]
+
+
+class Visit(Record):
+    """One execution of a stage. A stage that is redone has several."""
+
+    stage: int
+    version: int
+
+
+class Return(Record):
+    """One stage sent the run back to an earlier one."""
+
+    origin: int
+    target: int
+    reason: str
+    after: int
+    """How many visits had finished by then, the origin's included."""
+
+
+class SuppliedResults(Record):
+    """A table of results that the user measured, under inputs/results/."""
+
+    file: str
+    baseline: str
+    by: list[str] = []
+
+
+class RunState(Record):
+    """The content of run.json."""
+
+    format_version: int = FORMAT_VERSION
+    kind: Literal["research", "experiment", "check"] = "research"
+    question: str
+    created: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    settings: Settings = Settings()
+    status: Status = "running"
+    message: str = ""
+    stage: str | None = None
+    spend: Spend = Spend()
+    sandbox: str | None = None
+    inputs: dict[str, str] = {}
+    """The hash of every file under inputs/."""
+    supplied: SuppliedResults | None = None
+    demo: bool = False
+    recording: str | None = None
+    """For a demo, a folder of replies to use in place of the shipped one."""
+    current: Visit | None = None
+    finished: list[Visit] = []
+    versions: dict[int, int] = {}
+    returns: list[Return] = []
+    redone_after_results: bool = False
+    """The user had the design or the code redone once counted trials existed."""
+
+
+class RunFolder:
+    def __init__(self, root: Path, state: RunState) -> None:
+        self.root = root.resolve()
+        self.state = state
+        self.logs = self.root / "logs"
+        self.inputs = self.root / "inputs"
+        self.deliverables = self.root / "deliverables"
+
+    @classmethod
+    def create(cls, root: Path, state: RunState) -> "RunFolder":
+        require_empty(root)
+        folder = cls(root, state)
+        try:
+            folder.save()
+        except OSError as error:
+            raise BadInput(f"The run folder {root} cannot be made: {error.strerror}.") from error
+        return folder
+
+    @classmethod
+    def open(cls, root: Path) -> "RunFolder":
+        return cls(root, _read_state(root))
+
+    def save(self) -> None:
+        write_json(self.root / "run.json", self.state)
+
+    @contextmanager
+    def hold(self) -> Iterator[None]:
+        """Be the only process that writes here. The system frees the lock however the process ends."""
+        lock = self._lock()
+        try:
+            lock.acquire(timeout=1)
+        except Timeout as error:
+            raise BadInput(f"Another process is working in {self.root}.", "Wait for it, or stop it.") from error
+        except OSError as error:
+            raise BadInput(f"{self.root} cannot be written to: {error.strerror}.", "Work on a copy.") from error
+        try:
+            self.state = _read_state(self.root)
+            yield
+        finally:
+            lock.release()
+
+    def status(self) -> Status:
+        """The status now. A run that says it is running, but that no process holds, was interrupted."""
+        if (status := _read_state(self.root).status) != "running":
+            return status
+        try:
+            with self._lock().acquire(timeout=0):
+                status = _read_state(self.root).status
+        except (Timeout, PermissionError):
+            return "running"
+        return "interrupted" if status == "running" else status
+
+    def begin(self, stage: int, name: str) -> Visit:
+        """Go on with the unfinished visit to this stage, or set the stage's past aside and start a new one."""
+        state = self.state
+        if state.current is None or state.current.stage != stage:
+            version = state.versions.get(stage, 0)
+            live = self.root / f"stage-{stage:02}"
+            if version and live.exists():
+                live.rename(f"{live}_v{version}")
+            state.versions[stage] = version + 1
+            state.current = Visit(stage=stage, version=version + 1)
+        state.stage = name
+        self.save()
+        self.path(state.current).mkdir(exist_ok=True)
+        return state.current
+
+    def path(self, visit: Visit) -> Path:
+        past = self.root / f"stage-{visit.stage:02}_v{visit.version}"
+        return past if past.exists() else self.root / f"stage-{visit.stage:02}"
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.root / ".lock")
+
+
+def require_empty(root: Path) -> None:
+    if (root / "run.json").exists():
+        raise BadInput(f"{root} already holds a run.", f"Continue it with `labwright resume {root}`, or change --out.")
+    if root.exists() and (not root.is_dir() or any(root.iterdir())):
+        raise BadInput(f"{root} exists and is not an empty folder.", "Choose another --out.")
+
+
+def _read_state(root: Path) -> RunState:
+    path = root / "run.json"
+    if not path.is_file():
+        raise BadInput(f"{root} is not a run folder: it has no run.json.")
+    try:
+        content = json.loads(read_text(path))
+        version = content.get("format_version") if isinstance(content, dict) else None
+        if version != FORMAT_VERSION:
+            raise BadInput(
+                f"{path} has format version {version}, and this Labwright reads version {FORMAT_VERSION}.",
+                "If a later release made it, upgrade Labwright.",
+            )
+        return RunState.model_validate(content)
+    except ValidationError as error:
+        raise BadInput(f"{path} is damaged: {explain(error)}.") from error
+    except (OSError, ValueError) as error:
+        raise BadInput(f"{path} cannot be read: {error}.") from error

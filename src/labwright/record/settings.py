@@ -1,0 +1,101 @@
+"""Settings: flags, then LABWRIGHT_* variables (and `.env`), then `labwright.toml`. Keys are never settings."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from dotenv import dotenv_values
+from platformdirs import user_data_path
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError, field_validator
+
+from labwright.record.errors import BadInput
+from labwright.record.files import read_text
+from labwright.record.schema import Record, explain
+
+PREFIX = "LABWRIGHT_"
+
+
+class Settings(Record):
+    model: str | None = None
+    model_url: str | None = None
+    strong_model: str | None = None
+    standard_model: str | None = None
+    fast_model: str | None = None
+    fallback_model: str | None = None
+    budget: NonNegativeFloat | None = None
+    max_tokens: PositiveInt | None = None
+    max_output_tokens: PositiveInt | None = None
+    max_turns: PositiveInt = 60
+    request_seconds: PositiveFloat = 900
+
+    mode: Literal["discovery", "demo"] = "discovery"
+    max_iterations: PositiveInt = 3
+    auto_approve: bool = False
+    offline: bool = False
+
+    sandbox: Literal["auto", "bubblewrap", "landlock", "none"] = "auto"
+    jobs: PositiveInt | None = None
+    memory_mb: PositiveInt | None = None
+    max_trials: PositiveInt = 400
+    max_hours: PositiveFloat = 2
+    packages: list[str] = []
+
+    @field_validator("packages", mode="before")
+    @classmethod
+    def _split_a_variable(cls, value: object) -> object:
+        return value.split() if isinstance(value, str) else value
+
+    @field_validator("model_url")
+    @classmethod
+    def _is_an_address_without_secrets(cls, url: str | None) -> str | None:
+        if url is not None:
+            parts = urlsplit(url)
+            if parts.scheme not in ("http", "https") or not parts.hostname:
+                raise ValueError("must be an address such as http://localhost:11434/v1")
+            if parts.username or parts.password or parts.query:
+                raise ValueError("is saved with the run, so it must hold no key; put that in OPENAI_API_KEY")
+        return url
+
+    def changed(self, changes: Mapping[str, Any]) -> "Settings":
+        """These settings with the changes that are not None."""
+        try:
+            return Settings(**self.model_dump() | {key: value for key, value in changes.items() if value is not None})
+        except ValidationError as error:
+            raise BadInput(f"A setting is wrong: {explain(error)}.", "See docs/settings.md.") from error
+
+
+def variables() -> dict[str, str]:
+    """The process's variables, over those of `.env` in the working folder. Empty ones count as unset."""
+    return {name: value for name, value in {**dotenv_values(".env"), **os.environ}.items() if value}
+
+
+def home() -> Path:
+    """The folder for what outlives a run."""
+    return Path(variables().get(f"{PREFIX}HOME") or user_data_path("labwright")).expanduser().resolve()
+
+
+def load_settings(flags: Mapping[str, Any], config: Path | None = None) -> Settings:
+    from_variables = {
+        name.removeprefix(PREFIX).lower(): value
+        for name, value in variables().items()
+        if name.startswith(PREFIX) and name != f"{PREFIX}HOME"
+    }
+    file = config or Path("labwright.toml")
+    from_file = _read_toml(file) if config or file.exists() else {}
+    settings = Settings()
+    for origin, values in ((file, from_file), (f"the {PREFIX}* variables", from_variables), ("the options", flags)):
+        try:
+            settings = settings.changed(values)
+        except BadInput as error:
+            raise BadInput(f"{error.cause} It comes from {origin}.", error.remedy) from error
+    return settings
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise BadInput(f"The settings file {path} cannot be read: {error}.") from error
