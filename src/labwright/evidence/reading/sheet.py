@@ -1,0 +1,203 @@
+"""A file of any supported format as columns of text, with the place of each row."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+from python_calamine import CalamineError, CalamineWorkbook
+
+from labwright.record.errors import BadInput
+
+MAX_MEGABYTES = 500
+MAX_WORKBOOK_MEGABYTES = 100
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 10_000
+MAX_CELLS = 30_000_000
+TITLE_ROWS = 50
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_SMALLER = "Keep only the rows and columns that you want analysed."
+_NAME_IT = "Name the column of groups to compare `condition`, with one row for each trial."
+
+Rows = Iterable[tuple[int, list[str]]]
+
+
+@dataclass
+class Sheet:
+    path: Path
+    unit: str = "line"
+    """What the numbers in `places` count."""
+    header: list[str] = field(default_factory=list)
+    columns: list[list[str]] = field(default_factory=list)
+    places: list[int] = field(default_factory=list)
+    delimiter: str = ""
+    notes: list[str] = field(default_factory=list)
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.places[row]}"
+
+    def fault(self, row: int, cause: str, remedy: str) -> BadInput:
+        return BadInput(f"{self.path}, {self.place(row)}: {cause}", remedy)
+
+
+def read_sheet(path: Path) -> Sheet:
+    suffix = path.suffix.lower()
+    megabytes = MAX_WORKBOOK_MEGABYTES if suffix in _WORKBOOKS else MAX_MEGABYTES
+    try:
+        _limit(path, path.stat().st_size, megabytes * 10**6, "bytes")
+        content = path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
+    if suffix in _WORKBOOKS:
+        return _workbook(path, content)
+    text = decode(path, content)
+    return _json(path, text) if suffix in (".json", ".jsonl") else _delimited(path, text)
+
+
+def decode(path: Path, content: bytes) -> str:
+    """The text of a file that a person saved."""
+    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"], threshold=1).best()
+    if match is None:
+        raise BadInput(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.", "Save it as UTF-8.")
+    return str(match).removeprefix("\ufeff")
+
+
+def _limit(path: Path, size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise BadInput(f"{path} is past the limit of {limit:,} {what}.", _SMALLER)
+
+
+def _is_header(cells: Iterable[str]) -> bool:
+    names = [cell.strip().casefold() for cell in cells if cell.strip()]
+    return "condition" in names and len(names) > 1
+
+
+def _no_header(path: Path, start: str) -> BadInput:
+    if not start.strip():
+        return BadInput(f"{path} is empty.")
+    return BadInput(
+        f"{path} has no header with a `condition` column and a metric. It begins {start.strip()[:80]!r}.", _NAME_IT
+    )
+
+
+def _delimited(path: Path, text: str) -> Sheet:
+    file = io.StringIO(text, newline=None)
+    for skipped, line in enumerate(islice(file, TITLE_ROWS)):
+        for delimiter in ",;\t|":
+            if _is_header(cell.strip(' "\n') for cell in line.split(delimiter)):
+                _limit(path, text.count("\n"), MAX_ROWS + TITLE_ROWS, "lines")
+                _limit(path, text.count(delimiter), MAX_CELLS, "cells")
+                file.seek(0)
+                return _fill(Sheet(path, delimiter=delimiter), _records(path, file, skipped, delimiter))
+    raise _no_header(path, text[:1000])
+
+
+def _records(path: Path, file: io.StringIO, skipped: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(islice(file, skipped, None), delimiter=delimiter, skipinitialspace=True)
+    line = skipped + 1
+    try:
+        for cells in reader:
+            if reader.line_num + skipped > line and any(cell.count(delimiter) > 1 and "\n" in cell for cell in cells):
+                raise csv.Error("a quoted cell runs over the rows below it")
+            yield line, cells
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise BadInput(f"{path}, line {line}: {error}.", "Look for a quotation mark that is not closed.") from error
+
+
+def _workbook(path: Path, content: bytes) -> Sheet:
+    tables = {}
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        for name in book.sheet_names:
+            page = book.get_sheet_by_name(name)
+            _limit(path, page.total_height * page.total_width, MAX_CELLS, "cells")
+            rows = page.to_python(skip_empty_area=False)
+            if start := next((n for n, row in enumerate(rows[:TITLE_ROWS], 1) if _is_header(map(str, row))), None):
+                tables[name] = (start, rows[start - 1 :])
+    except CalamineError as error:
+        raise BadInput(f"{path} is not a readable workbook: {error}.", "Save it again as xlsx or CSV.") from error
+    if not tables:
+        raise BadInput(f"No sheet of {path} has a header with a `condition` column and a metric.", _NAME_IT)
+    if len(tables) > 1:
+        raise BadInput(f"{path} has results on several sheets: {', '.join(tables)}.", "Save the one to read alone.")
+    [(name, (start, rows))] = tables.items()
+    sheet = Sheet(path, unit="row")
+    if len(book.sheet_names) > 1:
+        sheet.notes.append(f"Only the sheet {name!r} has a `condition` column; the others were ignored.")
+    return _fill(sheet, enumerate(([_text(cell) for cell in row] for row in rows), start))
+
+
+def _json(path: Path, text: str) -> Sheet:
+    try:
+        if path.suffix.lower() == ".jsonl":
+            content = [json.loads(line) for line in text.split("\n") if line.strip()]
+        else:
+            content = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not valid JSON: {error}.", "One object a line needs the suffix .jsonl.") from error
+    if isinstance(content, dict):
+        lists = [value for value in content.values() if isinstance(value, list)]
+        content = lists[0] if len(lists) == 1 else None
+    if not isinstance(content, list) or not all(isinstance(row, dict) for row in content):
+        raise BadInput(f"{path} is not a list of row objects.", 'Write it as [{"condition": "a", "loss": 0.5}, ...].')
+    header = list(dict.fromkeys(key for row in content for key in row))
+    if not _is_header(header):
+        raise _no_header(path, ", ".join(header))
+    _limit(path, len(header) * len(content), MAX_CELLS, "cells")
+    rows = [header, *([_text(row.get(key)) for key in header] for row in content)]
+    return _fill(Sheet(path, unit="record"), enumerate(rows))
+
+
+def _text(cell: object) -> str:
+    """A typed cell as text. Three decimals get a fourth, so that 1.234 cannot pass for thousands."""
+    if isinstance(cell, float):
+        text = repr(cell).removesuffix(".0")
+        return f"{text}0" if text[-4:-3] == "." and "e" not in text else text
+    return "" if cell is None else str(cell)
+
+
+def _fill(sheet: Sheet, rows: Rows) -> Sheet:
+    """Take the first row as the header, and the rest as data."""
+    rows = iter(rows)
+    start, header = next(rows)
+    width = len(header)
+    _limit(sheet.path, width, MAX_COLUMNS, "columns")
+    if start > 1:
+        sheet.notes.append(f"The header is on {sheet.unit} {start}; what stands above it was ignored.")
+    flat: list[str] = []
+    for place, cells in rows:
+        if not "".join(cells).strip() or cells == header:
+            continue
+        flat += cells if len(cells) == width else _fit(sheet, place, cells, header)
+        sheet.places.append(place)
+    _limit(sheet.path, len(sheet.places), MAX_ROWS, "rows")
+    while len(sheet.places) > 1 and _is_remark(flat[-width:]):
+        sheet.notes.append(f"The remark on {sheet.place(-1)}, {''.join(flat[-width:])[:60]!r}, was ignored.")
+        del flat[-width:], sheet.places[-1]
+    if not sheet.places:
+        raise BadInput(f"{sheet.path} has a header and no rows.")
+    sheet.header = [" ".join(name.split()) for name in header]
+    sheet.columns = [[cell.strip() for cell in flat[index::width]] for index in range(width)]
+    return sheet
+
+
+def _fit(sheet: Sheet, place: int, cells: list[str], header: list[str]) -> list[str]:
+    """A row of another width is read only if what it lacks, or has too much of, is empty."""
+    width = len(header)
+    if _is_remark(cells) or not "".join(cells[width:] + header[len(cells) :]).strip():
+        return (cells + [""] * width)[:width]
+    raise BadInput(
+        f"{sheet.path}, line {place}: the row {sheet.delimiter.join(cells)[:80]!r} has {len(cells)} cells, "
+        f"and the header has {width}.",
+        f"Give every row one cell for each column, and put quotes around a cell that holds {sheet.delimiter!r}.",
+    )
+
+
+def _is_remark(cells: list[str]) -> bool:
+    return " " in cells[0].strip() and not "".join(cells[1:]).strip()
