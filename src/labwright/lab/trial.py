@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from labwright.lab.design import Params
+from labwright.lab.design import Params, TrialLimits
 from labwright.record.schema import Record
 
 Number = Annotated[float, Field(allow_inf_nan=False, strict=True)]
@@ -70,6 +70,7 @@ class Trial(Record):
     needs: list[str] = []
     """The trials whose outputs it was given."""
     sandbox: str = ""
+    limits: TrialLimits = TrialLimits()
     seconds: float = 0
     peak_memory_mb: float = 0
     files: dict[str, str] = {}

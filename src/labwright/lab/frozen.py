@@ -1,0 +1,112 @@
+"""Frozen code: a plan, with the exact files, packages and seeds of each experiment."""
+
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+from labwright.lab.design import Experiment
+from labwright.lab.plan import Plan
+from labwright.record.errors import BadInput
+from labwright.record.files import hash_file, hash_value, read_text
+from labwright.record.schema import Record
+
+PLAN_FILE = "plan.yaml"
+MAX_CODE_MB = 200
+# What a trial is given or makes is never code: a stale results.json must not pass for a result.
+RESERVED = frozenset({"data", "inputs", "outputs", "results.json", "trial.json"})
+LITTER = frozenset({".git", ".venv", "venv", ".env", "__pycache__", ".ipynb_checkpoints", ".DS_Store"})
+
+
+class Frozen(Record):
+    plan: Plan
+    source: str
+    """Names code/<hash>/, which holds all the code."""
+    code: dict[str, str]
+    """The same for the files of each experiment."""
+    environment: str
+    first_seed: dict[str, int] = {}
+    """By experiment; 0 where none is given."""
+
+    def seeds(self, experiment: Experiment) -> range:
+        first = self.first_seed.get(experiment.id, 0)
+        return range(first, first + (experiment.seeds or 1))
+
+    def fingerprint(self, name: str) -> str:
+        """Changes when an experiment, or one that it needs, would compute something else from the same seed."""
+        experiment = self.plan.by_id[name]
+        needs = [self.fingerprint(need) for need in experiment.needs]
+        return hash_value([experiment.command, experiment.conditions, experiment.grid, self.code[name], needs])
+
+    def texts(self, root: Path) -> dict[str, str]:
+        """The plan and the code's text files, for those who review or quote them."""
+        files = code_files(code_folder(root, self.source))
+        texts = {name: read_text(path) for name, path in files.items() if path.stat().st_size < 200_000}
+        return {PLAN_FILE: self.plan.to_yaml()} | {name: text for name, text in texts.items() if "\0" not in text}
+
+
+def code_folder(root: Path, code: str) -> Path:
+    return root / "code" / code
+
+
+def code_files(folder: Path, prefix: str = "") -> dict[str, Path]:
+    """The regular files that count as code. No link is followed, and a run folder inside is left out."""
+    files: dict[str, Path] = {}
+    for path in sorted(folder.iterdir()):
+        name = prefix + path.name
+        if path.is_symlink() or path.name in LITTER or name in RESERVED or name == PLAN_FILE:
+            continue
+        if path.is_file():
+            files[name] = path
+        elif path.is_dir() and not ((path / "run.json").exists() and (path / "logs").exists()):
+            files |= code_files(path, f"{name}/")
+    return files
+
+
+def select_code(experiment: Experiment, files: Mapping[str, Path]) -> dict[str, Path]:
+    if experiment.code is None:
+        return dict(files)
+    chosen: dict[str, Path] = {}
+    for entry in experiment.code:
+        matches = {name: path for name, path in files.items() if PurePosixPath(name).is_relative_to(entry)}
+        if not matches and entry != PLAN_FILE:
+            raise BadInput(
+                f"Experiment {experiment.id} lists {entry!r} as code, but there is no such file.",
+                f"Links and the names {', '.join(sorted(RESERVED))} are never code.",
+            )
+        chosen |= matches
+    return chosen
+
+
+def check_size(files: Mapping[str, Path]) -> None:
+    megabytes = sum(path.stat().st_size for path in files.values()) / 1e6
+    if megabytes > MAX_CODE_MB:
+        raise BadInput(f"The code takes {megabytes:,.0f} MB, and the limit is {MAX_CODE_MB}.", "Data belong in data/.")
+
+
+def copy_files(files: Mapping[str, Path], destination: Path) -> None:
+    """Writable copies, which keep the right to be executed."""
+    destination.mkdir(parents=True, exist_ok=True)
+    for name, path in files.items():
+        target = destination / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, target)
+        target.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)
+
+
+def freeze(plan: Plan, source: Path, environment: str, root: Path, scratch: Path) -> Frozen:
+    files = code_files(source)
+    check_size(files)
+    code = {experiment.id: _store(select_code(experiment, files), root, scratch) for experiment in plan.experiments}
+    return Frozen(plan=plan, source=_store(files, root, scratch), code=code, environment=environment)
+
+
+def _store(files: Mapping[str, Path], root: Path, scratch: Path) -> str:
+    code = hash_value({name: hash_file(path) for name, path in files.items()})[:16]
+    folder = code_folder(root, code)
+    if not folder.exists():
+        partial = Path(tempfile.mkdtemp(dir=scratch), "code")
+        copy_files(files, partial)
+        folder.parent.mkdir(exist_ok=True)
+        partial.rename(folder)
+    return code

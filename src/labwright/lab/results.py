@@ -1,0 +1,65 @@
+"""Reads what a trial's code reported, and refuses what cannot be a result."""
+
+import json
+from pathlib import Path, PurePosixPath
+
+from PIL import Image
+from pydantic import ValidationError
+
+from labwright.lab.design import Experiment
+from labwright.lab.trial import Attachment, Results
+from labwright.record.files import read_text
+from labwright.record.schema import explain
+
+MAX_RESULTS_MB = 10
+PICTURES = (".png", ".jpg", ".jpeg")
+
+
+class InvalidResults(Exception):
+    pass
+
+
+def read_results(folder: Path, experiment: Experiment) -> Results:
+    """`folder` holds the collected results.json and outputs/, so it has no links."""
+    results = _parse(folder / "results.json") if (folder / "results.json").is_file() else Results()
+    if missing := [name for name in experiment.metrics if name not in results.metrics]:
+        where = '"metrics" in results.json lacks' if (folder / "results.json").exists() else "No results.json gives"
+        raise InvalidResults(f"{where} {', '.join(missing)}.")
+    if results == Results() and not any(path.is_file() for path in (folder / "outputs").rglob("*")):
+        raise InvalidResults("It reported nothing in results.json, and saved nothing under outputs/.")
+    for attachment in (*results.tables.values(), *results.figures.values()):
+        attachment.path = _locate(attachment, folder)
+    for figure in results.figures.values():
+        if figure.path.lower().endswith(PICTURES):
+            _check_picture(folder, figure.path)
+    return results
+
+
+def _parse(path: Path) -> Results:
+    if path.stat().st_size > MAX_RESULTS_MB * 1e6:
+        raise InvalidResults(f"results.json is over {MAX_RESULTS_MB} MB; large results belong under outputs/.")
+    try:
+        content = json.loads(read_text(path))
+        if not isinstance(content, dict):
+            raise InvalidResults("results.json must hold an object.")
+        return Results.model_validate({key: content[key] for key in Results.model_fields if key in content})
+    except ValidationError as error:
+        raise InvalidResults(f"results.json is not valid: {explain(error)}.") from error
+    except (ValueError, RecursionError) as error:
+        raise InvalidResults(f"results.json is not JSON: {error}.") from error
+
+
+def _locate(attachment: Attachment, folder: Path) -> str:
+    saved = {path.relative_to(folder).as_posix() for path in (folder / "outputs").rglob("*") if path.is_file()}
+    for candidate in (PurePosixPath(attachment.path), "outputs" / PurePosixPath(attachment.path)):
+        if str(candidate) in saved:
+            return str(candidate)
+    raise InvalidResults(f"results.json names {attachment.path!r}, which is not a regular file under outputs/.")
+
+
+def _check_picture(folder: Path, name: str) -> None:
+    try:
+        with Image.open(folder / name, formats=("PNG", "JPEG")) as picture:
+            picture.verify()
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InvalidResults(f"The figure {name} is not a readable PNG or JPEG file.") from error

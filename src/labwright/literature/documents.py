@@ -1,0 +1,91 @@
+"""The user's papers, read in full."""
+
+import re
+import unicodedata
+from pathlib import Path
+
+import pypdfium2
+
+from labwright.record.files import read_text, slug
+from labwright.record.schema import Record
+
+SUFFIXES = (".pdf", ".txt", ".md")
+MAX_MB = 100
+MAX_PAGES = 2000
+_TEXT_PAGE = 4000
+
+
+class Unreadable(Exception):
+    pass
+
+
+class Document(Record):
+    key: str
+    file: str
+    pages: list[str]
+
+    def find(self, quotation: str) -> int | None:
+        """The page on which these words start, whatever their spacing, case, hyphens and ligatures."""
+        wanted = _essence(quotation)
+        pages = [_essence(page) for page in self.pages]
+        position = "".join(pages).find(wanted)
+        if not wanted or position < 0:
+            return None
+        for number, page in enumerate(pages, start=1):
+            if position < len(page):
+                return number
+            position -= len(page)
+        return None
+
+
+def _essence(text: str) -> str:
+    """Letters and digits, and the decimal points and minus signs that change a number."""
+    text = unicodedata.normalize("NFKC", text).casefold().replace("−", "-")
+    return "".join(re.findall(r"[^\W_]|(?<=\d)\.(?=\d)|(?<![\w-])-(?=\d)", text))
+
+
+def read_documents(folder: Path) -> tuple[list[Document], dict[str, str]]:
+    """The documents under a folder, and by file name the reason for each that cannot be used."""
+    documents: dict[str, Document] = {}
+    unreadable = {}
+    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+        file = path.relative_to(folder).as_posix()
+        try:
+            pages = _read_pages(path)
+        except Unreadable as error:
+            unreadable[file] = str(error)
+            continue
+        if twin := next((other for other in documents.values() if other.pages == pages), None):
+            unreadable[file] = f"it is a copy of {twin.file}"
+            continue
+        key = slug(path.stem)
+        if not key[:1].isalpha() or key in documents:
+            key = f"source{len(documents) + 1}_{key}".rstrip("_")
+        documents[key] = Document(key=key, file=file, pages=pages)
+    return list(documents.values()), unreadable
+
+
+def _read_pages(path: Path) -> list[str]:
+    if path.suffix.lower() not in SUFFIXES:
+        raise Unreadable(f"only {', '.join(SUFFIXES)} files are read")
+    if path.stat().st_size > MAX_MB * 1e6:
+        raise Unreadable(f"it is over the limit of {MAX_MB} MB")
+    if path.suffix.lower() == ".pdf":
+        pages = _read_pdf(path)
+    else:
+        pages = re.findall(rf"(?s).{{1,{_TEXT_PAGE}}}(?:\n|\Z)|.{{{_TEXT_PAGE}}}", read_text(path))
+    if not any(page.strip() for page in pages):
+        raise Unreadable("it has no text; a scan needs OCR first")
+    return pages
+
+
+def _read_pdf(path: Path) -> list[str]:
+    try:
+        with pypdfium2.PdfDocument(path) as pdf:
+            if len(pdf) > MAX_PAGES:
+                raise Unreadable(f"it is over the limit of {MAX_PAGES} pages")
+            texts = [page.get_textpage().get_text_range() for page in pdf]
+    except pypdfium2.PdfiumError as error:
+        raise Unreadable(f"it is broken or encrypted ({error})") from error
+    # PDFium marks a hyphen at the end of a line with U+FFFE or U+0002.
+    return [re.sub("[\r\ufffe\x00-\x08]", "", text) for text in texts]
