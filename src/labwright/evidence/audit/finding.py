@@ -1,0 +1,26 @@
+"""What an audit reports."""
+
+from typing import Literal
+
+from labwright.record.schema import Record
+
+Kind = Literal[
+    "literal_result",
+    "invented_noise",
+    "inert_condition",
+    "data_unread",
+    "seed_ignored",
+    "test_leak",
+    "undeclared_synthetic",
+    "other",
+]
+
+
+class AuditFinding(Record):
+    kind: Kind
+    experiment: str
+    summary: str
+    """One sentence, which is printed in the paper if the finding stands."""
+    detail: str
+    """For the experimentalist: where the fault is, and how to mend it."""
+    by: Literal["probe", "reviewer"]

@@ -1,0 +1,243 @@
+"""Faults that the code and the trials show beyond doubt. What needs judgement is left to the reviewer."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+
+from labwright.evidence.audit.finding import AuditFinding, Kind
+from labwright.evidence.audit.source import drawn_metrics, typed_decimals
+from labwright.lab.design import Experiment
+from labwright.lab.frozen import Frozen, code_files, code_folder
+from labwright.lab.plan import Plan
+from labwright.lab.trial import Trial
+
+# So many different values of a coarse metric do not all tie by chance.
+MANY_TIES = 6
+_READS_CONDITION = re.compile(r"\b(params|condition)\b")
+_READS_SEED = re.compile(r"(?<![a-z])seed\b(?!\s*\()")
+_IS_RANDOM = re.compile(r"(?<![a-z])(rand|rng|rnorm|runif|shuffle)", re.IGNORECASE)
+
+
+def probe(root: Path, frozen: Frozen, trials: Sequence[Trial]) -> list[AuditFinding]:
+    """Asks no model and runs nothing. The trials may be a pilot's."""
+    texts = frozen.texts(root)
+    finished = [trial for trial in trials if trial.status == "ok"]
+    findings = list(_data_unread(root, frozen.plan, finished))
+    for experiment in frozen.plan.experiments:
+        files = code_files(code_folder(root, frozen.code[experiment.id]))
+        subject = _Subject(
+            experiment,
+            texts={name: texts[name] for name in files if name in texts},
+            trials=[trial for trial in finished if trial.experiment == experiment.id],
+            tested=_tested_metrics(frozen.plan, experiment),
+        )
+        if subject.trials:
+            # Typed results also ignore the seed, and one fault is reported once.
+            invented = [*_literal_results(subject), *_invented_noise(subject)]
+            findings += invented or [*_inert_conditions(subject), *_inert_grid(subject), *_seed_ignored(subject)]
+    return findings
+
+
+@dataclass
+class _Subject:
+    """One experiment, with the files that it got and its trials that succeeded."""
+
+    experiment: Experiment
+    texts: dict[str, str]
+    trials: list[Trial]
+    tested: set[str]
+
+    @cached_property
+    def outcomes(self) -> set[str]:
+        """The metrics by which conditions are judged. A sample size or an echoed setting is none."""
+        metrics = self.experiment.metrics.items()
+        return {name for name, metric in metrics if not metric.timing and (metric.better or name in self.tested)}
+
+    @property
+    def about_speed(self) -> bool:
+        """Conditions that differ in speed alone should give the same answers, and seeds only repeat the timing."""
+        timings = {name for name, metric in self.experiment.metrics.items() if metric.timing}
+        return bool(timings) and (not self.tested or bool(self.tested & timings))
+
+    def mentions(self, pattern: re.Pattern[str]) -> bool:
+        return any(map(pattern.search, [self.experiment.command, *self.texts.values()]))
+
+    def values(self, trial: Trial) -> dict[str, float]:
+        """The results that do not depend on the machine. An undeclared metric may be a timing."""
+        declared = self.experiment.metrics
+        metrics = {name: trial.results.metrics[name] for name, metric in declared.items() if not metric.timing}
+        estimates = {name: estimate.value for name, estimate in trial.results.estimates.items()}
+        return estimates | (metrics if declared else trial.results.metrics)
+
+    def agree(self, groups: Sequence[Sequence[Trial]]) -> bool:
+        """There are results to compare, and within each group they are the same."""
+        return bool(groups) and all(
+            self.values(trial) and self.values(trial) == self.values(group[0]) for group in groups for trial in group
+        )
+
+    def beyond_chance(self, groups: Sequence[Sequence[Trial]]) -> bool:
+        """Whether groups that agree could not have tied by luck, as counts and accuracies can."""
+        seen = defaultdict(set)
+        for group in groups:
+            for name, value in self.values(group[0]).items():
+                seen[name].add(value)
+        return not self.about_speed and any(
+            len(values) >= MANY_TIES or not all(map(_is_coarse, values))
+            for name, values in seen.items()
+            if name in self.outcomes or not self.outcomes
+        )
+
+    def finding(self, kind: Kind, fault: str, detail: str) -> AuditFinding:
+        name = self.experiment.id
+        summary = f"In experiment {name}, {fault}."
+        return AuditFinding(kind=kind, experiment=name, summary=summary, detail=detail, by="probe")
+
+
+def _tested_metrics(plan: Plan, experiment: Experiment) -> set[str]:
+    tests = [hypothesis.test for hypothesis in plan.hypotheses if experiment.id in hypothesis.experiments]
+    return {getattr(test, "metric", "") for test in tests} & set(experiment.metrics)
+
+
+def _is_coarse(value: float) -> bool:
+    """A count, a share of a small sample (in single precision too), or a value rounded to a few places."""
+    return round(value, 4) == value or abs(Fraction(value).limit_denominator(1000) - value) < 1e-7
+
+
+def _groups(trials: Iterable[Trial], key: Callable[[Trial], Hashable]) -> list[list[Trial]]:
+    groups = defaultdict(list)
+    for trial in trials:
+        groups[key(trial)].append(trial)
+    return list(groups.values())
+
+
+def _matched(trials: Iterable[Trial], key: Callable[[Trial], Hashable]) -> list[list[Trial]]:
+    return [group for group in _groups(trials, key) if len(group) > 1]
+
+
+def _cell(trial: Trial, without: str | None = None) -> str:
+    return repr([item for item in trial.cell.items() if item[0] != without])
+
+
+def _data_unread(root: Path, plan: Plan, trials: Sequence[Trial]) -> Iterator[AuditFinding]:
+    data = root / "inputs" / "data"
+    given = sorted(path.relative_to(data).as_posix() for path in data.rglob("*") if path.is_file())
+    all_ran = {trial.experiment for trial in trials} >= set(plan.by_id)
+    if given and all_ran and not any(trial.data_read for trial in trials):
+        yield AuditFinding(
+            kind="data_unread",
+            experiment=plan.in_order()[0].id,
+            summary="No trial opened the given data, so no result describes them.",
+            detail=f"No trial opened a file under data/, such as data/{given[0]}. Compute the results from the given "
+            "files, and let the code fail if it cannot read them.",
+            by="probe",
+        )
+
+
+def _literal_results(subject: _Subject) -> Iterator[AuditFinding]:
+    typed = typed_decimals(subject.texts)
+    matches: dict[float, str] = {}
+    for group in _groups(subject.trials, lambda trial: (trial.condition, _cell(trial))):
+        for name, value in set.intersection(*(_reported(subject, trial) for trial in group)):
+            if abs(value) in typed and _digits(value) >= 3:
+                matches[abs(value)] = name
+    # One short match can be luck: 0.975 is both an accuracy and a quantile.
+    if len(matches) > 1 or any(_digits(value) > 4 for value in matches):
+        places = "; ".join(f"{name} = {value} ({typed[value]})" for value, name in sorted(matches.items())[:6])
+        yield subject.finding(
+            "literal_result",
+            f"reported values of {' and '.join(sorted(set(matches.values())))} are numbers typed into the code",
+            f"These results stand in the code as they are reported: {places}. Compute them in the trial.",
+        )
+
+
+def _reported(subject: _Subject, trial: Trial) -> set[tuple[str, float]]:
+    """The outcomes, and the ends of intervals. An estimate itself may be a reference value, or a point of a scan."""
+    ends = {(name, end) for name, estimate in trial.results.estimates.items() for end in estimate.ci or ()}
+    return ends | {(name, trial.results.metrics[name]) for name in subject.outcomes}
+
+
+def _digits(value: float) -> int:
+    return len(f"{abs(value):.12e}".partition("e")[0].replace(".", "").rstrip("0"))
+
+
+def _invented_noise(subject: _Subject) -> Iterator[AuditFinding]:
+    for name, place in drawn_metrics(subject.texts, sorted(subject.outcomes)).items():
+        yield subject.finding(
+            "invented_noise",
+            f"{name} is random noise around a value typed into the code, and measures nothing",
+            f"At {place}, {name} is made of typed numbers and random draws alone. Run the method and measure it.",
+        )
+
+
+def _inert_conditions(subject: _Subject) -> Iterator[AuditFinding]:
+    conditions = subject.experiment.conditions
+    trials = {group[0].condition: group for group in _groups(subject.trials, lambda trial: trial.condition)}
+    blind = not subject.mentions(_READS_CONDITION)
+    alike: dict[str, list[str]] = defaultdict(list)
+    reported = set()
+    for first, second in itertools.combinations(trials, 2):
+        if first in reported or conditions[first] == conditions[second]:
+            continue
+        pairs = _matched(trials[first] + trials[second], lambda trial: (_cell(trial), trial.seed))
+        if subject.agree(pairs) and (blind or subject.beyond_chance(pairs)):
+            alike[first].append(second)
+            reported.add(second)
+    for first, others in alike.items():
+        keys = {key for name in (first, *others) for key in conditions[name]}
+        differing = [
+            key for key in keys if any(conditions[name].get(key) != conditions[first].get(key) for name in others)
+        ]
+        yield subject.finding(
+            "inert_condition",
+            f"the conditions {', '.join([first, *others[:-1]])} and {others[-1]} gave identical results, "
+            "so comparing them tests nothing",
+            f"They differ in {', '.join(sorted(differing))}, yet agree to every digit on every seed. Check that each "
+            "parameter is read from trial.json, is not overwritten, and reaches the computation.",
+        )
+
+
+def _inert_grid(subject: _Subject) -> Iterator[AuditFinding]:
+    """A parameter may mean nothing to a baseline, so it must change nothing in any condition."""
+    if len({trial.condition for trial in subject.trials}) < len(subject.experiment.condition_params):
+        return
+    for name in subject.experiment.grid:
+        groups = _along(name, subject.trials)
+        if subject.agree(groups) and (not subject.mentions(_READS_CONDITION) or subject.beyond_chance(groups)):
+            yield subject.finding(
+                "inert_condition",
+                f"every value of {name} gave identical results, so varying it tests nothing",
+                f"Trials that differ only in {name} agree to every digit. Check that it is read from trial.json, is "
+                "not overwritten, and reaches the computation.",
+            )
+
+
+def _along(parameter: str, trials: Sequence[Trial]) -> list[list[Trial]]:
+    return _matched(trials, lambda trial: (trial.condition, _cell(trial, without=parameter), trial.seed))
+
+
+def _seed_ignored(subject: _Subject) -> Iterator[AuditFinding]:
+    cells = _matched(subject.trials, lambda trial: (trial.condition, _cell(trial)))
+    # A deterministic baseline is honest, so every condition must be seen. So is a wholly deterministic method.
+    all_seen = {cell[0].condition for cell in cells} == set(subject.experiment.condition_params)
+    if not all_seen or not subject.mentions(_IS_RANDOM) or not subject.values(subject.trials[0]):
+        return
+    blind = not subject.mentions(_READS_SEED)
+    remedy = 'Draw all randomness from the "seed" in trial.json.'
+    if subject.agree(cells):
+        if subject.beyond_chance(cells) or (blind and not subject.about_speed):
+            yield subject.finding(
+                "seed_ignored",
+                "every seed gave identical results, so the trials are copies and not replicates",
+                f"No result changes with the seed, in any condition. {remedy} If nothing is random, drop the seeds.",
+            )
+    elif blind:
+        yield subject.finding(
+            "seed_ignored",
+            "the code never reads its seed, so the trials are not paired and cannot be repeated exactly",
+            f"The results vary from trial to trial, but no file reads the seed. {remedy}",
+        )

@@ -1,0 +1,171 @@
+"""A model reads the code beside its results, and must quote the code for every fault that it reports."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+
+from jinja2 import StrictUndefined, Template
+
+from labwright.evidence.asking import Ask
+from labwright.evidence.audit.finding import AuditFinding, Kind
+from labwright.evidence.audit.probes import probe
+from labwright.evidence.audit.source import is_program
+from labwright.lab.design import Experiment
+from labwright.lab.frozen import PLAN_FILE, Frozen
+from labwright.lab.plan import Plan
+from labwright.lab.trial import Trial
+from labwright.models import Rejected
+from labwright.record.files import read_text
+from labwright.record.schema import Record
+
+MAX_CODE_CHARACTERS = 200_000
+MAX_OTHER_FILE_CHARACTERS = 4_000
+TRIALS_SHOWN = 40
+SEEDS_SHOWN = 3
+LOGS_SHOWN = 4
+FILES_NAMED = 40
+
+
+class Fault(Record):
+    kind: Kind
+    experiment: str
+    """The id of the experiment whose results it spoils."""
+    file: str
+    """The file that holds the quoted code."""
+    quote: str
+    """One line, or a few lines in a row, that show the fault: copied exactly, without the line numbers."""
+    summary: str
+    """One plain sentence for the paper's readers: what the code does, and which result that spoils. No numbers."""
+    detail: str
+    """For the code's author: how the fault reaches the result, and how to mend it."""
+
+
+class Review(Record):
+    findings: list[Fault]
+    """Empty if the results are what the plan says they are."""
+
+
+async def audit(
+    ask: Ask, root: Path, frozen: Frozen, trials: Sequence[Trial], *, declared: str, answer: str = ""
+) -> list[AuditFinding]:
+    """The probes' findings, then the reviewer's.
+
+    `declared` is what the design says of the data, and `answer` what the experimentalist says of the code.
+    """
+    found = probe(root, frozen, trials)
+    texts = frozen.texts(root)
+
+    async def check(review: Review) -> None:
+        if objections := [text for fault in review.findings for text in _objections(fault, frozen.plan, texts)]:
+            raise Rejected(" ".join(objections))
+
+    data = root / "inputs" / "data"
+    listings = _listings(frozen.plan, texts)
+    prompt = _render(
+        "review.md.j2",
+        declared=declared,
+        answer=answer,
+        given=_some(sorted(f"data/{path.relative_to(data).as_posix()}" for path in data.rglob("*") if path.is_file())),
+        listings=listings,
+        left_out=_some([name for name in texts if name not in listings]),
+        experiments=[_overview(root, experiment, trials) for experiment in frozen.plan.experiments],
+        found=found,
+    )
+    instructions = _render("instructions.md.j2")
+    review = await ask("audit", instructions=instructions, prompt=prompt, returns=Review, check=check)
+    return found + [
+        AuditFinding(
+            kind=fault.kind,
+            experiment=fault.experiment,
+            summary=" ".join(fault.summary.split()),
+            detail=f"{fault.file}, line {_line_of(fault.quote, texts[fault.file])}:\n{fault.quote}\n{fault.detail}",
+            by="reviewer",
+        )
+        for fault in review.findings
+    ]
+
+
+def _objections(fault: Fault, plan: Plan, texts: Mapping[str, str]) -> list[str]:
+    objections = []
+    if fault.experiment not in plan.by_id:
+        objections.append(f"{fault.experiment!r} is no experiment of the plan, which has {', '.join(plan.by_id)}.")
+    if fault.file not in texts:
+        objections.append(f"There is no file {fault.file!r}; the files are {_some(list(texts))}.")
+    elif _line_of(fault.quote, texts[fault.file]) is None:
+        objections.append(f"{fault.file} does not hold {fault.quote!r}. Copy the code exactly, or drop the finding.")
+    if not fault.summary.strip():
+        objections.append("A summary is empty.")
+    # A word that begins with a letter is a name, such as resnet18, top-5 or lr_0.1.
+    elif re.search(r"\d", re.sub(r"(?<!\w)[^\W\d]\w*(?:-\w+|(?<=\d)\.\d+)*", "", fault.summary)):
+        objections.append(f"The summary {fault.summary!r} holds a number. Say it without, and put figures in detail.")
+    return objections
+
+
+def _line_of(quote: str, text: str) -> int | None:
+    """Where the quotation begins, whatever its indentation and line breaks."""
+    match = re.search(r"\s+".join(map(re.escape, quote.split())), text) if quote.strip() else None
+    return text.count("\n", 0, match.start()) + 1 if match else None
+
+
+def _listings(plan: Plan, texts: Mapping[str, str]) -> dict[str, str]:
+    """Numbered files, as many as fit: the plan, those that a command names, other programs, and the rest."""
+    commands = " ".join(experiment.command for experiment in plan.experiments)
+    listings = {}
+    room = MAX_CODE_CHARACTERS
+    for name in sorted(texts, key=lambda name: (name != PLAN_FILE, name not in commands, not is_program(name))):
+        text = texts[name]
+        if not (name == PLAN_FILE or name in commands or is_program(name)):
+            text = _shorten(text, MAX_OTHER_FILE_CHARACTERS)
+        if len(text) <= room:
+            room -= len(text)
+            lines = enumerate(text.rstrip().split("\n"), 1)
+            listings[name] = "\n".join(f"{number:>4} | {line}".rstrip() for number, line in lines)
+    return listings
+
+
+def _overview(root: Path, experiment: Experiment, trials: Sequence[Trial]) -> dict[str, object]:
+    own = [trial for trial in trials if trial.experiment == experiment.id]
+    seeds = sorted({trial.seed for trial in own})[:SEEDS_SHOWN]
+    # Conditions side by side, so that a large grid does not crowd out all but the first.
+    cells = {repr(cell): index for index, cell in enumerate(experiment.cells)}
+    shown = sorted(
+        (trial for trial in own if trial.seed in seeds), key=lambda trial: (cells.get(repr(trial.cell), 0), trial.seed)
+    )[:TRIALS_SHOWN]
+    examples = list({(trial.condition, trial.status): trial for trial in shown[::-1]}.values())[::-1][:LOGS_SHOWN]
+    paths = [(trial, trial.folder(root) / "log.txt") for trial in examples]
+    logs = {_name(trial): _shorten(read_text(path).strip(), 1200) for trial, path in paths if path.is_file()}
+    return {
+        "id": experiment.id,
+        "count": len(own),
+        "failed": sum(trial.status != "ok" for trial in own),
+        "opened": _some(sorted({name for trial in own for name in trial.data_read})),
+        "rows": [f"{_name(trial)}: {_shorten(_outcome(trial), 6000 // len(shown) + 400)}" for trial in shown],
+        "logs": {name: log for name, log in logs.items() if log},
+    }
+
+
+def _name(trial: Trial) -> str:
+    return ", ".join([trial.condition, *(f"{key}={value}" for key, value in trial.cell.items()), f"seed {trial.seed}"])
+
+
+def _outcome(trial: Trial) -> str:
+    if trial.status != "ok":
+        return f"{trial.status}. {trial.reason}"
+    return json.dumps(trial.results.model_dump(exclude_defaults=True), ensure_ascii=False)
+
+
+def _shorten(text: str, size: int) -> str:
+    return text if len(text) <= size else f"{text[: size // 2]} [... cut ...] {text[-size // 2 :]}"
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - FILES_NAMED} more" if len(names) > FILES_NAMED else ""
+    return ", ".join(names[:FILES_NAMED]) + more
+
+
+def _render(name: str, **values: object) -> str:
+    source = files(__package__).joinpath(name).read_text(encoding="utf-8")
+    template: Template = Template(source, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    return template.render(values)
