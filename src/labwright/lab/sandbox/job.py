@@ -1,0 +1,45 @@
+"""What a sandbox is asked to run, and what came of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+MB = 2**20
+
+Status = Literal["ok", "failed", "timeout", "memory"]
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float
+    memory_mb: int
+    output_mb: int = 1000
+    processes: int = 128
+
+
+@dataclass(frozen=True)
+class Job:
+    command: str
+    """Run by `/bin/sh -c`."""
+    folder: Path
+    """The working directory: the only writable place that outlasts the job."""
+    log: Path
+    """Gets the head and tail of what the job prints. It lies outside `folder`."""
+    limits: Limits
+    inputs: Mapping[str, Path] = field(default_factory=dict)
+    """Read-only folders, shown in `folder` under these names. Whatever had such a name is removed."""
+    readable: Sequence[Path] = ()
+    """Read-only and executable at their own paths."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    reason: str
+    """A sentence; empty if the status is "ok"."""
+    seconds: float
+    peak_memory_mb: float
+    opened: tuple[str, ...]
+    """The input files that this job opened, such as "data/x.csv"."""

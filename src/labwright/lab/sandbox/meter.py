@@ -1,0 +1,81 @@
+"""Measures what a job uses, and says when that passes a limit."""
+
+import os
+import stat
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from .job import MB, Limits, Status
+from .site import Site
+from .trees import file_size, tree_size
+
+INTERVAL = 0.05
+
+
+class Meter:
+    def __init__(self, limits: Limits, site: Site) -> None:
+        self._limits = limits
+        self._roots = (site.folder, site.scratch)
+        self._size_before = tree_size(*self._roots, unlock=True)
+        self._next_sample = self._next_weighing = time.monotonic() + INTERVAL
+        self._processes = 0
+        self._written = 0
+        self.peak_memory = 0
+
+    def sample(self, warden: int, helpers: int) -> None:
+        """Measure, if it is time. `helpers` is how many of the warden's descendants are the sandbox's own."""
+        started = time.monotonic()
+        if started < self._next_sample:
+            return
+        processes = psutil.Process(warden).children(recursive=True)
+        self._processes = max(self._processes, len(processes) - helpers)
+        # Shared pages must count once, but finding them is slow: do it only when the peak may have moved.
+        if sum(_memory(process, exact=False) for process in processes) > self.peak_memory:
+            self.peak_memory = max(self.peak_memory, sum(_memory(process, exact=True) for process in processes))
+        if started >= self._next_weighing:
+            weighing = time.monotonic()
+            self._weigh(tree_size(*self._roots) + _nameless_files(processes))
+            self._next_weighing = weighing + 20 * (time.monotonic() - weighing)  # a large tree is walked less often
+        self._next_sample = time.monotonic() + INTERVAL
+
+    def finish(self, largest_process: int) -> None:
+        """Count what a job did between the last sample and its end."""
+        self.peak_memory = max(self.peak_memory, largest_process)
+        self._weigh(tree_size(*self._roots, unlock=True))
+
+    def _weigh(self, size: int) -> None:
+        self._written = max(self._written, size - self._size_before)
+
+    def breach(self, printed: int) -> tuple[Status, str] | None:
+        limits = self._limits
+        if self._processes > limits.processes:
+            return "failed", f"The command ran more than its limit of {limits.processes} processes at once."
+        if self.peak_memory > limits.memory_mb * MB:
+            return "memory", f"The command used more than its limit of {limits.memory_mb} MB of memory."
+        if self._written + printed > limits.output_mb * MB:
+            return "failed", f"The command wrote more than its limit of {limits.output_mb} MB of output."
+        return None
+
+
+def _memory(process: psutil.Process, *, exact: bool) -> int:
+    if exact and psutil.LINUX:
+        with suppress(psutil.Error):  # a process can hide its map, but not its resident size
+            return process.memory_full_info().pss
+    with suppress(psutil.Error):
+        return process.memory_info().rss
+    return 0
+
+
+def _nameless_files(processes: list[psutil.Process]) -> int:
+    """Bytes in files that are open but in no folder: deleted ones, and those made in memory."""
+    sizes = {}
+    for process in processes:
+        with suppress(OSError):
+            for entry in list(os.scandir(f"/proc/{process.pid}/fd")):
+                status = Path(entry).stat()
+                if stat.S_ISREG(status.st_mode) and status.st_nlink == 0:
+                    sizes[status.st_dev, status.st_ino] = file_size(status)
+    return sum(sizes.values())

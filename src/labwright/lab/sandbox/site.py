@@ -1,0 +1,67 @@
+"""The places that one job uses, from their making to their removal."""
+
+import stat
+import tempfile
+from pathlib import Path
+
+from labwright.record.errors import BadInput
+
+from .job import Job
+from .warden.removal import remove_tree
+
+
+class Site:
+    def __init__(self, job: Job) -> None:
+        self.folder = job.folder.resolve()
+        # Both spellings, since a venv may name its interpreter through a link.
+        self.readable = [spelling for path in job.readable for spelling in (path.absolute(), path.resolve())]
+        # Under the system's folder because the path of a socket in TMPDIR must fit in 108 bytes.
+        self.scratch = Path(tempfile.mkdtemp(prefix="lw-")).resolve()
+        self.home, self.tmp, self.shm = (self.scratch / name for name in ("home", "tmp", "shm"))
+        # Beside the folder, which is likely to share a file system with the inputs: hard links need that.
+        self.mirrors = self.folder.with_name(f".inputs-{self.scratch.name}")
+        self.inputs = {name: self.mirrors / name for name in job.inputs}
+        self.variables = {
+            "PATH": "/usr/local/bin:/usr/bin:/bin",
+            "HOME": str(self.home),
+            "TMPDIR": str(self.tmp),
+            "LANG": "C.UTF-8",
+            **job.variables,
+        }
+        self.leftovers = [*(self.folder / name for name in job.inputs), self.mirrors, self.scratch]
+
+    def prepare(self) -> None:
+        for path in (self.home, self.tmp, self.shm):
+            path.mkdir()
+        for name in self.inputs:
+            remove_tree(self.folder / name)
+
+    def link_inputs(self) -> None:
+        for name, mirror in self.inputs.items():
+            (self.folder / name).symlink_to(mirror)
+
+    def clear(self) -> None:
+        unlock(self.folder)
+        for path in self.leftovers:
+            remove_tree(path)
+
+
+def unlock(folder: Path) -> None:
+    """Undo a job's `chmod 000 .`."""
+    if ~folder.stat().st_mode & stat.S_IRWXU:
+        folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
+
+
+def check(job: Job) -> None:
+    for folder in (job.folder, *job.inputs.values()):
+        if not folder.is_dir():
+            raise BadInput(f"{folder} is not a folder.", "Give the sandbox a folder that exists.")
+    for path in job.readable:
+        if not path.exists():
+            raise BadInput(f"{path} does not exist.", "Give the sandbox only paths that exist.")
+    for name in job.inputs:
+        if name in ("", ".", "..") or "/" in name:
+            raise BadInput(f"{name!r} cannot name an input.", "Use a plain name, such as 'data'.")
+    for path in (job.log.parent, *job.inputs.values()):
+        if path.resolve().is_relative_to(job.folder.resolve()):
+            raise BadInput(f"The job could change {path}.", "Keep its log and its inputs outside its folder.")

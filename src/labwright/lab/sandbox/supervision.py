@@ -1,0 +1,156 @@
+"""Sees one job through, in a thread: sets it up, starts its warden, watches it and clears up."""
+
+import fcntl
+import marshal
+import os
+import selectors
+import signal
+import subprocess
+import sys
+import threading
+from asyncio import CancelledError
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from labwright.record.errors import RunFailed
+
+from .inputs import OpenedFiles, mirror_inputs
+from .job import MB, Job, Outcome, Status
+from .log import Log
+from .meter import INTERVAL, Meter
+from .site import Site, check, unlock
+
+LONGEST_COMMAND = 128 * 1024 - 1  # Linux's limit on one argument
+# Imported as a package of its own and without site-packages, the warden starts in a few milliseconds.
+WARDEN = "import sys; sys.path.append(sys.argv[1]); from warden.main import main; main()"
+
+
+def supervise(job: Job, fence: Callable[[Site], dict[str, Any]], cancelled: threading.Event) -> Outcome:
+    check(job)
+    with ExitStack() as stack:
+        try:
+            lock = stack.enter_context(_turn(job.folder, cancelled))
+            log = stack.enter_context(closing(Log(job.log)))
+            if "\0" in job.command or len(job.command.encode(errors="replace")) > LONGEST_COMMAND:
+                return Outcome("failed", "The command holds a null character or is longer than 128 KB.", 0, 0, ())
+            site = Site(job)
+            stack.callback(site.clear)
+            site.prepare()
+            opened = stack.enter_context(closing(OpenedFiles(site.mirrors)))
+            opened.watch(mirror_inputs(job.inputs, site.mirrors))
+            orders = fence(site) | _common_orders(job, site, lock)
+            meter = Meter(job.limits, site)
+            warden = stack.enter_context(_warden(orders))
+        except OSError as error:
+            raise RunFailed(
+                f"The sandbox could not be set up: {error}.", "Check that path's permissions and its disk's free space."
+            ) from error
+        helpers = 2 if orders["kind"] == "bubblewrap" else 0  # its monitor, and its init process
+        for _ in _pump(warden, log, opened):
+            meter.sample(warden.pid, helpers)
+            if cancelled.is_set() or meter.breach(log.printed):
+                break
+        report = _stop(warden, log)
+        if cancelled.is_set():
+            raise CancelledError
+        if not report.get("started") and not report.get("timed_out"):
+            said = " ".join(job.log.read_text(encoding="utf-8", errors="replace")[-400:].split())
+            raise RunFailed(f"The sandbox broke down, saying {said!r}.", "Run `labwright doctor` to check it.")
+        opened.read()
+        meter.finish(report["largest_process"])
+        status, reason = meter.breach(log.printed) or _verdict(job, report)
+        return Outcome(status, reason, report["seconds"], meter.peak_memory / MB, tuple(sorted(opened.names)))
+
+
+@contextmanager
+def _turn(folder: Path, cancelled: threading.Event) -> Iterator[int]:
+    """Jobs in one folder take turns, or one could swap an input's name for a link while the next is set up."""
+    unlock(folder)
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        while True:
+            with suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            if cancelled.wait(INTERVAL):
+                raise CancelledError
+        yield lock
+    finally:
+        os.close(lock)
+
+
+def _common_orders(job: Job, site: Site, lock: int) -> dict[str, Any]:
+    return {
+        "command": job.command.encode(errors="replace"),
+        "folder": str(site.folder),
+        "seconds": float(job.limits.seconds),
+        "file_size": job.limits.output_mb * MB + 1,  # one byte over, so that the meter sees the breach
+        "processes": job.limits.processes,
+        "leftovers": [str(path) for path in site.leftovers],
+        "lock": lock,
+    }
+
+
+@contextmanager
+def _warden(orders: dict[str, Any]) -> Iterator[subprocess.Popen[bytes]]:
+    """Leaving closes the warden's input, as this process's death would, and waits for it."""
+    with subprocess.Popen(
+        [sys.executable, "-I", "-S", "-X", f"utf8={sys.flags.utf8_mode}", "-c", WARDEN, Path(__file__).parent],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env={
+            name: os.environ[name] for name in ("LD_LIBRARY_PATH", "LANG", "LC_ALL", "LC_CTYPE") if name in os.environ
+        },
+        pass_fds=[orders["lock"]],
+        start_new_session=True,  # a signal to our group must not end it before it has ended the job
+    ) as warden:
+        assert warden.stdin
+        marshal.dump(orders, warden.stdin)
+        warden.stdin.flush()
+        yield warden
+
+
+def _pump(warden: subprocess.Popen[bytes], log: Log, opened: OpenedFiles) -> Iterator[None]:
+    """Take in output and events until the warden reports. Yields at least once an interval."""
+    assert warden.stdout
+    assert warden.stderr
+    with selectors.DefaultSelector() as selector:
+        for source in (warden.stdout.fileno(), warden.stderr.fileno(), *opened.descriptors):
+            selector.register(source, selectors.EVENT_READ)
+        while True:
+            for key, _ in selector.select(INTERVAL):
+                if key.fd == warden.stdout.fileno():
+                    return
+                if key.fd == warden.stderr.fileno():
+                    log.write(os.read(key.fd, MB))
+                else:
+                    opened.read()
+            yield
+
+
+def _stop(warden: subprocess.Popen[bytes], log: Log) -> dict[str, Any]:
+    """End the job if it still runs, and return the warden's report: empty if it died without one."""
+    assert warden.stdin
+    assert warden.stdout
+    assert warden.stderr
+    with suppress(BrokenPipeError):
+        os.write(warden.stdin.fileno(), b"stop")
+    report = warden.stdout.read()
+    os.set_blocking(warden.stderr.fileno(), False)  # without a sandbox, something may still hold the other end
+    with suppress(BlockingIOError):
+        log.write(os.read(warden.stderr.fileno(), MB))
+    return dict(marshal.loads(report)) if report else {}
+
+
+def _verdict(job: Job, report: dict[str, Any]) -> tuple[Status, str]:
+    code = report["code"]
+    if report["timed_out"]:
+        return "timeout", f"The command ran past its limit of {job.limits.seconds:g} seconds."
+    if code == 0:
+        return "ok", ""
+    if code - 128 in signal.valid_signals():  # how shells report a death by signal
+        return "failed", f"The command exited with status {code} ({signal.strsignal(code - 128)})."
+    return "failed", f"The command exited with status {code}."

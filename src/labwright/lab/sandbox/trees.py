@@ -1,0 +1,73 @@
+"""Reads trees that sandboxed code wrote, and so may hold anything."""
+
+import errno
+import os
+import shutil
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+BLOCK = 4096
+DEEPEST = 100  # the standard library walks trees by recursion, so a deeper copy would trip up its readers
+
+
+def collect(source: Path, destination: Path) -> list[str]:
+    """Copy the regular files of a tree, or one file, to `destination`. Return the relative names left out.
+
+    No link is followed, `source` included. A `source` that is itself left out is reported by its own name.
+    The job that wrote the tree must have ended.
+    """
+    left_out = []
+    pending = [Path()] if os.path.lexists(source) else []
+    while pending:
+        name = pending.pop()
+        try:
+            children = _copy(source / name, destination / name) if len(name.parts) <= DEEPEST else None
+        except OSError as error:
+            if error.errno != errno.ENAMETOOLONG:
+                raise
+            children = None
+        if children is None:
+            left_out.append(name.as_posix() if name.parts else source.name)
+        else:
+            pending += [name / child for child in children]
+    return sorted(left_out)
+
+
+def _copy(source: Path, target: Path) -> list[str] | None:
+    """Return the names inside what was copied, or None if it is neither a folder nor a regular file."""
+    mode = source.lstat().st_mode
+    if stat.S_ISDIR(mode):
+        source.chmod(mode | stat.S_IRWXU)
+        target.mkdir(parents=True, exist_ok=True)
+        return [child.name for child in source.iterdir()]
+    if not stat.S_ISREG(mode):
+        return None
+    if not mode & stat.S_IRUSR:
+        source.chmod(mode | stat.S_IRUSR)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.unlink(missing_ok=True)  # it may be a link, or share its content with a running job's input
+    shutil.copyfile(source, target)
+    target.chmod(0o755 if mode & stat.S_IXUSR else 0o644)
+    return []
+
+
+def tree_size(*roots: Path, unlock: bool = False) -> int:
+    """Bytes in the trees. `unlock` opens closed folders, which is safe only while no job can swap them for links."""
+    total = 0
+    pending = [str(root) for root in roots]
+    while pending:
+        path = pending.pop()
+        with suppress(OSError):  # a running job removes files as they are counted
+            status = os.lstat(path)
+            total += file_size(status)
+            if stat.S_ISDIR(status.st_mode):
+                if unlock and ~status.st_mode & stat.S_IRWXU:
+                    Path(path).chmod(status.st_mode | stat.S_IRWXU)
+                pending += [entry.path for entry in os.scandir(path)]
+    return total
+
+
+def file_size(status: os.stat_result) -> int:
+    """A sparse file counts as what a copy would take, and an empty one as a block."""
+    return max(status.st_size, status.st_blocks * 512, BLOCK)
