@@ -1,0 +1,126 @@
+"""From a plan and its trials to verdicts, comparisons, facts, tables and figures."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from labwright.evidence import notes, result_facts, tables
+from labwright.evidence.comparisons import compare, describe
+from labwright.evidence.ledger import Ledger, Names
+from labwright.evidence.measurements import cell_key, measure
+from labwright.evidence.naming import word_for
+from labwright.evidence.report import write_report
+from labwright.evidence.reported_facts import add_reported
+from labwright.evidence.summary import Analysis, Comparison, Summary
+from labwright.evidence.verdicts import judge
+from labwright.lab.design import Experiment
+from labwright.lab.hypotheses import Compare, Equivalence, Proportion
+from labwright.lab.plan import Plan
+from labwright.lab.trial import Trial
+from labwright.record.files import write_json
+
+__all__ = ["Analysis", "Summary", "analyse", "write_analysis", "write_report"]
+
+_REGISTERED_NUMBERS = ("margin", "reference", "tolerance", "smallest_effect", "at_least", "horizon")
+
+
+def analyse(
+    plan: Plan, trials: Sequence[Trial], root: Path, *, rounds: int = 1, exploratory: Collection[str] = ()
+) -> Analysis:
+    """The same plan and trials, in any order, give the same analysis. It reads only the trials' tables."""
+    by_experiment, stems = _by_experiment(plan, trials), _stems(plan)
+    planned = [trial for group in by_experiment.values() for trial in group]
+    ledger = Ledger()
+    result_facts.add_levels(ledger, rounds)
+    result_facts.add_counts(ledger, "trials", planned, "in all")
+
+    outcomes = judge(plan, by_experiment, root, rounds, exploratory)
+    for hypothesis, stem in zip(plan.hypotheses, word_for(outcomes).values(), strict=True):
+        settings = {name: value for name, value in hypothesis.test if name in _REGISTERED_NUMBERS and value}
+        result_facts.add_outcome(ledger, stem, outcomes[hypothesis.id], settings)
+    if outcomes:
+        ledger.add_table(tables.hypotheses_table(outcomes))
+
+    comparisons = []
+    for experiment in plan.experiments:
+        comparisons += _analyse_one(ledger, plan, experiment, stems[experiment.id], by_experiment[experiment.id], root)
+    ledger.set_aliases(list(stems.values()))
+
+    if any((experiment.seeds or 1) > 1 for experiment in plan.experiments):
+        ledger.notes.append(notes.NOT_THE_WORLD)
+    said = [*ledger.notes, *notes.on_hypotheses(outcomes, rounds), *notes.on_comparisons(comparisons)]
+    counts = dict(sorted(Counter(str(trial.status) for trial in planned).items()))
+    summary = Summary(hypotheses=outcomes, comparisons=comparisons, trials=counts, notes=said)
+    return Analysis(summary=summary, evidence=ledger.evidence, notes=said)
+
+
+def write_analysis(analysis: Analysis, plan: Plan, trials: Sequence[Trial], root: Path, out: Path) -> Analysis:
+    """Draw the standard figures and write the JSON files. The analysis that is returned has those figures too."""
+    from labwright.evidence.charts import add_charts
+
+    by_experiment, stems = _by_experiment(plan, trials), _stems(plan)
+    ledger = Ledger(analysis.evidence.model_copy(update={"figures": dict(analysis.evidence.figures)}))
+    for experiment in plan.experiments:
+        comparisons = [item for item in analysis.summary.comparisons if item.experiment == experiment.id]
+        names = Names(stems[experiment.id], measure(experiment, by_experiment[experiment.id]))
+        add_charts(ledger, names, comparisons, root, out)
+        if comparisons:
+            write_json(out / f"comparison_{experiment.id}.json", comparisons)
+    write_json(out / "analysis_summary.json", analysis.summary)
+    write_json(out / "facts.json", ledger.evidence)
+    return analysis.model_copy(update={"evidence": ledger.evidence})
+
+
+def _stems(plan: Plan) -> dict[str, str]:
+    return word_for(plan.by_id)
+
+
+def _by_experiment(plan: Plan, trials: Sequence[Trial]) -> dict[str, list[Trial]]:
+    """Each experiment's trials, in the plan's order of cells and conditions, then by seed."""
+    found = {}
+    for experiment in plan.experiments:
+        conditions = {name: place for place, name in enumerate(experiment.condition_params)}
+        cells = {cell_key(cell): place for place, cell in enumerate(experiment.cells)}
+        placed = [
+            (cells[key], conditions[trial.condition], trial.seed, trial.id, trial)
+            for trial in trials
+            if trial.experiment == experiment.id
+            and trial.condition in conditions
+            and (key := cell_key(trial.cell)) in cells
+        ]
+        found[experiment.id] = [item[-1] for item in sorted(placed, key=lambda item: item[:-1])]
+    return found
+
+
+def _treatments(plan: Plan, experiment: Experiment) -> dict[str, list[str]]:
+    """For each baseline, the conditions to compare with it."""
+    pairs = []
+    for test in (test for hypothesis in plan.hypotheses for test in hypothesis.parts(plan.by_id)):
+        if test.experiment == experiment.id and isinstance(test, Compare | Equivalence):
+            pairs.append((test.treatment, test.baseline))
+        elif test.experiment == experiment.id and isinstance(test, Proportion) and test.baseline is not None:
+            pairs.append((test.condition, test.baseline))
+    baseline = pairs[0][1] if pairs else next(iter(experiment.condition_params))
+    treatments = {baseline: [name for name in experiment.conditions if name != baseline]}
+    for treatment, other in dict.fromkeys(pairs):
+        if other != baseline:
+            treatments.setdefault(other, []).append(treatment)
+    return {name: others for name, others in treatments.items() if others}
+
+
+def _analyse_one(
+    ledger: Ledger, plan: Plan, experiment: Experiment, stem: str, trials: Sequence[Trial], root: Path
+) -> list[Comparison]:
+    data = measure(experiment, trials)
+    names, descriptions, comparisons = Names(stem, data), describe(data), compare(data, _treatments(plan, experiment))
+    ledger.notes += notes.on_experiment(experiment, trials)
+    result_facts.add_settings(ledger, experiment, names)
+    result_facts.add_counts(ledger, f"{stem}.trials", trials, f"of {experiment.id}")
+    result_facts.add_results(ledger, names, descriptions, comparisons)
+    if descriptions:
+        ledger.add_table(tables.summary_table(f"{stem}.summary", data, descriptions))
+    if comparisons:
+        ledger.add_table(tables.comparison_table(f"{stem}.comparisons", data, comparisons))
+    good = [trial for trial in trials if trial.status == "ok"]
+    add_reported(ledger, names, good, root, replicated=(experiment.seeds or 1) > 1)
+    return comparisons

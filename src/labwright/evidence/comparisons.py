@@ -1,0 +1,137 @@
+"""Descriptions of every group, and comparisons with a baseline. The work is in arrays, and linear in the rows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from labwright.evidence.measurements import Codes, Measurements
+from labwright.evidence.stats.decisions import Correction, adjust
+from labwright.evidence.stats.inference import EXACT, NO_TEST, finite, finite_pair
+from labwright.evidence.stats.means import PAIRED, WELCH
+from labwright.evidence.stats.student import Floats, Moments, Student, can_pair, one_sample, unit_scale, welch
+from labwright.evidence.summary import Comparison
+
+
+class Description(NamedTuple):
+    """One metric of one condition in one cell. A statistic that cannot be had is None."""
+
+    metric: str
+    cell: int
+    condition: str
+    n: int
+    mean: float | None
+    sd: float | None
+    sem: float | None
+    median: float | None
+    min: float | None
+    max: float | None
+    ci_low: float | None
+    ci_high: float | None
+
+
+@dataclass(frozen=True)
+class _Groups:
+    """Rows gathered by group. A statistic has a row for each group asked for, and a column for each metric."""
+
+    grouped: "pd.api.typing.DataFrameGroupBy"
+    scale: Floats
+
+    @classmethod
+    def of(cls, values: Floats, group: Codes) -> "_Groups":
+        scale = unit_scale(np.fmax.reduce(np.abs(values), axis=0, initial=0))
+        return cls(pd.DataFrame(values / scale, copy=False).groupby(group), scale)
+
+    def statistic(self, name: str, groups: Codes) -> Floats:
+        values: Floats = self.grouped.agg(name).reindex(groups).to_numpy(float) * self.scale
+        return values
+
+    def moments(self, groups: Codes) -> Moments:
+        n = self.grouped.count().reindex(groups, fill_value=0).to_numpy(np.int64)
+        size = np.maximum(-self.statistic("min", groups), self.statistic("max", groups))
+        return Moments(n, self.statistic("mean", groups), self.statistic("std", groups), size)
+
+
+@np.errstate(all="ignore")
+def describe(data: Measurements) -> list[Description]:
+    """By metric, then cell, then condition."""
+    if not data.values.size:
+        return []
+    groups, present = _Groups.of(data.values, data.group), np.unique(data.group)
+    moments = groups.moments(present)
+    student = one_sample(moments)
+    others = (groups.statistic(name, present) for name in ("median", "min", "max"))
+    numbers = np.stack([moments.mean, moments.spread, student.error, *others, *student.interval], axis=-1)
+    places = [divmod(group, len(data.conditions)) for group in present.tolist()]
+    return [
+        Description(metric, cell, data.conditions[condition], n, *map(finite, row))
+        for column, metric in enumerate(data.metrics)
+        for (cell, condition), n, row in zip(
+            places, moments.n[:, column].tolist(), numbers[:, column].tolist(), strict=True
+        )
+        if n
+    ]
+
+
+def compare(
+    data: Measurements, treatments: Mapping[str, Sequence[str]], correction: Correction = "holm"
+) -> list[Comparison]:
+    """Compare each baseline with its `treatments`, in every cell and on every metric, as one family."""
+    if not data.values.size:
+        return []
+    found = [item for baseline, names in treatments.items() for item in _against(data, baseline, names)]
+    adjusted = adjust(np.array([item.p for item in found], dtype=float), correction)
+    for item, p in zip(found, adjusted.tolist(), strict=True):
+        item.p_adjusted = finite(p)
+    return found
+
+
+def _against(data: Measurements, baseline: str, treatments: Sequence[str]) -> Iterator[Comparison]:
+    places = {name: place for place, name in enumerate(data.conditions)}
+    treated = np.isin(data.condition, [places[name] for name in treatments])
+    groups = np.unique(data.group[treated])
+    cells, conditions = np.divmod(groups, len(places))
+    student, n, paired = _test(data, treated, places[baseline], groups)
+    tests = np.select([student.error == 0, ~(student.error > 0), paired], [EXACT, NO_TEST, PAIRED], WELCH)
+    numbers = np.stack([student.estimate, *student.interval, student.p, student.effect_size], axis=-1)
+    for column, metric in enumerate(data.metrics):
+        columns = (cells, conditions, n[:, column], tests[:, column], numbers[:, column])
+        for cell, condition, count, test, (estimate, low, high, p, effect) in zip(
+            *(values.tolist() for values in columns), strict=True
+        ):
+            if count:
+                yield Comparison(
+                    experiment=data.experiment,
+                    where=data.cells[cell],
+                    metric=metric,
+                    treatment=data.conditions[condition],
+                    baseline=baseline,
+                    estimate=finite(estimate),
+                    ci=finite_pair(low, high),
+                    p=finite(p),
+                    n=count,
+                    test=test,
+                    effect_size=finite(effect),
+                )
+
+
+@np.errstate(all="ignore")
+def _test(data: Measurements, treated: Codes, baseline: int, groups: Codes) -> tuple[Student, Codes, Codes]:
+    """The t test of each group and metric against the baseline of its cell, its n, and whether it is paired."""
+    everything = _Groups.of(data.values, data.group)
+    one = everything.moments(groups)
+    other = everything.moments(groups - groups % len(data.conditions) + baseline)
+
+    key = data.cell * (data.seed.max() + 1) + data.seed
+    base_rows, rows = np.flatnonzero(data.condition == baseline), np.flatnonzero(treated)
+    partner = pd.Index(key[base_rows]).get_indexer(key[rows])
+    rows, partners = rows[partner >= 0], base_rows[partner[partner >= 0]]
+    gaps = _Groups.of(data.values[rows] - data.values[partners], data.group[rows]).moments(groups)
+
+    paired = can_pair(gaps.n, one.n, other.n)
+    by_pairs = one_sample(Moments(gaps.n, gaps.mean, gaps.sd, np.maximum(one.size, other.size)))
+    by_groups = welch(one, other)
+    chosen = {name: np.where(paired, value, getattr(by_groups, name)) for name, value in vars(by_pairs).items()}
+    return Student(**chosen), np.where(paired, gaps.n, np.minimum(one.n, other.n)), paired

@@ -1,0 +1,118 @@
+"""Collects facts, tables and figures under names that never clash."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from labwright.evidence.facts import Evidence, Fact, Figure, Table
+from labwright.evidence.measurements import Measurements, cell_key, show_cell, show_value
+from labwright.evidence.naming import unused, word_for, words
+from labwright.lab.design import Params
+
+Kind = Literal["result", "p", "count", "setting"]
+
+_STATISTICS: dict[str, tuple[str, Kind, bool]] = {  # its name in words, its kind, and whether it has the unit
+    "mean": ("Mean", "result", True),
+    "sd": ("Standard deviation", "result", True),
+    "sem": ("Standard error of the mean", "result", True),
+    "median": ("Median", "result", True),
+    "min": ("Minimum", "result", True),
+    "max": ("Maximum", "result", True),
+    "value": ("Value", "result", True),
+    "estimate": ("Estimate", "result", True),
+    "diff": ("Mean difference", "result", True),
+    "ci_low": ("Lower end of the 95% interval", "result", True),
+    "ci_high": ("Upper end of the 95% interval", "result", True),
+    "n": ("Sample size", "count", False),
+    "p": ("Two-sided p-value", "p", False),
+    "p_adjusted": ("Holm-adjusted p-value", "p", False),
+    "effect_size": ("Cohen's d (d_z if paired)", "result", False),
+    "max_drawdown": ("Maximum drawdown, as a fraction", "result", False),
+    "verdict": ("Verdict", "result", False),
+}
+
+
+@dataclass(frozen=True)
+class Names:
+    """The words for one experiment's conditions, cells and metrics."""
+
+    experiment: str
+    data: Measurements
+
+    @cached_property
+    def conditions(self) -> dict[str, str]:
+        return word_for(self.data.conditions)
+
+    @cached_property
+    def metrics(self) -> dict[str, str]:
+        return word_for(self.data.metrics)
+
+    @cached_property
+    def grid(self) -> dict[tuple[str, str], str]:
+        """The word for each parameter's value, by the parameter and the key of a cell that holds only it."""
+        values = {(name, cell_key({name: value})): value for cell in self.data.cells for name, value in cell.items()}
+        texts = (f"{name}_{show_value(value)}" for (name, _), value in values.items())
+        return dict(zip(values, words(texts), strict=True))
+
+    def value(self, parameter: str, cell: Params) -> str:
+        return self.grid[parameter, cell_key({parameter: cell[parameter]})]
+
+    def group(self, condition: str, cell: Params) -> str:
+        parts = [self.conditions[condition]] if self.data.has_conditions else []
+        return ".".join([self.experiment, *parts, *(self.value(name, cell) for name in self.data.cells[0])])
+
+    def about(self, condition: str, cell: Params) -> str:
+        of = f"for {condition} " if self.data.has_conditions else ""
+        return of + (f"at {show_cell(cell)} " if cell else "") + f"in {self.data.experiment}"
+
+
+@dataclass
+class Ledger:
+    evidence: Evidence = field(default_factory=Evidence)
+    notes: list[str] = field(default_factory=list)
+    short_names: list[tuple[str, str]] = field(default_factory=list)
+
+    def add(
+        self,
+        name: str,
+        value: int | float | str,
+        about: str,
+        kind: Kind = "result",
+        trials: Sequence[str] = (),
+        unit: str = "",
+    ) -> str:
+        name = unused(name, self.evidence.facts)
+        self.evidence.facts[name] = Fact(name=name, value=value, about=about, unit=unit, kind=kind, trials=list(trials))
+        return name
+
+    def add_statistics(
+        self, stem: str, values: Mapping[str, float | str | None], about: str, trials: Sequence[str], unit: str = ""
+    ) -> list[str]:
+        """A statistic that cannot be had gets no fact, so nothing can cite it."""
+        names = []
+        for key, value in values.items():
+            if value is not None:
+                label, kind, has_unit = _STATISTICS[key]
+                names.append(self.add(f"{stem}.{key}", value, f"{label}: {about}", kind, trials, unit * has_unit))
+        return names
+
+    def add_table(self, table: Table) -> None:
+        table.name = unused(table.name, self.evidence.tables)
+        self.evidence.tables[table.name] = table
+
+    def add_figure(self, figure: Figure) -> None:
+        figure.name = unused(figure.name, self.evidence.figures)
+        self.evidence.figures[figure.name] = figure
+
+    def set_aliases(self, experiments: Sequence[str]) -> None:
+        """Every short name that means one fact only: those asked for, and any name without its experiment."""
+        facts = self.evidence.facts
+        names = [*((name, name) for name in facts), *self.short_names]
+        shorter = [(name.partition(".")[2], fact) for name, fact in names if name.partition(".")[0] in experiments]
+        for candidates in (self.short_names, shorter):
+            uses = Counter(alias for alias, _ in candidates)
+            for alias, fact in candidates:
+                if alias and uses[alias] == 1 and alias not in facts:
+                    self.evidence.aliases.setdefault(alias, fact)

@@ -1,0 +1,75 @@
+"""The sentences that any report of an analysis must carry."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from labwright.evidence.stats.decisions import BUDGET, CORRECTIONS, Correction, level
+from labwright.evidence.stats.inference import EXACT, NO_TEST
+from labwright.evidence.stats.means import PAIRED, WELCH
+from labwright.evidence.summary import Comparison, Outcome
+from labwright.lab.design import Experiment
+from labwright.lab.trial import Trial
+
+SUPPLIED = "supplied"
+NOT_THE_WORLD = (
+    "Seeds on one data set are not new samples of the world: intervals and p-values over seeds cover only what the "
+    "seeds vary."
+)
+
+
+def on_failures(experiment: str, statuses: Mapping[str, int], conditions: Mapping[str, int]) -> list[str]:
+    """`statuses` counts all trials, and `conditions` those that did not succeed."""
+    if not conditions:
+        return []
+    kinds = ", ".join(f"{status}: {count}" for status, count in sorted(statuses.items()) if status != "ok")
+    where = ", ".join(f"{name}: {count}" for name, count in Counter(conditions).most_common(10))
+    return [
+        f"In {experiment}, {sum(conditions.values())} of {sum(statuses.values())} trials gave no result ({kinds}; by "
+        f"condition, {where}). The statistics use the rest, and are biased if failure depends on the outcome."
+    ]
+
+
+def on_experiment(experiment: Experiment, trials: Sequence[Trial]) -> list[str]:
+    notes = []
+    if any(trial.sandbox == SUPPLIED for trial in trials):
+        notes.append(f"The results of {experiment.id} were supplied by the user; Labwright did not run or check them.")
+    else:
+        if (experiment.seeds or 1) > 1:
+            varied = (
+                experiment.replicates.rstrip(".") or "whatever its code draws at random; the plan does not say what"
+            )
+            notes.append(f"In {experiment.id}, each cell has {experiment.seeds} seeds, which vary {varied}.")
+        if (absent := experiment.trial_count - len(trials)) > 0:
+            notes.append(f"In {experiment.id}, {absent} of {experiment.trial_count} planned trials were not run.")
+    failed = Counter(trial.condition for trial in trials if trial.status != "ok")
+    return notes + on_failures(experiment.id, Counter(trial.status for trial in trials), failed)
+
+
+def on_comparisons(comparisons: Sequence[Comparison], correction: Correction = "holm") -> list[str]:
+    tests = {item.test for item in comparisons}
+    ways = {PAIRED: "paired t tests on the seeds that they share", WELCH: "Welch's t tests on unpaired replicates"}
+    notes = []
+    if used := [text for test, text in ways.items() if test in tests]:
+        notes.append(
+            f"Conditions are compared by two-sided {', or else by '.join(used)}. The {CORRECTIONS[correction]} "
+            "correction covers all comparisons of an experiment; the 95% intervals are not corrected."
+        )
+    if EXACT in tests:
+        notes.append("A difference that is the same in every replicate is deterministic, and has no p-value.")
+    if NO_TEST in tests:
+        notes.append("A comparison with only one value on a side has no interval and no p-value.")
+    return notes
+
+
+def on_hypotheses(outcomes: Mapping[str, Outcome], rounds: int) -> list[str]:
+    if not outcomes:
+        return []
+    tests = "; ".join(f"{name}: {item.test}" for name, item in outcomes.items())
+    note = f"Verdicts come from the planned tests ({tests}), with Holm's correction within a round, at level "
+    note += f"{level(1, rounds):.3g}"
+    notes = [note + (f": an error budget of {BUDGET} is split over {rounds} allowed rounds." if rounds > 1 else ".")]
+    if names := [name for name, item in outcomes.items() if item.exploratory]:
+        notes.append(f"These hypotheses are exploratory, and need confirming on new data: {', '.join(names)}.")
+    if names := [name for name, item in outcomes.items() if item.lost and item.verdict != "untested"]:
+        notes.append(f"These verdicts rest on a subset of their planned trials: {', '.join(names)}.")
+    return notes

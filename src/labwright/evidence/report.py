@@ -1,0 +1,47 @@
+"""A plain report of an analysis, written with no model."""
+
+import re
+from pathlib import Path
+
+from labwright.evidence.facts import Figure, Table
+from labwright.evidence.summary import Analysis
+from labwright.record.files import write_bytes, write_text
+
+
+def escape(text: str) -> str:
+    """Anyone's text as one line of Markdown that shows it and does nothing else."""
+    line = " ".join("".join(character if character.isprintable() else " " for character in text).split())
+    line = re.sub(r"[\\`*\[\]{}#|$~^@]|(?<![^\W_])_|_(?![^\W_])|^[-+=:]|(?<=\d)[.)](?= )", r"\\\g<0>", line)
+    return line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _table(table: Table) -> str:
+    header, *rows = (f"| {' | '.join(map(escape, row))} |" for row in [table.header, *table.rows])
+    return "\n".join([escape(table.caption), "", header, "|" + "---|" * len(table.header), *rows])
+
+
+def _figure(figure: Figure, root: Path, out: Path) -> str:
+    source = root / figure.path
+    copy = out / "charts" / f"{figure.name}{'.png' if source.suffix.lower() == '.png' else '.jpg'}"
+    if source.resolve() != copy.resolve():
+        write_bytes(copy, source.read_bytes())
+    return f"![{escape(figure.name)}](charts/{copy.name})\n\n{escape(figure.caption)}"
+
+
+def write_report(analysis: Analysis, title: str, root: Path, out: Path) -> None:
+    """Write out/report.md, and copy its figures into out/charts/."""
+    counts = ", ".join(f"{count} {status}" for status, count in analysis.summary.trials.items())
+    sections = {
+        "Verdicts": [
+            f"**{escape(name)}: {item.verdict}**{' (exploratory)' * item.exploratory}. "
+            f"{escape(item.statement)}\n\n{escape(item.reason)}"
+            for name, item in analysis.summary.hypotheses.items()
+        ],
+        "Tables": [_table(table) for table in analysis.evidence.tables.values()],
+        "Figures": [_figure(figure, root, out) for figure in analysis.evidence.figures.values()],
+        "Notes": [escape(note) for note in analysis.notes],
+    }
+    blocks = [f"# {escape(title)}", f"Trials: {escape(counts) or 'none'}."]
+    for heading, content in sections.items():
+        blocks += [f"## {heading}", *content] if content else []
+    write_text(out / "report.md", "\n\n".join(blocks) + "\n")

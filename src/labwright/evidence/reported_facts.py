@@ -1,0 +1,120 @@
+"""The facts that the experiment's own code reported: estimates, tables and figures."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from labwright.evidence.facts import Figure, Table
+from labwright.evidence.ledger import Ledger, Names
+from labwright.evidence.measurements import show_cell
+from labwright.evidence.naming import unused, word_for, words
+from labwright.evidence.printing import print_number
+from labwright.evidence.stats.inference import Untestable
+from labwright.evidence.tables import NONE, make_table, show_interval, show_number
+from labwright.evidence.trial_tables import parse_cell, read_table
+from labwright.lab.trial import Trial
+
+MOST_TABLE_CELLS = 5_000
+MOST_EXPERIMENT_CELLS = 50_000
+MOST_FIGURES = 40
+_LABEL_COLUMNS = 3
+
+
+def add_reported(ledger: Ledger, names: Names, trials: Sequence[Trial], root: Path, *, replicated: bool) -> None:
+    """`trials` are those of one experiment that succeeded."""
+    stems = [names.group(trial.condition, trial.cell) + (f".seed_{trial.seed}" * replicated) for trial in trials]
+    stemmed = list(zip(stems, trials, strict=True))
+    _add_estimates(ledger, names, stemmed, replicated)
+    _add_tables(ledger, names, stemmed, root)
+    _add_figures(ledger, names, stemmed)
+
+
+def _add_estimates(ledger: Ledger, names: Names, trials: Sequence[tuple[str, Trial]], replicated: bool) -> None:
+    spelt = word_for(name for _, trial in trials for name in trial.results.estimates)
+    rows = []
+    for stem, trial in trials:
+        for name, estimate in trial.results.estimates.items():
+            low, high = estimate.ci or (None, None)
+            about = f"{name} {names.about(trial.condition, trial.cell)}"
+            about += f" ({estimate.method})" if estimate.method else ""
+            values = {"value": estimate.value, "ci_low": low, "ci_high": high}
+            value, *_ = ledger.add_statistics(f"{stem}.{spelt[name]}", values, about, [trial.id], estimate.unit or "")
+            ledger.short_names.append((f"{stem}.{spelt[name]}", value))
+            place = [trial.condition if names.data.has_conditions else NONE, show_cell(trial.cell) or NONE]
+            numbers = [show_number(estimate.value), show_interval(low, high)]
+            rows.append([name, *place, *numbers, estimate.unit or NONE, estimate.method or NONE])
+    if rows and not replicated:  # over seeds they are in the summary table
+        header = ["Quantity", "Condition", "Cell", "Estimate", "Interval", "Unit", "Method"]
+        caption = f"Estimates from {names.data.experiment}, with the intervals that its code computed."
+        ids = [trial.id for _, trial in trials]
+        ledger.add_table(make_table(f"{names.experiment}.estimates", caption, header, rows, ids))
+
+
+def _add_tables(ledger: Ledger, names: Names, trials: Sequence[tuple[str, Trial]], root: Path) -> None:
+    spelt = word_for(name for _, trial in trials for name in trial.results.tables)
+    room, faults = MOST_EXPERIMENT_CELLS, []
+    for stem, trial in trials:
+        for name, attachment in trial.results.tables.items():
+            try:
+                if room <= 0:
+                    raise Untestable(f"its tables have more than {MOST_EXPERIMENT_CELLS:,} cells in all")
+                header, *rows = read_table(trial, name, root, MOST_TABLE_CELLS + 2)
+                if len(header) * len(rows) > MOST_TABLE_CELLS:
+                    raise Untestable(f"the table {name!r} has more than {MOST_TABLE_CELLS:,} cells")
+            except Untestable as error:
+                faults.append(str(error))
+                continue
+            room -= len(header) * len(rows)
+            table_name = unused(f"{stem}.{spelt[name]}", ledger.evidence.tables)
+            caption = attachment.caption or f"{name} {names.about(trial.condition, trial.cell)}."
+            _add_table(ledger, Table(name=table_name, caption=caption, header=header, rows=rows, trials=[trial.id]))
+    for fault in dict.fromkeys(faults):
+        ledger.notes.append(f"Not every table of {names.data.experiment} is shown or can be cited, because {fault}.")
+
+
+def _add_table(ledger: Ledger, table: Table) -> None:
+    """Make a fact of every cell, then print the cells as those facts are printed."""
+    labels, label_columns = _row_labels(table.rows)
+    columns = words(table.header)
+    for label, row_word, row in zip(labels, words(labels), table.rows, strict=True):
+        for place, text in enumerate(row):
+            if not text:
+                continue
+            value = parse_cell(text)
+            about = f"{table.header[place]} for {label} in the table {table.name}"
+            # A whole number may be a year or a code, and a label a level such as 0.9995: neither is rounded.
+            verbatim = isinstance(value, int) or (place < label_columns and len(text) <= 8)
+            kind = "setting" if verbatim and place < label_columns else "result"
+            ledger.add(f"{table.name}.{row_word}.{columns[place]}", value, about, kind, table.trials)  # type: ignore[arg-type]
+            if not isinstance(value, str):
+                row[place] = text.replace("-", "−") if verbatim else print_number(value)
+    ledger.add_table(table)
+
+
+def _row_labels(rows: list[list[str]]) -> tuple[list[str], int]:
+    """Name the rows by the fewest leading columns that tell them apart, else by number. Measured values name nothing."""
+    for count in range(1, min(_LABEL_COLUMNS + 1, len(rows[0]) if rows else 0)):
+        if any(isinstance(parse_cell(row[count - 1]), float) and len(row[count - 1]) > 8 for row in rows):
+            break
+        labels = [" ".join(row[:count]) for row in rows]
+        if len(set(labels)) == len(rows):
+            return labels, count
+    return [f"row {number}" for number in range(1, len(rows) + 1)], 0
+
+
+def _add_figures(ledger: Ledger, names: Names, trials: Sequence[tuple[str, Trial]]) -> None:
+    spelt = word_for(name for _, trial in trials for name in trial.results.figures)
+    figures = [
+        Figure(
+            name=f"{stem}.{spelt[name]}",
+            caption=attachment.caption or f"{name} {names.about(trial.condition, trial.cell)}.",
+            path=(trial.folder(Path()) / attachment.path).as_posix(),
+            trials=[trial.id],
+        )
+        for stem, trial in sorted(trials, key=lambda item: item[1].seed)
+        for name, attachment in trial.results.figures.items()
+    ]
+    for figure in figures[:MOST_FIGURES]:
+        ledger.add_figure(figure)
+    if len(figures) > MOST_FIGURES:
+        drawn = f"The trials of {names.data.experiment} drew {len(figures)} figures"
+        ledger.notes.append(f"{drawn}, and only the first {MOST_FIGURES} are shown.")

@@ -1,0 +1,126 @@
+"""The facts that come from the plan, the statistics and the verdicts."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import get_args
+
+import numpy as np
+from pydantic import JsonValue
+
+from labwright.evidence.comparisons import Description
+from labwright.evidence.ledger import Ledger, Names
+from labwright.evidence.measurements import cell_key, show_value
+from labwright.evidence.naming import word_for
+from labwright.evidence.stats.decisions import BUDGET, level
+from labwright.evidence.stats.means import PAIRED
+from labwright.evidence.summary import Comparison, Finding, Outcome
+from labwright.lab.design import Experiment
+from labwright.lab.trial import Trial, TrialStatus
+
+_DESCRIBED = ("mean", "sd", "sem", "median", "min", "max", "n", "ci_low", "ci_high")
+
+
+def _setting(value: JsonValue) -> int | float | str:
+    number = isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < float("inf")
+    return value if number and isinstance(value, int | float) else show_value(value)
+
+
+def add_levels(ledger: Ledger, rounds: int) -> None:
+    ledger.add("alpha", float(f"{level(1, rounds):.3g}"), "The level of each round's corrected tests", "setting")
+    ledger.add("error_budget", BUDGET, "The chance of any false verdict, over all rounds", "setting")
+    ledger.add("rounds_allowed", rounds, "The rounds that share the error budget", "setting")
+    ledger.add("confidence_percent", 95, "The coverage of the intervals", "setting")
+
+
+def add_counts(ledger: Ledger, stem: str, trials: Sequence[Trial], scope: str) -> None:
+    ledger.add(f"{stem}.total", len(trials), f"Trials {scope}", "count", [trial.id for trial in trials])
+    for status in get_args(TrialStatus):
+        ids = [trial.id for trial in trials if trial.status == status]
+        ledger.add(f"{stem}.{status}", len(ids), f"Trials {scope} with the status {status}", "count", ids)
+
+
+def add_settings(ledger: Ledger, experiment: Experiment, names: Names) -> None:
+    stem, scope = names.experiment, f"in {experiment.id}"
+    if experiment.seeds:
+        ledger.add(f"{stem}.seeds", experiment.seeds, f"Seeds planned for each cell {scope}", "count")
+    if experiment.conditions:
+        ledger.add(f"{stem}.conditions", len(experiment.conditions), f"Conditions {scope}", "count")
+    if experiment.grid:
+        ledger.add(f"{stem}.cells", len(names.data.cells), f"Cells of the grid {scope}", "count")
+    for parameter, values in experiment.grid.items():
+        for value in values:
+            name = f"{stem}.grid.{names.value(parameter, {parameter: value})}"
+            ledger.add(name, _setting(value), f"A value of {parameter} {scope}", "setting")
+    for condition, params in experiment.conditions.items():
+        for parameter, word in word_for(params).items():
+            name, about = f"{stem}.{names.conditions[condition]}.{word}", f"{parameter} for {condition} {scope}"
+            ledger.add(name, _setting(params[parameter]), about, "setting")
+    for text, word in (names.conditions | names.metrics).items():
+        if text != word:
+            ledger.add(f"{stem}.names.{word}", text, f"What {word} stands for {scope}", "setting")
+
+
+def add_results(
+    ledger: Ledger, names: Names, descriptions: Sequence[Description], comparisons: Sequence[Comparison]
+) -> None:
+    data = names.data
+    rows = defaultdict(list)
+    for row, (condition, cell) in enumerate(zip(data.condition.tolist(), data.cell.tolist(), strict=True)):
+        rows[data.conditions[condition], cell].append(row)
+    present = dict(zip(data.metrics, (~np.isnan(data.values)).T.tolist(), strict=True))
+    places = {cell_key(cell): place for place, cell in enumerate(data.cells)}
+    seeds = data.seed.tolist()
+
+    def by_seed(condition: str, cell: int, metric: str) -> dict[int, str]:
+        return {seeds[row]: data.trials[row] for row in rows[condition, cell] if present[metric][row]}
+
+    replicated = any(item.n > 1 for item in descriptions)
+    for item in descriptions:
+        cell, metric = data.cells[item.cell], data.metrics[item.metric]
+        stem = f"{names.group(item.condition, cell)}.{names.metrics[item.metric]}"
+        values = {key: getattr(item, key) for key in (_DESCRIBED if replicated else ("mean", "n"))}
+        about = f"{metric.label or item.metric} {names.about(item.condition, cell)}"
+        trials = list(by_seed(item.condition, item.cell, item.metric).values())
+        mean, *_ = ledger.add_statistics(stem, values, about, trials, metric.unit)
+        if not replicated:
+            ledger.short_names.append((stem, mean))
+
+    for pair in comparisons:
+        metric = data.metrics[pair.metric]
+        stem = f"{names.group(pair.treatment, pair.where)}.{names.metrics[pair.metric]}"
+        arms = [by_seed(name, places[cell_key(pair.where)], pair.metric) for name in (pair.treatment, pair.baseline)]
+        shared = arms[0].keys() & arms[1].keys()
+        trials = [trial for arm in arms for seed, trial in arm.items() if pair.test != PAIRED or seed in shared]
+        about = f"{metric.label or pair.metric} {names.about(pair.treatment, pair.where)}, minus {pair.baseline}"
+        values = {"diff": pair.estimate, **_inferred(pair)}
+        stem = f"{stem}.vs_{names.conditions[pair.baseline]}"
+        ledger.add_statistics(stem, values, f"{about} ({pair.test})", trials, metric.unit)
+
+
+def _inferred(result: Comparison | Finding) -> dict[str, float | None]:
+    low, high = result.ci or (None, None)
+    return {"ci_low": low, "ci_high": high} | {
+        key: getattr(result, key) for key in ("p", "p_adjusted", "effect_size", "n")
+    }
+
+
+def add_outcome(ledger: Ledger, stem: str, outcome: Outcome, settings: Mapping[str, float]) -> None:
+    ledger.add_statistics(stem, {"verdict": outcome.verdict}, outcome.reason, outcome.trials)
+    _add_finding(ledger, stem, outcome)
+    for name, value in settings.items():
+        ledger.add(f"{stem}.{name}", value, f"The registered {name} of {stem}", "setting")
+    for number, part in enumerate(outcome.parts, 1):
+        _add_finding(ledger, f"{stem}.part_{number}", part)
+        ledger.add(f"{stem}.part_{number}.about", part.about, f"What part {number} of {stem} estimates", "setting")
+
+
+def _add_finding(ledger: Ledger, stem: str, finding: Finding) -> None:
+    values = {"estimate": finding.estimate, **_inferred(finding), "max_drawdown": finding.max_drawdown}
+    ledger.add_statistics(stem, values, f"{finding.about} ({finding.test})", finding.trials)
+    for condition, condition_word in word_for(finding.selected).items():
+        for parameter, word in word_for(finding.selected[condition]).items():
+            name, about = (
+                f"{stem}.selected.{condition_word}.{word}",
+                f"The {parameter} that tuning chose for {condition}",
+            )
+            ledger.add(name, _setting(finding.selected[condition][parameter]), about, "setting", finding.trials)

@@ -1,0 +1,55 @@
+"""What a sample says about one quantity, in a form that is the same for every method."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from labwright.evidence.stats.student import ROUNDING, Student
+
+Tails = Callable[[float], tuple[float, float]]
+"""Given a null value, the one-sided p-values for the truth being below it, and above it."""
+
+EXACT = "deterministic"
+NO_TEST = "none"
+
+
+class Untestable(Exception):
+    """The results do not hold what a test needs. Its message is a clause that says why."""
+
+
+@dataclass(frozen=True)
+class Inference:
+    test: str
+    estimate: float
+    n: int
+    ci: tuple[float, float] | None = None
+    tails: Tails | None = None
+    """None for a deterministic value, and where there are too few replicates."""
+    effect_size: float | None = None
+    rounding: float = 0
+    """The floating-point noise in a deterministic value."""
+    gives_p: bool = True
+    """False where the tails are fit to correct an interval, but not to be printed."""
+    student: Student | None = None
+    """The t approximation, from which power is worked out."""
+
+
+def finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def finite_pair(low: float, high: float) -> tuple[float, float] | None:
+    return (float(low), float(high)) if math.isfinite(low) and math.isfinite(high) else None
+
+
+def exact(estimate: float, n: int, size: float) -> Inference:
+    return Inference(EXACT, float(estimate), n, rounding=ROUNDING * float(size))
+
+
+def from_student(test: str, student: Student, n: int, size: float) -> Inference:
+    estimate = float(student.estimate)
+    if student.error == 0:
+        return exact(estimate, n, size)
+    if not (ci := finite_pair(*student.interval)):
+        return Inference(NO_TEST, estimate, n)
+    return Inference(test, estimate, n, ci, student.tails, finite(student.effect_size), student=student)

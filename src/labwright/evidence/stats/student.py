@@ -1,0 +1,101 @@
+"""The t tests, from moments. Every field is a number or an array, so one call serves a million comparisons."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+Floats = NDArray[np.float64]
+Numbers = Any  # a NumPy number, or an array of them
+
+ROUNDING = 1e-13
+"""A spread or a difference this small, relative to the values, is floating-point noise."""
+
+
+def unit_scale(size: Numbers) -> Numbers:
+    """A power of two near `size`. Dividing by it is exact, and keeps squares from overflowing or vanishing."""
+    return np.ldexp(1.0, np.frexp(size)[1] - 1)
+
+
+@dataclass(frozen=True)
+class Moments:
+    n: Numbers
+    mean: Numbers
+    sd: Numbers
+    """NaN for fewer than two values."""
+    size: Numbers
+    """The largest magnitude among the values that these came from."""
+
+    @classmethod
+    def of(cls, values: Floats, size: float = 0) -> Self:
+        size = max(size, np.abs(values).max())
+        scale = unit_scale(size)
+        scaled = values / scale
+        sd = scaled.std(ddof=1) * scale if len(values) > 1 else np.float64("nan")
+        return cls(np.int64(len(values)), scaled.mean() * scale, sd, size)
+
+    @property
+    def spread(self) -> Numbers:
+        """The standard deviation, with rounding noise taken for none."""
+        return np.where(self.sd <= ROUNDING * self.size, 0.0, self.sd)
+
+
+@dataclass(frozen=True)
+class Student:
+    """An estimate whose error follows a t distribution. Without a positive error, p and the interval are NaN."""
+
+    estimate: Numbers
+    error: Numbers
+    df: Numbers
+    effect_size: Numbers = np.nan
+
+    @property
+    def _usable_error(self) -> Numbers:
+        return np.where(self.error > 0, self.error, np.nan)
+
+    def tails(self, null: float) -> tuple[Numbers, Numbers]:
+        """The one-sided p-values for the truth being below `null`, and above it."""
+        t = (self.estimate - null) / self._usable_error
+        return special.stdtr(self.df, t), special.stdtr(self.df, -t)
+
+    @property
+    def p(self) -> Numbers:
+        return two_sided(*self.tails(0))
+
+    @property
+    def interval(self) -> tuple[Numbers, Numbers]:
+        half = special.stdtrit(self.df, 0.975) * self._usable_error
+        return self.estimate - half, self.estimate + half
+
+
+def two_sided(one: Numbers, other: Numbers) -> Numbers:
+    """Twice the smaller tail, and never exactly zero."""
+    return np.clip(2 * np.minimum(one, other), 1e-300, 1)
+
+
+def _denoised(estimate: Numbers, size: Numbers) -> Numbers:
+    return np.where(np.abs(estimate) <= ROUNDING * size, 0.0, estimate)
+
+
+@np.errstate(all="ignore")
+def one_sample(sample: Moments) -> Student:
+    """On differences this is the paired test, and its effect size is Cohen's d_z."""
+    spread = sample.spread
+    return Student(_denoised(sample.mean, sample.size), spread / np.sqrt(sample.n), sample.n - 1, sample.mean / spread)
+
+
+@np.errstate(all="ignore")
+def welch(treatment: Moments, baseline: Moments) -> Student:
+    """Its effect size is Cohen's d over the root mean square of the two standard deviations."""
+    one, other = treatment.spread / np.sqrt(treatment.n), baseline.spread / np.sqrt(baseline.n)
+    error = np.hypot(one, other)
+    df = 1 / ((one / error) ** 4 / (treatment.n - 1) + (other / error) ** 4 / (baseline.n - 1))
+    estimate = _denoised(treatment.mean - baseline.mean, np.maximum(treatment.size, baseline.size))
+    return Student(estimate, error, df, estimate * np.sqrt(2) / np.hypot(treatment.spread, baseline.spread))
+
+
+def can_pair(shared: Numbers, one: Numbers, other: Numbers) -> Numbers:
+    """Pairing drops the seeds that are not shared, so it must keep at least half of the smaller group."""
+    return (shared >= 2) & (2 * shared >= np.minimum(one, other))

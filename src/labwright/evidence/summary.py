@@ -1,0 +1,74 @@
+"""The content of analysis_summary.json, and the analysis around it."""
+
+from typing import Literal
+
+from pydantic import ConfigDict
+
+from labwright.evidence.facts import Evidence
+from labwright.lab.design import Params
+from labwright.record.schema import Record
+
+
+class _Result(Record):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    estimate: float | None = None
+    ci: tuple[float, float] | None = None
+    """95%, with no correction."""
+    p: float | None = None
+    """Two-sided."""
+    p_adjusted: float | None = None
+    n: int = 0
+    """The pairs, or the smaller group."""
+    test: str = "none"
+    effect_size: float | None = None
+
+
+class Comparison(_Result):
+    experiment: str
+    where: Params
+    metric: str
+    treatment: str
+    baseline: str
+
+
+class Finding(_Result):
+    """The result of one registered test."""
+
+    about: str
+    """What was estimated."""
+    where: Params = {}
+    selected: dict[str, Params] = {}
+    """What `select` chose for each condition."""
+    max_drawdown: float | None = None
+    lost: int = 0
+    """The planned trials that gave no result."""
+    trials: list[str] = []
+
+
+class Outcome(Finding):
+    """A hypothesis with its verdict."""
+
+    verdict: Literal["supported", "refuted", "inconclusive", "untested"]
+    reason: str
+    statement: str
+    round: int
+    alpha: float
+    """The level that `p_adjusted` was held to."""
+    exploratory: bool
+    parts: list[Finding] = []
+
+
+class Summary(Record):
+    hypotheses: dict[str, Outcome] = {}
+    comparisons: list[Comparison] = []
+    trials: dict[str, int] = {}
+    """How many had each status."""
+    notes: list[str] = []
+
+
+class Analysis(Record):
+    summary: Summary
+    evidence: Evidence
+    notes: list[str]
+    """Plain sentences that any report must carry."""

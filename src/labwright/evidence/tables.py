@@ -1,0 +1,117 @@
+"""The tables that code makes from the statistics."""
+
+from collections.abc import Mapping, Sequence
+
+from labwright.evidence.comparisons import Description
+from labwright.evidence.facts import Table
+from labwright.evidence.measurements import Measurements, show_value
+from labwright.evidence.printing import print_number
+from labwright.evidence.stats.decisions import CORRECTIONS, Correction
+from labwright.evidence.summary import Comparison, Finding, Outcome
+from labwright.lab.design import Params
+
+NONE = "–"
+
+
+def show_number(value: float | None, digits: int = 3) -> str:
+    return NONE if value is None else print_number(value, digits)
+
+
+def show_interval(low: float | None = None, high: float | None = None) -> str:
+    """With as many digits as it takes to tell the ends apart."""
+    if low is None or high is None:
+        return NONE
+    digits = next((d for d in range(3, 12) if print_number(low, d) != print_number(high, d)), 3)
+    return f"[{print_number(low, digits)}, {print_number(high, digits)}]"
+
+
+def make_table(name: str, caption: str, header: list[str], rows: list[list[str]], trials: Sequence[str]) -> Table:
+    """A table without the columns that hold nothing."""
+    kept = [place for place in range(len(header)) if any(row[place] != NONE for row in rows)]
+    rows = [[row[place] for place in kept] for row in rows]
+    return Table(name=name, caption=caption, header=[header[place] for place in kept], rows=rows, trials=list(trials))
+
+
+def _cell(cell: Params) -> list[str]:
+    return [show_value(value) for value in cell.values()]
+
+
+def summary_table(name: str, data: Measurements, descriptions: Sequence[Description]) -> Table:
+    replicated = any(item.n > 1 for item in descriptions)
+    header = ["Metric", *data.cells[0], "Condition", "n", "Mean" if replicated else "Value", "SD", "95% interval"]
+    rows = [
+        [
+            data.label(item.metric),
+            *_cell(data.cells[item.cell]),
+            item.condition if data.has_conditions else NONE,
+            str(item.n) if replicated else NONE,
+            show_number(item.mean),
+            show_number(item.sd),
+            show_interval(item.ci_low, item.ci_high),
+        ]
+        for item in descriptions
+    ]
+    detail = "the mean over n replicates, their standard deviation, and the t interval of the mean"
+    caption = f"Results of {data.experiment}: {detail if replicated else 'one run for each value'}."
+    return make_table(name, caption, header, rows, data.trials)
+
+
+def comparison_table(
+    name: str, data: Measurements, comparisons: Sequence[Comparison], correction: Correction = "holm"
+) -> Table:
+    """What is the same in every row goes in the caption, which keeps the table narrow enough for a page."""
+    baselines, tests = {item.baseline for item in comparisons}, {item.test for item in comparisons}
+    header = [
+        "Metric",
+        *data.cells[0],
+        "Condition",
+        "Baseline",
+        "n",
+        "Difference",
+        "95% interval",
+        "Adjusted p",
+        "Test",
+    ]
+    rows = [
+        [
+            data.label(item.metric),
+            *_cell(item.where),
+            item.treatment,
+            item.baseline if len(baselines) > 1 else NONE,
+            str(item.n),
+            show_number(item.estimate),
+            show_interval(*item.ci or ()),
+            show_number(item.p_adjusted, 2),
+            item.test if len(tests) > 1 else NONE,
+        ]
+        for item in comparisons
+    ]
+    baseline = comparisons[0].baseline if len(baselines) == 1 else "its baseline"
+    caption = f"Differences in {data.experiment}: each condition minus {baseline}."
+    if tested := sum(item.p is not None for item in comparisons):
+        test = f"{comparisons[0].test} tests, " if len(tests) == 1 else ""
+        caption += f" The p-values are from two-sided {test or 'tests, '}with the {CORRECTIONS[correction]} correction"
+        caption += f" for a family of {tested}."
+    return make_table(name, caption, header, rows, data.trials)
+
+
+def hypotheses_table(outcomes: Mapping[str, Outcome]) -> Table:
+    def numbers(item: Finding) -> list[str]:
+        interval = show_interval(*item.ci or ())
+        return [show_number(item.estimate), interval, show_number(item.p, 2), show_number(item.p_adjusted, 2)]
+
+    rows = []
+    for name, item in outcomes.items():
+        kind = "exploratory" if item.exploratory else "registered"
+        rows.append([name, kind, str(item.round), *numbers(item), item.verdict + (" (subset)" if item.lost else "")])
+        for number, part in enumerate(item.parts, 1):
+            label = ", ".join(_cell(part.where)) or f"part {number}"
+            rows.append([f"{name}: {label}", kind, str(item.round), *numbers(part), NONE])
+    caption = "The hypotheses and their verdicts. Adjusted p-values have Holm's correction within each round."
+    if any(item.parts for item in outcomes.values()):
+        caption += " For a hypothesis in several parts, the estimate counts the parts on the expected side."
+    if any(item.lost for item in outcomes.values()):
+        caption += " A verdict marked as a subset lacks some of its planned trials."
+    header = ["Hypothesis", "Kind", "Round", "Estimate", "95% interval", "p", "Adjusted p", "Verdict"]
+    trials = dict.fromkeys(trial for item in outcomes.values() for trial in item.trials)
+    return make_table("hypotheses", caption, header, rows, list(trials))

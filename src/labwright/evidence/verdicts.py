@@ -1,0 +1,145 @@
+"""Gives each hypothesis its verdict, and the reason in a sentence."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from labwright.evidence.examining import Examination, claim_of, estimand
+from labwright.evidence.printing import print_number
+from labwright.evidence.stats.decisions import Claim, Support, Verdict, at_least, decide, level
+from labwright.evidence.stats.inference import EXACT, NO_TEST, Untestable
+from labwright.evidence.summary import Finding, Outcome
+from labwright.lab.hypotheses import Hypothesis, Several
+from labwright.lab.plan import Plan
+from labwright.lab.trial import Trial
+
+
+@dataclass(frozen=True)
+class _Weighed:
+    finding: Finding
+    support: Support
+    claim: Claim | None = None
+    obstacle: str = ""
+    """Why it is untested."""
+    parts: Sequence[Finding] = ()
+
+
+def judge(
+    plan: Plan, trials: Mapping[str, Sequence[Trial]], root: Path, rounds: int, exploratory: Collection[str]
+) -> dict[str, Outcome]:
+    """`trials` is by experiment. An untested hypothesis stays in its family, so a failure eases no other test."""
+    outcomes = {}
+    for number in {hypothesis.round for hypothesis in plan.hypotheses}:
+        family = [hypothesis for hypothesis in plan.hypotheses if hypothesis.round == number]
+        weighed = [_weigh(hypothesis, plan, trials, root) for hypothesis in family]
+        alpha = level(number, rounds)
+        decisions = decide([item.support for item in weighed], alpha)
+        for hypothesis, item, (verdict, adjusted) in zip(family, weighed, decisions, strict=True):
+            finding = item.finding.model_copy(update={"p_adjusted": None if item.finding.p is None else adjusted})
+            outcomes[hypothesis.id] = Outcome(
+                **dict(finding),
+                verdict="untested" if item.obstacle else verdict,
+                reason=_reason(hypothesis, item, finding, verdict, alpha),
+                statement=hypothesis.statement,
+                round=number,
+                alpha=alpha,
+                exploratory=hypothesis.id in exploratory,
+                parts=list(item.parts),
+            )
+    return {hypothesis.id: outcomes[hypothesis.id] for hypothesis in plan.hypotheses}
+
+
+def _weigh(hypothesis: Hypothesis, plan: Plan, trials: Mapping[str, Sequence[Trial]], root: Path) -> _Weighed:
+    parts = [
+        _weigh_one(Examination(test, plan.by_id[test.experiment], trials[test.experiment], root))
+        for test in hypothesis.parts(plan.by_id)
+    ]
+    return _combine(hypothesis.test.at_least, parts) if isinstance(hypothesis.test, Several) else parts[0]
+
+
+def _weigh_one(examination: Examination) -> _Weighed:
+    test, claim = examination.test, claim_of(examination.test)
+    finding, support, obstacle = Finding(about=estimand(test), where=test.where), Support(), ""
+    try:
+        inference = examination.run()
+    except Untestable as error:
+        obstacle = str(error)
+    else:
+        support = claim.weigh(inference)
+        finding.estimate, finding.ci, finding.n = inference.estimate, inference.ci, inference.n
+        finding.test, finding.effect_size = inference.test, inference.effect_size
+        finding.p = support.p if inference.tails and inference.gives_p else None
+    finding.selected, finding.max_drawdown = examination.selected, examination.max_drawdown
+    finding.trials, finding.lost = examination.used, examination.lost
+    return _Weighed(finding, support, claim, obstacle)
+
+
+def _combine(count: int, parts: Sequence[_Weighed]) -> _Weighed:
+    support = at_least(count, [part.support for part in parts])
+    tested = [part for part in parts if not part.obstacle]
+    finding = Finding(
+        about=f"the number of the {len(parts)} tests whose estimate is on the expected side",
+        lost=sum(part.finding.lost for part in parts),
+        trials=list(dict.fromkeys(trial for part in parts for trial in part.finding.trials)),
+    )
+    if tested:
+        finding.estimate = sum(map(_leans_its_way, tested))
+        finding.n = min(part.finding.n for part in tested)
+        finding.test = EXACT if support.deterministic else "partial conjunction"
+        finding.p = support.p if all(part.finding.p is not None for part in tested) else None
+    obstacle = "" if tested else parts[0].obstacle
+    return _Weighed(finding, support, None, obstacle, [part.finding for part in parts])
+
+
+def _leans_its_way(part: _Weighed) -> bool:
+    if part.support.deterministic or part.claim is None or part.finding.estimate is None:
+        return part.support.favour < part.support.against
+    low, high = part.claim.bounds
+    return low < part.finding.estimate < high
+
+
+def _exactly(value: float) -> str:
+    return f"{value + 0:.12g}".replace("-", "−")
+
+
+def _claimed(hypothesis: Hypothesis, claim: Claim | None) -> str:
+    if claim is None:
+        assert isinstance(hypothesis.test, Several)
+        return f"the effect holds in at least {hypothesis.test.at_least}"
+    low, high = map(_exactly, claim.bounds)
+    return {"lower": f"it is below {high}", "higher": f"it is above {low}"}.get(
+        claim.expect, f"it is between {low} and {high}"
+    )
+
+
+def _grounds(item: _Weighed, finding: Finding, alpha: float) -> str:
+    if finding.test == EXACT:
+        tolerance = item.claim.tolerance if item.claim else 0
+        within = f"a tolerance of {_exactly(tolerance)}" if tolerance else "rounding error"
+        source = f"the same in all {finding.n} replicates" if finding.n > 1 else "one run, taken as deterministic"
+        return f"{source}, compared within {within}, with no p-value"
+    if finding.test == NO_TEST:
+        return f"n = {finding.n} is too few for the test, so there is no p-value"
+    if not alpha:
+        return "its round came after the error budget was spent"
+    adjusted = "corrected" if finding.p_adjusted is None else f"adjusted p = {print_number(finding.p_adjusted, 2)}"
+    sample = f", n = {finding.n}" if finding.n > 1 else ""
+    return f"{finding.test}{sample}, {adjusted} at level {alpha:.3g}"
+
+
+def _reason(hypothesis: Hypothesis, item: _Weighed, finding: Finding, verdict: Verdict, alpha: float) -> str:
+    if finding.estimate is None:
+        return f"It could not be tested, because {item.obstacle}."
+    interval = " (95% interval {} to {})".format(*map(print_number, finding.ci)) if finding.ci else ""
+    bearing = {"supported": "supports the claim that", "refuted": "refutes the claim that"}.get(
+        verdict, "leaves open whether"
+    )
+    planned = finding.lost + len(finding.trials)
+    subset = f"; it rests on a subset, since {finding.lost} of {planned} trials gave no result" if finding.lost else ""
+    if untested := sum(part.estimate is None for part in item.parts):
+        subset += f"; {untested} of its tests could not be made"
+    return (
+        f"{finding.about[0].upper()}{finding.about[1:]}{',' if ', ' in finding.about else ''} "
+        f"is {print_number(finding.estimate)}{interval}, which {bearing} {_claimed(hypothesis, item.claim)} "
+        f"({_grounds(item, finding, alpha)}){subset}."
+    )
