@@ -1,0 +1,101 @@
+"""`labwright relay`: be the model of a run that was started with `--model relay`."""
+
+import shlex
+import sys
+import time
+from pathlib import Path
+
+import click
+
+# `run` or `resume` may have been started a moment ago, and not yet hold the folder.
+START_SECONDS = 20
+RESUME_SECONDS = 5
+
+_run = click.argument("run", type=click.Path(path_type=Path))
+_roles = click.option("--role", "roles", multiple=True, metavar="ROLE", help="Only this role's requests. Repeatable.")
+_wait = click.option(
+    "--wait", type=click.FloatRange(min=0), metavar="SECONDS", help="Give up after this long. By default, never."
+)
+
+
+@click.group()
+def relay() -> None:
+    """Be the model of a run that was started with `--model relay`."""
+
+
+@relay.command("next")
+@_run
+@_roles
+@_wait
+@click.option("--full", is_flag=True, help="Show each conversation from its start.")
+def next_requests(run: Path, roles: tuple[str, ...], wait: float | None, full: bool) -> None:
+    """Wait, then print every pending request, or say that the run has ended."""
+    _check_roles(roles)
+    _print(_await_requests(run, roles, wait, full=full))
+
+
+@relay.command()
+@_run
+@click.argument("id")
+@click.option("--next", "then_next", is_flag=True, help="Go on to wait for the next request.")
+@_roles
+@_wait
+def reply(run: Path, id: str, then_next: bool, roles: tuple[str, ...], wait: float | None) -> None:
+    """Answer a request with the text or the tool calls on standard input."""
+    from labwright.models.relay import Relay
+    from labwright.models.relay_text import read_reply
+
+    _check_roles(roles)
+    files = Relay(run)
+    request = files.request(id)
+    if sys.stdin.isatty():
+        click.echo("Type the reply, then press Ctrl-D on an empty line.", err=True)
+    given = read_reply(sys.stdin.buffer.read().decode("utf-8-sig", "replace"), request)
+    files.answer(id, given)
+    _print(f"Sent to {id}: {', '.join(call.tool for call in given.calls) or 'a final answer'}.")
+    if then_next:
+        _print(_await_requests(run, roles, wait, full=False))
+
+
+def _await_requests(run: Path, roles: tuple[str, ...], wait: float | None, *, full: bool) -> str:
+    from labwright.models.relay import POLL_SECONDS, Relay
+    from labwright.models.relay_text import show_all
+    from labwright.record.folder import RunFolder
+
+    started = time.monotonic()
+
+    def past(seconds: float) -> bool:
+        return time.monotonic() - started >= (seconds if wait is None else min(seconds, wait))
+
+    while not (run / "run.json").exists() and not past(START_SECONDS):
+        time.sleep(POLL_SECONDS)
+    folder, files = RunFolder.open(run), Relay(run)
+    options = shlex.join(["--next", *(word for role in roles for word in ("--role", role))])
+    options += "" if wait is None else f" --wait {wait:g}"
+    while True:
+        status = folder.status()
+        if status == "done" or (status != "running" and past(RESUME_SECONDS)):
+            resume = "" if status == "done" else f"\nContinue it with: labwright resume {shlex.quote(str(folder.root))}"
+            return f"The run has ended: {status}. {RunFolder.open(run).state.message}".strip() + resume
+        pending = files.pending() if status == "running" else []
+        if wanted := [request for request in pending if not roles or request.role in roles]:
+            return show_all(files, wanted, options, full=full)
+        if past(float("inf")):
+            others = f" Other roles are waiting: {', '.join(sorted({r.role for r in pending}))}." if pending else ""
+            return f"No request yet; the run is still going (stage: {RunFolder.open(run).state.stage}).{others}"
+        time.sleep(POLL_SECONDS)
+
+
+def _check_roles(roles: tuple[str, ...]) -> None:
+    from typing import get_args
+
+    from labwright.models.choice import Role
+    from labwright.record.errors import BadInput
+
+    for role in roles:
+        if role not in get_args(Role):
+            raise BadInput(f"There is no role {role!r}.", f"The roles are: {', '.join(get_args(Role))}.")
+
+
+def _print(text: str) -> None:
+    click.echo(text.encode("utf-8", "replace"))

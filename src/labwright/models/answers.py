@@ -1,0 +1,106 @@
+"""The format of a final answer, and the reading of one."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
+
+from labwright.models.messages import Reply
+from labwright.record.schema import explain
+
+T = TypeVar("T", bound=BaseModel)
+
+_OPEN = r"(?:<|\\u003c)think(?:ing)?(?:>|\\u003e)"
+_CLOSE = r"(?:<|\\u003c)\\?/think(?:ing)?(?:>|\\u003e)"
+_THOUGHT = re.compile(rf"{_OPEN}.*?(?:{_CLOSE}|\Z)", re.DOTALL | re.IGNORECASE)
+# Some chat templates open the block themselves, so that the reply holds only its end.
+_UNOPENED_THOUGHT = re.compile(rf"\A.*{_CLOSE}", re.DOTALL | re.IGNORECASE)
+_OBJECT = re.compile(r'\{\s*["}]')
+_OBJECT_AT_MARGIN = re.compile(r'^\{\s*"', re.MULTILINE)
+
+
+class Unreadable(Exception):
+    """A reply that holds no answer in the format, with the reason."""
+
+
+class _WithoutTitles(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+def schema_of(model: type[BaseModel]) -> dict[str, Any]:
+    schema = model.model_json_schema(schema_generator=_WithoutTitles)
+    schema.pop("title", None)
+    return schema
+
+
+def describe_format(schema: dict[str, Any]) -> str:
+    return (
+        "Give your final answer as a reply with no tool call that holds one JSON object, "
+        f"an instance of this JSON Schema:\n{json.dumps(schema, ensure_ascii=False)}"
+    )
+
+
+def encodable(text: str) -> str:
+    """Half a surrogate pair, which JSON and file names can carry, cannot be saved or sent."""
+    return text.encode("utf-8", "replace").decode("utf-8")
+
+
+def without_thoughts(value: Any) -> Any:
+    """Plain values with the <think> blocks taken out of every string."""
+    match value:
+        case str():
+            return encodable(_UNOPENED_THOUGHT.sub("", _THOUGHT.sub("", value)))
+        case list():
+            return [without_thoughts(item) for item in value]
+        case dict():
+            return {without_thoughts(key): without_thoughts(item) for key, item in value.items()}
+    return value
+
+
+def read_answer(reply: Reply, returns: type[T]) -> T:
+    """The last JSON object in the reply that fits the format."""
+    if reply.fault or not reply.text.strip():
+        raise Unreadable(reply.fault or "The reply was empty.")
+    faults: list[tuple[int, str]] = []
+    found = list(_objects(reply.text))
+    for length, value in reversed(found):
+        if isinstance(value, str):
+            faults.append((length, value))
+        elif value or len(found) == 1:  # a stray {} in prose would fit a format whose keys are all optional
+            try:
+                return _validate(value, returns)
+            except Unreadable as fault:
+                faults.append((length, str(fault)))
+    raise Unreadable(max(faults)[1] if faults else f"The reply holds no JSON object; it begins {reply.text[:100]!r}.")
+
+
+def _objects(text: str) -> Iterator[tuple[int, dict[str, Any] | str]]:
+    """Each outermost JSON object, or what is wrong with it, with its length."""
+    decoder = json.JSONDecoder(strict=False)
+    start = _OBJECT.search(text)
+    while start:
+        try:
+            value, end = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            # What follows may be a part of the broken object, and no answer in its own right.
+            following = _OBJECT_AT_MARGIN.search(text, start.end())
+            end = following.start() if following else len(text)
+            yield end - start.start(), f"The JSON is broken or cut off: {error}."
+            start = following
+        else:
+            yield end - start.start(), value
+            start = _OBJECT.search(text, end)
+
+
+def _validate(value: dict[str, Any], returns: type[T]) -> T:
+    text = json.dumps(value)
+    if re.search(r"\\[bf]", text.replace("\\\\", "")):
+        raise Unreadable(r"A string holds \b or \f, which JSON reads as a control character. Write \\beta, not \beta.")
+    try:
+        return returns.model_validate_json(text)
+    except ValidationError as error:
+        raise Unreadable(f"The JSON does not fit the format: {explain(error)}.") from error

@@ -1,0 +1,143 @@
+"""The front door: route each turn of a conversation to the recording, the relay or a provider."""
+
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from labwright.models.answers import T, encodable, schema_of, without_thoughts
+from labwright.models.choice import RELAY, Role, model_for, require_model
+from labwright.models.journal import Journal
+from labwright.models.loop import Loop
+from labwright.models.messages import Conversation, Message, Reply, Turn
+from labwright.models.recording import Recording
+from labwright.models.relay import Relay
+from labwright.models.tools import Seen, Tool, Toolbox
+from labwright.record.errors import Paused, RunFailed
+from labwright.record.events import Notice, RoleEnded, RoleStarted
+from labwright.record.log import EventLog
+from labwright.record.settings import Settings
+
+if TYPE_CHECKING:
+    from labwright.models.remote import Remote
+
+
+class Models:
+    """The models of one run. Only the process that holds the run folder may make one."""
+
+    def __init__(self, settings: Settings, root: Path, log: EventLog, recording: Recording | None = None) -> None:
+        self._settings = settings
+        self._log = log
+        self._recording = recording
+        self._remotes: dict[str, Remote] = {}
+        self._relay = Relay(root)
+        self._relay.forget_waiting()
+
+    async def ask(
+        self,
+        *,
+        role: Role,
+        key: str,
+        journal: Path,
+        instructions: str,
+        prompt: str,
+        returns: type[T],
+        images: Sequence[Path] = (),
+        tools: Sequence[Tool] = (),
+        check: Callable[[T], Awaitable[None]] | None = None,
+        call_prefix: str = "",
+    ) -> T:
+        """Hold the conversation named `key`, or go on with the one in `journal`, until `check` accepts an answer."""
+        saved, toolbox = Journal(journal), Toolbox(tools)
+        opening, turns = saved.open(Seen(prompt, images))
+        conversation = Conversation(
+            role, key, call_prefix, journal, encodable(instructions), schema_of(returns), toolbox.specs, opening, turns
+        )
+        next_turn = partial(self._next_turn, role)
+        loop = Loop(conversation, saved, toolbox, returns, check, next_turn, self._log, self._settings.max_turns)
+        with self._log.under(RoleStarted(role=role, conversation=key)):
+            try:
+                return await loop.run()
+            finally:
+                self._log.emit(RoleEnded(role=role, conversation=key))
+
+    async def aclose(self) -> None:
+        while self._remotes:
+            await self._remotes.popitem()[1].aclose()
+
+    async def _next_turn(self, role: Role, conversation: Conversation) -> Turn:
+        if self._recording and (recorded := self._recording.replay(conversation)):
+            return recorded
+        self._pause_at_a_limit()
+        started = time.monotonic()
+        turn = await self._with_fallback(model_for(role, self._settings), conversation)
+        turn.seconds = time.monotonic() - started
+        turn.reply = Reply.model_validate(without_thoughts(turn.reply.model_dump()))
+        if self._recording:
+            self._recording.add(conversation, turn.reply)
+        return turn
+
+    async def _with_fallback(self, name: str, conversation: Conversation) -> Turn:
+        fallback = self._settings.fallback_model
+        if not fallback or fallback == name:
+            return await self._call(name, conversation)
+        if not conversation.fallen_back:
+            try:
+                return await self._call(name, conversation)
+            except RunFailed as error:
+                self._warn(f"{error.cause} The fallback model, {fallback}, takes over.")
+                conversation.fallen_back = True
+                conversation.shortened = conversation.dropped = 0
+        try:
+            return await self._call(fallback, conversation)
+        except RunFailed as error:
+            raise RunFailed(f"{name} failed, and so did the fallback. {error.cause}", error.remedy) from None
+
+    async def _call(self, name: str, conversation: Conversation) -> Turn:
+        if name == RELAY:
+            return Turn(reply=await self._relay.ask(conversation), model=RELAY)
+        if name not in self._remotes:
+            from labwright.models.remote import Remote
+
+            self._remotes[name] = Remote(name, self._settings, self._warn)
+        return await self._remotes[name].ask(conversation)
+
+    def _pause_at_a_limit(self) -> None:
+        spend, budget, max_tokens = self._log.spend, self._settings.budget, self._settings.max_tokens
+        if budget is not None and spend.priced_usd >= budget:
+            raise Paused(
+                f"The run has spent ${spend.priced_usd:.2f} of its budget of ${budget:.2f}.",
+                "Resume it with a higher --budget.",
+            )
+        if max_tokens is not None and spend.tokens >= max_tokens:
+            raise Paused(
+                f"The run has used {spend.tokens:,} tokens, and its limit (`max_tokens`) is {max_tokens:,}.",
+                "Resume it with a higher limit.",
+            )
+
+    def _warn(self, text: str) -> None:
+        self._log.emit(Notice(text=text, warning=True))
+
+
+async def probe(settings: Settings) -> str:
+    """Say that the model answers, after one tiny request that offers a tool, or raise the reason why it does not."""
+    settings = require_model(settings)
+    name = str(settings.model)
+    if name == RELAY:
+        return "relay: no key is needed; answer a run's requests with `labwright relay next RUN`"
+    from labwright.models.remote import Remote
+
+    async def wait() -> str:
+        """Do nothing."""
+        return ""
+
+    conversation = Conversation(
+        "checker", "the test request", "", Path(), "", {"type": "object"}, Toolbox([wait]).specs, Message(text="Say {}")
+    )
+    remote = Remote(name, settings.changed({"max_output_tokens": 64}), warn=lambda _: None)
+    try:
+        await remote.ask(conversation, retry=False)
+    finally:
+        await remote.aclose()
+    return f"{name} answered"

@@ -1,0 +1,123 @@
+"""Which model serves a role, which key it needs, and what it costs."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from labwright.record.errors import BadInput
+from labwright.record.settings import Settings, variables
+
+RELAY = "relay"
+
+Role = Literal[
+    "lead",
+    "literature_reviewer",
+    "debater",
+    "theorist",
+    "designer",
+    "experimentalist",
+    "auditor",
+    "analyst",
+    "writer",
+    "reviewer",
+    "checker",
+]
+
+
+@dataclass(frozen=True)
+class Provider:
+    key_variables: tuple[str, ...]
+    url_variable: str
+    default_model: str
+
+    def key(self) -> str | None:
+        found = variables()
+        return next((found[name].strip() for name in self.key_variables if name in found), None)
+
+    def url(self) -> str | None:
+        return variables().get(self.url_variable)
+
+
+PROVIDERS = {
+    "anthropic": Provider(("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL", "claude-opus-5-5"),
+    "openai": Provider(("OPENAI_API_KEY",), "OPENAI_BASE_URL", "gpt-6.1-sol"),
+    "google": Provider(("GOOGLE_API_KEY", "GEMINI_API_KEY"), "GOOGLE_GEMINI_BASE_URL", "gemini-3.1-pro-preview"),
+}
+
+_HOW_TO_SET = (
+    "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GOOGLE_API_KEY, and choose with `--model provider:name` if you wish; "
+    "or use an OpenAI-compatible server with `--model NAME --model-url URL`; "
+    "or be the model yourself, with no key, with `--model relay`."
+)
+# Only their makers serve these, so a gateway pays the list price. An open model's price depends on its host.
+_CLOSED_MODELS = re.compile(r"gpt-\d|o\d|claude-|gemini-")
+
+
+def model_for(role: Role, settings: Settings) -> str:
+    if role in ("lead", "theorist", "designer", "experimentalist", "writer"):
+        tier = settings.strong_model
+    elif role in ("literature_reviewer", "checker"):
+        tier = settings.fast_model
+    else:
+        tier = settings.standard_model
+    return tier or settings.model or _default_model(settings)
+
+
+def require_model(settings: Settings) -> Settings:
+    """These settings with a model, or BadInput if any model that they name cannot be used. It contacts nobody."""
+    settings = settings.changed({"model": settings.model or _default_model(settings)})
+    names = settings.model, settings.strong_model, settings.standard_model, settings.fast_model, settings.fallback_model
+    for name in filter(None, names):
+        if name != RELAY and not settings.model_url:
+            provider_of(name)
+        if settings.budget is not None and price(name, settings.model_url, input_tokens=1, output_tokens=1) is None:
+            raise BadInput(
+                f"The price of {name} is unknown, so a budget in dollars cannot be kept.",
+                "Leave out --budget; the `max_tokens` setting (LABWRIGHT_MAX_TOKENS) limits a run in tokens.",
+            )
+    return settings
+
+
+def provider_of(name: str) -> str:
+    """The provider in `provider:name`, once its key is known to be set."""
+    provider, _, model = name.partition(":")
+    if provider not in PROVIDERS or not model:
+        raise BadInput(
+            f"The model {name!r} is neither `relay` nor provider:name with one of {', '.join(PROVIDERS)}.",
+            "For a model on an OpenAI-compatible server, give the server's address with --model-url.",
+        )
+    if not PROVIDERS[provider].key():
+        raise BadInput(
+            f"The model {name} needs {PROVIDERS[provider].key_variables[0]}, which is not set.",
+            "Set it in the environment or in `.env`, or be the model yourself with `--model relay`.",
+        )
+    return provider
+
+
+def price(name: str, url: str | None, **tokens: int) -> float | None:
+    """The list price of a call in dollars, or None if it is unknown."""
+    if name == RELAY:
+        return None
+    from genai_prices import Usage, calc_price
+
+    usage = Usage(**tokens)
+    with suppress(LookupError):
+        if url is None:
+            provider, _, model = name.partition(":")
+            found = calc_price(usage, model, provider_id=provider)
+        elif _CLOSED_MODELS.match(name):
+            found = calc_price(usage, name)
+        else:
+            found = calc_price(usage, name, provider_api_url=url)
+        return float(found.total_price) or None
+    return None
+
+
+def _default_model(settings: Settings) -> str:
+    if settings.model_url:
+        raise BadInput(f"No model is named for the server at {settings.model_url}.", "Give its name with --model.")
+    for name, provider in PROVIDERS.items():
+        if provider.key():
+            return f"{name}:{provider.default_model}"
+    raise BadInput("No model is configured.", _HOW_TO_SET)

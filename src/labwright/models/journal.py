@@ -1,0 +1,78 @@
+"""One conversation on disk, saved after every step so that a resume repeats none."""
+
+import hashlib
+import io
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from labwright.models.answers import encodable
+from labwright.models.messages import Message, Turn
+from labwright.models.tools import Seen
+from labwright.record.errors import BadInput
+from labwright.record.files import slug, write_bytes, write_json
+from labwright.record.schema import Record, explain
+
+R = TypeVar("R", bound=Record)
+
+# Within the limits of all three providers.
+LONGEST_SIDE = 2000
+LARGEST_IMAGE_BYTES = 3_500_000
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def open(self, prompt: Seen) -> tuple[Message, list[Turn]]:
+        """The opening and the turns so far. Once a prompt has had a reply it stands, since the turns refer to it."""
+        turns: list[Turn] = []
+        while (path := self._turn_path(len(turns) + 1)).exists():
+            turns.append(read_record(path, Turn))
+        if not turns:
+            write_json(self._folder / "prompt.json", self.keep(prompt))
+        return read_record(self._folder / "prompt.json", Message), turns
+
+    def save_last(self, turns: list[Turn]) -> None:
+        write_json(self._turn_path(len(turns)), turns[-1])
+
+    def keep(self, seen: Seen) -> Message:
+        """A message with its own copies of the images, whose originals may change."""
+        from PIL import Image
+
+        text, images = seen.text, []
+        for path in seen.images:
+            try:
+                content, suffix = _sendable(path)
+            except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+                text += f"\n[{path.name} is not shown: it cannot be read as a PNG or JPEG image.]"
+                continue
+            images.append(f"images/{slug(path.stem)}-{hashlib.sha256(content).hexdigest()[:8]}.{suffix}")
+            write_bytes(self._folder / images[-1], content)
+        return Message(text=encodable(text), images=images)
+
+    def _turn_path(self, number: int) -> Path:
+        return self._folder / f"turn-{number:03}.json"
+
+
+def read_record(path: Path, kind: type[R]) -> R:
+    try:
+        return kind.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise BadInput(f"{path} is damaged: {explain(error)}.", "Restore it from a copy.") from error
+
+
+def _sendable(path: Path) -> tuple[bytes, str]:
+    from PIL import Image
+
+    content = path.read_bytes()
+    with Image.open(io.BytesIO(content), formats=["PNG", "JPEG"]) as image:
+        image.load()
+        if max(image.size) <= LONGEST_SIDE and len(content) <= LARGEST_IMAGE_BYTES:
+            return content, "png" if image.format == "PNG" else "jpeg"
+        image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+        on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    smaller = io.BytesIO()
+    on_white.convert("RGB").save(smaller, "JPEG", quality=90)
+    return smaller.getvalue(), "jpeg"

@@ -1,0 +1,144 @@
+"""Relay requests as people read them, and replies as people type them."""
+
+import json
+import re
+import shlex
+import textwrap
+from collections.abc import Hashable
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from labwright.models.answers import describe_format, without_thoughts
+from labwright.models.messages import Call, Reply, ToolSpec
+from labwright.models.relay import Relay, Request
+from labwright.record.errors import BadInput
+from labwright.record.files import write_text
+from labwright.record.schema import explain
+
+_HOW_TO_CALL = """\
+To call tools, reply with nothing but a list of calls, in YAML or JSON. They run in order.
+In YAML, text under `|` needs no escaping:
+
+- tool: TOOL_NAME
+  arguments:
+    ARGUMENT: |
+      any text"""
+_YAML_TOO = "You may write the object in YAML instead, with nothing around it; text under `key: |` needs no escaping."
+_FENCED = re.compile(r"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
+_CALL_AT_MARGIN = re.compile(r"""^(?:- +|\[\s*)?(?:\{\s*)?["']?(?:tool|arguments)["']? *:""", re.MULTILINE)
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def show_all(relay: Relay, requests: list[Request], options: str, *, full: bool) -> str:
+    """Requests as text, after the names of files that hold them. `options` go into each reply command."""
+    lines = [f"{len(requests)} pending. If this output is cut short, read each request from its file:"]
+    texts = [_show(relay, request, options, full=full) for request in requests]
+    for request, text in zip(requests, texts, strict=True):
+        path = relay.folder / f"{request.id}.txt"
+        write_text(path, text)
+        lines.append(f"  {request.id}  {request.role}  {len(text):,} characters  {path}")
+    return "\n".join([*lines, "", *texts]).rstrip()
+
+
+def _show(relay: Relay, request: Request, options: str, *, full: bool) -> str:
+    whole = full or request.previous is None
+    parts = [f"===== Request {request.id}: {request.role}, {request.conversation}, turn {request.turn} ====="]
+    if whole:
+        parts.append(f"--- Instructions ---\n{request.instructions}")
+    for section in relay.whole(request) if whole else request.sections:
+        images = [f"Image: {relay.root / image}" for image in section.images]
+        parts.append("\n".join([f"--- {section.heading} ---", section.text, *images]))
+    if whole and request.tools:
+        parts += ["--- Tools ---\n" + "\n".join(map(_tool, request.tools)), _HOW_TO_CALL]
+    if whole:
+        parts.append(f"--- Reply format ---\n{describe_format(request.reply_format)}\n{_YAML_TOO}")
+    else:
+        parts.append("(Only the new turn is shown. `relay next --full` adds the instructions, tools and format.)")
+    command = f"labwright relay reply {shlex.quote(str(relay.root))} {request.id} {options}"
+    parts.append(f"--- To reply ---\n{command} <<'END_OF_REPLY'\n...\nEND_OF_REPLY")
+    # A tool's output must not be able to drive the reader's terminal.
+    return _CONTROL.sub("", "\n\n".join(parts)) + "\n"
+
+
+def _tool(spec: ToolSpec) -> str:
+    arguments = {key: value for key, value in spec.parameters.items() if key not in ("type", "additionalProperties")}
+    details = f"{spec.description}\nArguments: {json.dumps(arguments, ensure_ascii=False)}"
+    return f"{spec.name}\n{textwrap.indent(details, '    ')}"
+
+
+def read_reply(text: str, request: Request) -> Reply:
+    """Tool calls, or an answer. What can be seen to be wrong is refused now, and costs no turn."""
+    text = without_thoughts(text).replace("\r\n", "\n")
+    if not text.strip():
+        raise BadInput("The reply is empty.", "Give it on standard input.")
+    body = fenced[1] if (fenced := _FENCED.fullmatch(text)) else textwrap.dedent(text)
+    keys = request.reply_format.get("properties", {})
+    if _CALL_AT_MARGIN.search(body) and "tool" not in keys:
+        return Reply(calls=_calls(_load(body, "tool calls"), request))
+    if (first := re.match(r"\s*(?:---\s+)?(\w+):\s", body)) and first[1] in keys:
+        return Reply(text=json.dumps(_load(body, "answer"), ensure_ascii=False, indent=1))
+    return Reply(text=text.strip())
+
+
+class _Literal(yaml.SafeLoader):
+    """YAML without its surprises: a repeated key is an error, and `no`, `12:30` and dates stay text."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):
+            raise yaml.MarkedYAMLError(
+                problem="a key is repeated (several calls need a list)", problem_mark=node.start_mark
+            )
+        return mapping
+
+    def construct_as_json(self, node: yaml.ScalarNode) -> Any:
+        try:
+            return json.loads(node.value.lower())
+        except ValueError:
+            return node.value
+
+
+for _kind in ("bool", "int", "float", "timestamp"):
+    _Literal.add_constructor(f"tag:yaml.org,2002:{_kind}", _Literal.construct_as_json)
+_Literal.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"-?[\d.]+[eE][-+]?\d+$"), list("-0123456789"))
+
+
+def _load(text: str, what: str) -> Any:
+    try:
+        if text.lstrip().startswith(("{", "[")):
+            try:
+                return json.loads(text, strict=False)
+            except ValueError:
+                pass  # YAML has brackets too
+        return json.loads(json.dumps(yaml.load(text, _Literal)))
+    except (yaml.YAMLError, ValueError, TypeError) as error:
+        raise BadInput(
+            f"The {what} cannot be read as JSON or YAML: {error}\n",
+            "Nothing was sent. Write no prose around it, and put long text under `key: |`, indented.",
+        ) from error
+
+
+def _calls(value: Any, request: Request) -> list[Call]:
+    specs = {spec.name: spec.parameters for spec in request.tools}
+    calls = []
+    for number, item in enumerate(value if isinstance(value, list) else [value], 1):
+        try:
+            call = Call.model_validate(item)
+        except ValidationError as error:
+            raise BadInput(f"Tool call {number} is malformed: {explain(error)}.", _HOW_TO_CALL) from error
+        if call.tool not in specs:
+            raise BadInput(f"There is no tool {call.tool!r}.", f"This request's tools: {', '.join(specs) or 'none'}.")
+        if isinstance(call.arguments, str):
+            raise BadInput(f"The arguments of {call.tool} must be names with values.", _HOW_TO_CALL)
+        known, required = specs[call.tool].get("properties", {}), specs[call.tool].get("required", [])
+        faults = [f"{name} is unknown" for name in call.arguments if name not in known]
+        faults += [f"{name} is missing" for name in required if name not in call.arguments]
+        if faults:
+            raise BadInput(
+                f"The arguments of {call.tool} are wrong: {'; '.join(faults)}.",
+                f"It takes: {', '.join(known) or 'none'}.",
+            )
+        calls.append(call)
+    return calls

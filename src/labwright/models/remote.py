@@ -1,0 +1,163 @@
+"""One model behind an API: a call, and what to do when it fails."""
+
+import re
+from asyncio import sleep
+from collections.abc import Callable
+
+from pydantic_ai import exceptions as failures
+from pydantic_ai.direct import model_request
+from pydantic_ai.settings import ModelSettings
+
+from labwright.models import wire
+from labwright.models.answers import without_thoughts
+from labwright.models.choice import PROVIDERS, price
+from labwright.models.messages import Conversation, Turn
+from labwright.models.providers import connect
+from labwright.models.shorten import shorten
+from labwright.record.errors import RunFailed
+from labwright.record.settings import Settings
+
+WAITS = (1.0, 2.0, 4.0, 8.0)
+LONGEST_WAIT = 60.0
+
+# Compatible servers have no codes for these, and some send them with status 404 or 500.
+_TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long|too many tokens")
+_ABOUT_IMAGES = re.compile(r"image|\bvision|multi-?modal")
+_ABOUT_TOOLS = re.compile(r"\btool|function.?call")
+_UNSUPPORTED = re.compile(r"support|not enabled|requires --")
+
+
+class Remote:
+    def __init__(self, name: str, settings: Settings, warn: Callable[[str], None]) -> None:
+        self._name = name
+        self._settings = settings
+        self._warn = warn
+        self._model = connect(name, settings.model_url)
+        self._sees = True
+        self._connected = False
+        self._warned_of_no_usage = False
+
+    async def ask(self, conversation: Conversation, *, retry: bool = True) -> Turn:
+        waits = iter(WAITS if retry else ())
+        while True:
+            sees = self._sees
+            try:
+                return await self._request(conversation)
+            except Exception as error:  # the SDKs raise whatever a server's malformed answer leads them to
+                if self._adapt(error, conversation, sent_images=sees and _has_images(conversation)):
+                    continue
+                failed = f"The model {self._name} failed in {conversation.key}: {self._describe(error)}."
+                wait = next(waits, None)
+                if wait is None or not _may_pass(error):
+                    raise RunFailed(failed, self._remedy(error)) from None  # the chain may hold a key
+                if (asked := getattr(error, "retry_after", None)) is not None:
+                    wait = min(asked, LONGEST_WAIT)
+            self._warn(f"{failed} Trying again in {wait:.3g} s.")
+            await sleep(wait)
+
+    async def aclose(self) -> None:
+        if self._connected:
+            await self._model.__aexit__(None, None, None)
+
+    async def _request(self, conversation: Conversation) -> Turn:
+        if not self._connected:
+            self._connected = True
+            await self._model.__aenter__()
+        seconds = self._settings.request_seconds
+        # Writing to a cache costs extra, and pays only if the conversation goes on.
+        cache = not self._settings.model_url and bool(conversation.tools or conversation.turns)
+        options = ModelSettings(timeout=seconds, request_timeout=seconds, max_retries=0, cache=cache)
+        if self._settings.max_output_tokens:
+            options["max_tokens"] = self._settings.max_output_tokens
+        response = await model_request(
+            self._model,
+            wire.history(conversation, self._name, sees=self._sees),
+            model_settings=options,
+            model_request_parameters=wire.parameters(conversation),
+        )
+        if not (response.finish_reason or "finish_reason" in (response.provider_details or {})):
+            raise failures.ModelAPIError(self._name, "the response ended before the model had finished")
+        reply, usage = wire.reply_of(response), response.usage
+        turn = Turn(reply=reply, model=self._name, native=response if reply.calls else None)
+        if usage.input_tokens or usage.output_tokens:
+            turn.input_tokens, turn.output_tokens = usage.input_tokens, usage.output_tokens
+            turn.cached_tokens = usage.cache_read_tokens
+            turn.cost_usd = price(
+                self._name,
+                self._settings.model_url,
+                input_tokens=usage.input_tokens,
+                output_tokens=usage.output_tokens,
+                cache_read_tokens=usage.cache_read_tokens,
+                cache_write_tokens=usage.cache_write_tokens,
+            )
+        elif (self._settings.budget or self._settings.max_tokens) and not self._warned_of_no_usage:
+            self._warned_of_no_usage = True
+            self._warn(f"{self._name} reports no token counts, so its calls do not count towards the run's limits.")
+        return turn
+
+    def _adapt(self, error: Exception, conversation: Conversation, *, sent_images: bool) -> bool:
+        """Change the request if the error says how. True if it is worth sending again."""
+        if isinstance(error, failures.ModelRateLimitError) or not isinstance(error, failures.ModelAPIError):
+            return False
+        said = self._describe(error)
+        about = said.replace(self._model.model_name, "").lower()
+        if isinstance(error, failures.ModelContextWindowExceededError) or _TOO_LONG.search(about):
+            if not shorten(conversation):
+                raise RunFailed(
+                    f"The prompt of {conversation.key} does not fit the context of {self._name}: {said}.",
+                    "Use a model with a longer context, or raise the server's context length.",
+                ) from None
+            self._warn(f"{conversation.key} outgrew the context of {self._name}, so older turns are shortened.")
+            return True
+        if sent_images and _ABOUT_IMAGES.search(about):
+            if self._sees:
+                self._warn(f"{self._name} takes no images ({said}). It goes on without seeing any figure.")
+            self._sees = False
+            return True
+        if conversation.tools and _ABOUT_TOOLS.search(about) and _UNSUPPORTED.search(about):
+            raise RunFailed(
+                f"The model {self._name} does not support tool calls, which {conversation.key} needs: {said}.",
+                "Use a model that does, or turn tool calling on in the server.",
+            ) from None
+        return False
+
+    def _describe(self, error: Exception) -> str:
+        """What went wrong, in the server's words, without keys or private addresses."""
+        body = getattr(error, "body", None)
+        while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+            body = inner
+        text = without_thoughts(str(body or getattr(error, "message", None) or repr(error)))
+        if isinstance(error, failures.ModelHTTPError):
+            text = f"HTTP {error.status_code}, {text}"
+        for provider in PROVIDERS.values():
+            for secret in (provider.key(), provider.url()):
+                if secret and len(secret) >= 8:  # shorter ones are placeholders, and parts of ordinary words
+                    text = text.replace(secret, "[hidden]")
+        return " ".join(text.split())[:400].rstrip(".")
+
+    def _remedy(self, error: Exception) -> str:
+        url = self._settings.model_url
+        match error:
+            case failures.ModelAuthenticationError():
+                provider = PROVIDERS["openai" if url else self._name.partition(":")[0]]
+                return f"Check {provider.key_variables[0]}."
+            case failures.ModelNotFoundError():
+                return "Check the model's name" + (
+                    ", and that --model-url ends as it should, often in /v1." if url else "."
+                )
+            case failures.ModelQuotaExceededError():
+                return "Add credit to the account."
+            case failures.ModelTimeoutError() | failures.ModelRequestTimeout():
+                return "Try again later, or raise the `request_seconds` setting."
+            case failures.ModelConnectionError():
+                return f"Check that the server at {url} is running." if url else "Check the network connection."
+        return "Try again later, or use another model."
+
+
+def _may_pass(error: Exception) -> bool:
+    return not isinstance(error, failures.ModelRequestRejectedError | failures.ModelQuotaExceededError)
+
+
+def _has_images(conversation: Conversation) -> bool:
+    results = (result for turn in conversation.turns for result in turn.results)
+    return any(message.images for message in (conversation.opening, *results))

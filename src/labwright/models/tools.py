@@ -1,0 +1,65 @@
+"""Functions that a model may call."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_type_hints
+
+from pydantic import BaseModel, ValidationError, create_model
+
+from labwright.models.answers import schema_of
+from labwright.models.messages import Call, ToolSpec
+from labwright.record.schema import Record, explain
+
+
+class Rejected(Exception):
+    """Raised by a check or a tool, with a reason. The model is told the reason, and goes on."""
+
+
+@dataclass
+class Seen:
+    """A tool's result with pictures, PNG or JPEG."""
+
+    text: str
+    images: Sequence[Path] = ()
+
+
+Tool = Callable[..., Awaitable[str | Seen]]
+
+
+class Toolbox:
+    def __init__(self, tools: Sequence[Tool]) -> None:
+        self._tools = {tool.__name__: (tool, _parameters(tool)) for tool in tools}
+        self.specs = [
+            ToolSpec(name=name, description=inspect.getdoc(tool) or "", parameters=schema_of(parameters))
+            for name, (tool, parameters) in self._tools.items()
+        ]
+
+    async def run(self, call: Call) -> Seen:
+        try:
+            result = await self._start(call)
+        except Rejected as reason:
+            return Seen(f"Error: {reason}")
+        return Seen(result) if isinstance(result, str) else result
+
+    def _start(self, call: Call) -> Awaitable[str | Seen]:
+        if call.tool not in self._tools:
+            raise Rejected(f"There is no tool {call.tool!r}. The tools are: {', '.join(self._tools) or 'none'}.")
+        if isinstance(call.arguments, str):
+            raise Rejected(f"The arguments of {call.tool} are not a whole JSON object.")
+        tool, parameters = self._tools[call.tool]
+        try:
+            arguments = parameters.model_validate(call.arguments)
+        except ValidationError as error:
+            raise Rejected(f"The arguments of {call.tool} are wrong: {explain(error)}.") from error
+        return tool(**dict(arguments))
+
+
+def _parameters(tool: Tool) -> type[BaseModel]:
+    hints = get_type_hints(tool, include_extras=True)
+    fields: dict[str, Any] = {
+        name: (hints[name], ... if parameter.default is parameter.empty else parameter.default)
+        for name, parameter in inspect.signature(tool).parameters.items()
+    }
+    return create_model(tool.__name__, __base__=Record, **fields)

@@ -1,0 +1,338 @@
+"""A loopback server that speaks the providers' wire formats, and answers with a function of the request.
+
+def respond(request):
+    return Reply(calls=[("shell", {"command": "ls"})]) if request.turn == 1 else {"summary": "done"}
+
+with ModelServer(respond) as server:
+    run("--model", "any-name", "--model-url", server.url)
+"""
+
+import json
+import re
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+KEY = "key-of-the-loopback-server"
+
+
+@dataclass
+class Request:
+    wire: str
+    """chat, responses, anthropic or google."""
+    model: str
+    body: dict
+    headers: dict
+    system: str = ""
+    messages: list = field(default_factory=list)
+    """The text of the user's messages and of the tools' results, in order."""
+    tools: list = field(default_factory=list)
+    results: list = field(default_factory=list)
+    turn: int = 1
+    images: int = 0
+
+    @property
+    def text(self):
+        return "\n".join([self.system, *self.messages])
+
+    def add_result(self, text):
+        self.messages.append(text)
+        self.results.append(text)
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    calls: list = field(default_factory=list)
+    """Pairs of a tool's name and its arguments. Arguments that are text are sent as they are."""
+    finish: str = "stop"
+    """stop, length or refusal."""
+    input_tokens: int = 1000
+    output_tokens: int = 100
+    drop: bool = False
+    """Close the connection half-way through."""
+
+
+@dataclass
+class Raw:
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+def _parts(content):
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
+
+
+def _text(content):
+    return "\n".join(part["text"] for part in _parts(content) if "text" in part)
+
+
+def _arguments(arguments):
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def _read_message(request, role, content):
+    if role in ("system", "developer"):
+        request.system += _text(content)
+    elif role == "user":
+        if text := _text(content):
+            request.messages.append(text)
+        request.images += sum("image" in part.get("type", "") or "inlineData" in part for part in _parts(content))
+
+
+def _read_chat(request, body):
+    request.tools = [tool["function"]["name"] for tool in body.get("tools", [])]
+    for message in body["messages"]:
+        request.turn += message["role"] == "assistant"
+        if message["role"] == "tool":
+            request.add_result(_text(message["content"]))
+        _read_message(request, message["role"], message.get("content"))
+
+
+def _read_responses(request, body):
+    request.system = body.get("instructions") or ""
+    request.tools = [tool["name"] for tool in body.get("tools", [])]
+    was_the_models = False
+    for item in body["input"]:
+        is_the_models = item.get("role") == "assistant" or item.get("type") in ("function_call", "reasoning")
+        request.turn += is_the_models and not was_the_models
+        was_the_models = is_the_models
+        if item.get("type") == "function_call_output":
+            request.add_result(_text(item["output"]))
+        _read_message(request, item.get("role"), item.get("content"))
+
+
+def _read_anthropic(request, body):
+    request.system = _text(body.get("system"))
+    request.tools = [tool["name"] for tool in body.get("tools", [])]
+    for message in body["messages"]:
+        request.turn += message["role"] == "assistant"
+        for part in _parts(message["content"]):
+            if part["type"] == "tool_result":
+                request.add_result(_text(part["content"]))
+        _read_message(request, message["role"], message["content"])
+
+
+def _read_google(request, body):
+    request.system = _text(body.get("systemInstruction", {}).get("parts"))
+    request.tools = [each["name"] for tool in body.get("tools", []) for each in tool["functionDeclarations"]]
+    for message in body["contents"]:
+        request.turn += message["role"] == "model"
+        for part in message["parts"]:
+            if "functionResponse" in part:
+                request.add_result("".join(part["functionResponse"]["response"].values()))
+        _read_message(request, message["role"], message["parts"])
+
+
+def _write_chat(request, reply):
+    message = {"role": "assistant", "refusal" if reply.finish == "refusal" else "content": reply.text}
+    if reply.calls:
+        message["tool_calls"] = [
+            {
+                "id": f"call_{request.turn}_{n}",
+                "type": "function",
+                "function": {"name": name, "arguments": _arguments(given)},
+            }
+            for n, (name, given) in enumerate(reply.calls)
+        ]
+    finish = "length" if reply.finish == "length" else "tool_calls" if reply.calls else "stop"
+    return {
+        "id": "chatcmpl-1",
+        "object": "chat.completion",
+        "created": 1,
+        "model": request.model,
+        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+        "usage": {
+            "prompt_tokens": reply.input_tokens,
+            "completion_tokens": reply.output_tokens,
+            "total_tokens": reply.input_tokens + reply.output_tokens,
+        },
+    }
+
+
+def _write_responses(request, reply):
+    part = {"type": "output_text", "text": reply.text, "annotations": []}
+    if reply.finish == "refusal":
+        part = {"type": "refusal", "refusal": reply.text}
+    message = {
+        "type": "message",
+        "id": f"msg_{request.turn}",
+        "role": "assistant",
+        "status": "completed",
+        "content": [part],
+    }
+    calls = [
+        {
+            "type": "function_call",
+            "id": f"fc_{request.turn}_{n}",
+            "call_id": f"call_{request.turn}_{n}",
+            "name": name,
+            "arguments": _arguments(given),
+        }
+        for n, (name, given) in enumerate(reply.calls)
+    ]
+    return {
+        "id": f"resp_{request.turn}",
+        "object": "response",
+        "created_at": 1,
+        "model": request.model,
+        "status": "incomplete" if reply.finish == "length" else "completed",
+        "incomplete_details": {"reason": "max_output_tokens"} if reply.finish == "length" else None,
+        "output": [message, *calls] if reply.text else calls,
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": {
+            "input_tokens": reply.input_tokens,
+            "input_tokens_details": {"cached_tokens": 0},
+            "output_tokens": reply.output_tokens,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": reply.input_tokens + reply.output_tokens,
+        },
+    }
+
+
+def _write_anthropic(request, reply):
+    blocks = [{"type": "text", "text": reply.text}] if reply.text else []
+    blocks += [
+        {"type": "tool_use", "id": f"toolu_{request.turn}_{n}", "name": name, "input": given}
+        for n, (name, given) in enumerate(reply.calls)
+    ]
+    stop = {"length": "max_tokens", "refusal": "refusal"}.get(reply.finish, "tool_use" if reply.calls else "end_turn")
+    return {
+        "id": f"msg_{request.turn}",
+        "type": "message",
+        "role": "assistant",
+        "model": request.model,
+        "content": blocks,
+        "stop_reason": stop,
+        "stop_sequence": None,
+        "usage": {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens},
+    }
+
+
+def _anthropic_events(message):
+    usage = message["usage"]
+    yield (
+        "message_start",
+        {"message": message | {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}},
+    )
+    for index, block in enumerate(message["content"]):
+        if block["type"] == "text":
+            empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+        else:
+            empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": _arguments(block["input"])}
+        yield "content_block_start", {"index": index, "content_block": block | empty}
+        yield "content_block_delta", {"index": index, "delta": delta}
+        yield "content_block_stop", {"index": index}
+    yield "message_delta", {"delta": {"stop_reason": message["stop_reason"], "stop_sequence": None}, "usage": usage}
+    yield "message_stop", {}
+
+
+def _write_google(request, reply):
+    parts = [{"text": reply.text}] if reply.text else []
+    parts += [{"functionCall": {"name": name, "args": given}} for name, given in reply.calls]
+    finish = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[reply.finish]
+    return {
+        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": finish}],
+        "modelVersion": request.model,
+        "usageMetadata": {
+            "promptTokenCount": reply.input_tokens,
+            "candidatesTokenCount": reply.output_tokens,
+            "totalTokenCount": reply.input_tokens + reply.output_tokens,
+        },
+    }
+
+
+_WIRES = {
+    "chat": (r"/v1/chat/completions", _read_chat, _write_chat),
+    "responses": (r"/v1/responses", _read_responses, _write_responses),
+    "anthropic": (r"/v1/messages", _read_anthropic, _write_anthropic),
+    "google": (r"/v1beta/models/(?P<model>.+):generateContent", _read_google, _write_google),
+}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        for wire, (path, read, write) in _WIRES.items():
+            if match := re.fullmatch(path, self.path.partition("?")[0]):
+                headers = {name.lower(): value for name, value in self.headers.items()}
+                request = Request(wire, body.get("model") or match["model"], body, headers)
+                read(request, body)
+                return self._answer(request, write)
+        return self._send(Raw(404, "404 page not found"))
+
+    def _answer(self, request, write):
+        reply = self.server.owner.reply_to(request)
+        if isinstance(reply, Raw):
+            return self._send(reply)
+        message = write(request, reply)
+        if request.wire == "anthropic" and request.body.get("stream"):
+            events = [
+                f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n"
+                for kind, data in _anthropic_events(message)
+            ]
+            return self._send(
+                Raw(200, "".join(events[:-2] if reply.drop else events), {"Content-Type": "text/event-stream"})
+            )
+        return self._send(Raw(200, message), drop=reply.drop)
+
+    def _send(self, raw, drop=False):
+        content = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
+        kind = "text/plain" if isinstance(raw.body, str) else "application/json"
+        self.send_response(raw.status)
+        for name, value in {"Content-Type": kind, "Content-Length": len(content), **raw.headers}.items():
+            self.send_header(name, str(value))
+        try:
+            self.end_headers()
+            self.wfile.write(content[: len(content) // 2] if drop else content)
+        except ConnectionError:
+            pass  # tests stop clients in mid-request
+
+    def log_message(self, *_):
+        pass
+
+
+class ModelServer:
+    """`respond` takes a Request. It returns a Reply, a Raw response, text, or a dict to be sent as JSON text."""
+
+    def __init__(self, respond):
+        self.respond = respond
+        self.requests = []
+        self._errors = []
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.owner = self
+        origin = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = f"{origin}/v1"
+        self.variables = {
+            "ANTHROPIC_API_KEY": KEY,
+            "ANTHROPIC_BASE_URL": origin,
+            "OPENAI_API_KEY": KEY,
+            "OPENAI_BASE_URL": self.url,
+            "GOOGLE_API_KEY": KEY,
+            "GOOGLE_GEMINI_BASE_URL": origin,
+        }
+        """With these set, `anthropic:`, `openai:` and `google:` models are served here."""
+
+    def reply_to(self, request):
+        self.requests.append(request)
+        try:
+            reply = self.respond(request)
+        except Exception as error:
+            self._errors.append(error)
+            return Raw(400, {"error": {"message": f"The test's own function raised {error!r}"}})
+        if isinstance(reply, dict):
+            reply = json.dumps(reply)
+        return Reply(reply) if isinstance(reply, str) else reply
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+        if self._errors:
+            raise self._errors[0]
