@@ -1,1 +1,19 @@
 """Checks a draft and renders it."""
+
+from labwright.paper.marks import SYNTAX
+from labwright.paper.materials import Citation, Fault, Materials, Note, PrintedNumber, Reading
+from labwright.paper.publishing import check_pdf, publish
+from labwright.paper.reading import read_draft
+
+__all__ = [
+    "SYNTAX",
+    "Citation",
+    "Fault",
+    "Materials",
+    "Note",
+    "PrintedNumber",
+    "Reading",
+    "check_pdf",
+    "publish",
+    "read_draft",
+]

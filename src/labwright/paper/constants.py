@@ -1,0 +1,60 @@
+"""What the question, the plan and the code state literally, and a draft may therefore repeat."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import cached_property
+
+from labwright.paper.materials import Materials
+
+# Digits within a name or a hash are no literal.
+_LITERAL = re.compile(
+    r"(?<![\w.])([-−]?)((?:\d+(?:_\d+)*(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3})?)(?![A-Za-z]*\d)( ?%)?", re.ASCII
+)
+_WITH_COMMAS = re.compile(r"(?<![\w.,])([-−]?)(\d{1,3}(?:,\d{3})+(?:\.\d+)?)(?!\d)( ?%)?", re.ASCII)
+
+
+class Constants:
+    def __init__(self, materials: Materials) -> None:
+        self._materials = materials
+        self._places: dict[float, str] = {}
+        for name, text in materials.settings.items():
+            for number, line in enumerate(text.split("\n"), 1):
+                for value in _literals(line):
+                    self._places.setdefault(value, f"{name}, line {number}")
+
+    def __contains__(self, value: object) -> bool:
+        return value in self._places
+
+    def place(self, value: float) -> str | None:
+        return self._places.get(value)
+
+    def has_year(self, text: str) -> bool:
+        if not re.fullmatch(r"(1[5-9]|20)[0-9]{2}", text):
+            return False
+        return int(text) in self or any(s.year == int(text) for s in self._materials.evidence.sources.values())
+
+    def has_address(self, address: str) -> bool:
+        whole = re.compile(re.escape(address.rstrip("/")) + r"/?(?![\w/-]|\.\w)")
+        return any(whole.search(text) for text in self._materials.settings.values())
+
+    def has_name(self, name: str) -> bool:
+        return re.search(rf"(?<![a-z0-9]){re.escape(name.lower())}(?!\.?[0-9])", self._vocabulary) is not None
+
+    @cached_property
+    def _vocabulary(self) -> str:
+        titles = [source.title for source in self._materials.evidence.sources.values()]
+        return "\n".join([*self._materials.settings.values(), *titles]).lower()
+
+
+def as_fraction(percentage: str) -> float:
+    return float(Decimal(percentage) / 100)
+
+
+def _literals(line: str) -> Iterator[float]:
+    for sign, digits, percent in _LITERAL.findall(line) + _WITH_COMMAS.findall(line):
+        digits = re.sub("[,_]", "", digits)
+        for value in [float(digits), as_fraction(digits)] if percent else [float(digits)]:
+            yield value
+            if sign:
+                yield -value

@@ -1,0 +1,171 @@
+"""Checks mathematics: that it is nothing else, that it can be typeset, and that it holds no typed result."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.resources import files
+from xml.etree import ElementTree
+
+from labwright.paper.constants import Constants
+from labwright.paper.marks import MARK, MARKS, Formula, Lifted
+from labwright.paper.materials import PrintedNumber
+from labwright.paper.prose import INTERVAL, NUMBER_REMEDY, check_text
+from labwright.paper.references import LOWER, RAISED
+from labwright.paper.tree import Node, node, write
+from labwright.paper.typesetter import compile_errors
+
+# Formulas reach paper.tex as they were typed, and pandoc skips over some TeX unread. So only listed commands pass.
+COMMANDS = frozenset((files("labwright.paper") / "commands.txt").read_text(encoding="utf-8").split())
+_ENVIRONMENTS = {"aligned", "gathered", "split", "cases", "array", "matrix", "pmatrix", "bmatrix", "vmatrix", "Vmatrix"}
+_TEXT = re.compile(r"(\\(?:text[a-z]*|mbox)\s*\{)([^{}]*)\}")
+_SYMBOLS = {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", '"': "''"} | {c: "\\" + c for c in "{}$%&#_"}
+_SCRIPTED = {"msub", "msup", "msubsup", "munder", "mover", "munderover"}
+_SMALL = 10
+_LARGEST_INDEX = 100
+
+
+@dataclass(frozen=True)
+class _Leaf:
+    tag: str
+    text: str
+    place: str
+    """"line", "fraction" or "script"."""
+    group: int
+    """The same for leaves that are set side by side."""
+
+
+def check_formulas(lifted: Lifted, constants: Constants) -> None:
+    formulas = [thing for thing in lifted.marks.values() if isinstance(thing, Formula)]
+    for formula in formulas:
+        _normalise(formula)
+    formulas = [formula for formula in formulas if _is_plain(formula, lifted)]
+    for formula, html in zip(
+        formulas, _convert([as_node(f, f.tex) for f in formulas], "html", "--mathml"), strict=True
+    ):
+        if mathml := re.search("<math.*</math>", html, re.DOTALL):
+            formula.mathml = re.sub("<annotation.*</annotation>", "", mathml[0], flags=re.DOTALL)
+            leaves = list(_leaves(ElementTree.fromstring(formula.mathml), "line", 0))
+            for message in _typed_numbers(leaves, formula, lifted, constants):
+                _report(formula, message, lifted)
+        else:
+            _report(formula, "the TeX cannot be read. Close each brace, \\left and environment.", lifted)
+    formulas = [formula for formula in formulas if formula.mathml]
+    sources = _convert([as_node(f, filled(f, lifted)) for f in formulas], "typst")
+    for index, error in compile_errors(sources).items():
+        _report(formulas[index], f"the TeX cannot be typeset ({error}). Write it more simply.", lifted)
+
+
+def as_node(formula: Formula, tex: str) -> Node:
+    return node("Math", [node("DisplayMath" if formula.display else "InlineMath"), tex])
+
+
+def filled(formula: Formula, lifted: Lifted) -> str:
+    """The formula's TeX, with its references printed."""
+
+    def fill(match: re.Match[str]) -> str:
+        number = lifted.marks[match[0]]
+        assert isinstance(number, PrintedNumber)
+        if isinstance(number.value, str):
+            parts = re.findall(r'[\\^~"{}$%&#_]|[^\\^~"{}$%&#_]+', number.text)
+            return "{" + "".join(_SYMBOLS.get(part, rf"\text{{{part}}}") for part in parts) + "}"
+        tex = re.sub(f"[{RAISED}]+", lambda power: f"^{{{power[0].translate(LOWER)}}}", number.text)
+        tex = re.sub(r"[\d,.]*,[\d,.]*", r"\\text{\g<0>}", tex)
+        tex = tex.replace("−", "-").replace("×", r" \times ").replace("%", r"\%")
+        if "^" in tex and match.string[match.end() :].lstrip().startswith("^"):
+            return f"({tex})"
+        return f"{{{tex}}}" if re.search(r"([_^]|\\sqrt|\\frac)\s*$", match.string[: match.start()]) else tex
+
+    return MARK.sub(fill, formula.tex)
+
+
+def _report(formula: Formula, message: str, lifted: Lifted) -> None:
+    lifted.fault(formula.line, f"In ${lifted.spell(formula.tex)[:70]}$: {message}")
+
+
+def _normalise(formula: Formula) -> None:
+    """Accept the usual ways to write an equation, and make TeX and pandoc agree on what it means."""
+    tex = " ".join(formula.tex.split())
+    if formula.display and (label := re.search(r"\\label\{(eq:[\w.-]+)\}", tex)):
+        formula.label, tex = formula.label or label[1], tex.replace(label[0], "")
+    tex = re.sub(r"\\(?:begin|end)\{equation\*?\}|\\(?:nonumber|notag)\b", " ", tex)
+    tex = re.sub(r"\\(begin|end)\{(align|gather)\*?\}", r"\\\1{\2ed}", tex)
+    tex = re.sub(r"\\.|%", lambda match: r"\%" if match[0] == "%" else match[0], tex)
+
+    def tidy_text(match: re.Match[str]) -> str:
+        words = re.sub(r"(?<!\\)[_&#]", r"\\\g<0>", match[2])
+        return "".join(p if MARK.fullmatch(p) else f"{match[1]}{p}}}" for p in re.split(f"([{MARKS}])", words) if p)
+
+    formula.tex = _TEXT.sub(tidy_text, tex).strip()
+
+
+def _is_plain(formula: Formula, lifted: Lifted) -> bool:
+    used = re.findall(r"\\([A-Za-z]+|.?)", formula.tex)
+    unknown = [f"\\{name}" for name in used if name not in COMMANDS and name not in set("\\{}$%&#_|,;:! ")]
+    unknown += [name for name in re.findall(r"\\begin\s*\{([^}]*)", formula.tex) if name not in _ENVIRONMENTS]
+    unknown += re.findall(r"\^\^", formula.tex)
+    if unknown:
+        remedy = r"Use common amsmath commands, with \mathrm{...} or \operatorname{...} for a name."
+        _report(formula, f"{', '.join(dict.fromkeys(unknown))} cannot be used. {remedy}", lifted)
+    return not unknown
+
+
+def _convert(formulas: list[Node], writer: str, *options: str) -> list[str]:
+    """Convert them all in one run of pandoc."""
+    if not formulas:
+        return []
+    separator = node("RawBlock", [writer, "\ue000"])
+    blocks = [block for formula in formulas for block in (node("Plain", [formula]), separator)]
+    return write(blocks, writer, *options).split("\ue000")[:-1]
+
+
+def _leaves(element: ElementTree.Element, place: str, group: int) -> Iterator[_Leaf]:
+    tag = element.tag.rpartition("}")[2]
+    if element.text and element.text.strip():
+        text = "".join(unicodedata.normalize("NFKC", c) if c >= "\U0001d400" else c for c in element.text)
+        yield _Leaf(tag, text, place, group)
+    for index, child in enumerate(element):
+        if tag in _SCRIPTED and index:
+            yield from _leaves(child, "script", id(child))
+        elif tag in ("mfrac", "mroot"):
+            yield from _leaves(child, "script" if place == "script" else "fraction", id(child))
+        else:
+            yield from _leaves(child, place, id(child) if tag in ("mtr", "msqrt") else group)
+
+
+def _typed_numbers(leaves: list[_Leaf], formula: Formula, lifted: Lifted, constants: Constants) -> Iterator[str]:
+    for index, leaf in enumerate(leaves):
+        before = "".join(other.text for other in leaves[:index] if other.group == leaf.group)
+        after = "".join(other.text for other in leaves[index + 1 :] if other.group == leaf.group)
+        is_mark = MARK.fullmatch(leaf.text) is not None
+        if is_mark or leaf.tag == "mn":
+            neighbour = leaves[index - 1] if index else leaf
+            if neighbour.group == leaf.group and re.search(rf"[\d{MARKS}]\.?$|(?<!\.)\.$", before):
+                yield "two numbers are joined. Set them apart with an operator."
+            elif not is_mark and not _is_structural(leaf, before, after, formula, constants):
+                yield f"“{leaf.text}” is a number typed by hand. {NUMBER_REMEDY}"
+        elif MARK.search(leaf.text):
+            yield "a reference stands within a name or nested text. Move it out."
+        else:
+            yield from (message for _, message in check_text(leaf.text, lifted, constants))
+
+
+def _is_structural(leaf: _Leaf, before: str, after: str, formula: Formula, constants: Constants) -> bool:
+    if not re.fullmatch(r"(0|[1-9][0-9]*)(\.[0-9]+)?", leaf.text):
+        return False
+    value = float(leaf.text)
+    if after.startswith("%"):
+        is_level = value == 95 and (leaf.place == "script" or after == "%" or re.match(INTERVAL, after[1:]))
+        return bool(
+            is_level or (value == 100 and before.endswith(("×", "⋅"))) or (formula.display and value in constants)
+        )
+    if value in constants and (formula.display or leaf.place == "script"):
+        return True
+    if "." in leaf.text:
+        return False
+    if leaf.place == "script":
+        return value <= _LARGEST_INDEX
+    if formula.display:
+        return value <= _SMALL or value == 100
+    is_fraction = leaf.place == "fraction" or before.endswith("/") or after.startswith("/")
+    return value <= (_SMALL if is_fraction else 2)

@@ -1,0 +1,164 @@
+"""Lifts references, mathematics and citations out of a draft, before pandoc reads the rest as Markdown.
+
+Each leaves one private-use character behind, its mark. What code prints is thus never parsed as markup, and every digit
+that is left in the text was typed by the writer.
+"""
+
+import re
+from dataclasses import dataclass, field
+from importlib.resources import files
+
+from labwright.evidence.facts import Evidence
+from labwright.paper.constants import Constants
+from labwright.paper.materials import Fault, PrintedNumber
+from labwright.paper.references import print_reference
+from labwright.record.errors import BadInput
+
+SYNTAX = (files("labwright.paper") / "syntax.md").read_text(encoding="utf-8")
+
+LESS_THAN = "\U000f0000"  # pandoc's CommonMark reader takes tags for HTML even with raw_html off
+MARKS = "\U000f0001-\U000ffffd"
+MARK = re.compile(f"[{MARKS}]")
+UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u00ad\u200b\u2028-\u202e\u2060-\u2069\ud800-\uf8ff\ufeff\ufffe\uffff"
+    "\U000f0000-\U0010ffff]"
+)
+
+_REFERENCE = re.compile(r"\[\[([^\[\]\n]*)\]\]")
+_KEY = r"@([A-Za-z0-9_]+(?:[-:.][A-Za-z0-9_]+)*)"
+_IN_PARAGRAPH = r"(?:[^\\$\n]|\\[\s\S]|\n(?![ \t]*\n))"
+_LIFTED = re.compile(
+    rf"""(?P<fence>^[ \t>]*(?P<bar>`{{3,}}(?=[^`\n]*$)|~{{3,}}).*(?P<closed>[\s\S]*?^[ \t>]*(?P=bar)[`~]*[ \t]*$)?)
+    |(?P<code>(?<!`)(?P<ticks>`+)(?!`)(?:[^\n]|\n(?![ \t]*\n))+?(?<!`)(?P=ticks)(?!`))
+    |(?:\$\$(?P<display>{_IN_PARAGRAPH}+?)\$\$
+       |\\\[(?P<bracketed>{_IN_PARAGRAPH}+?)\\\]
+       |(?P<environment>\\begin\{{(?P<kind>(?:equation|align|gather)\*?)\}}{_IN_PARAGRAPH}+?\\end\{{(?P=kind)\}})
+     )(?:\s*\{{\#(?P<label>eq:[\w.-]+)\}})?
+    |\$(?![\s$])(?P<inline>{_IN_PARAGRAPH}+?)(?<!\s)\$
+    |\\\((?P<round>{_IN_PARAGRAPH}+?)\\\)
+    |(?P<escape>\\[\\$`@])
+    |(?P<address>https?://[^\s<>()\[\]]+)
+    |(?:\b(?i:figure|fig\.|table|equation|eq\.)[ ])?(?P<box>\[)?@(?P<target>(?:fig|tbl|eq):\w+(?:[-.]\w+)*)(?(box)\])
+    |(?P<cited>\[{_KEY}(?:\s*[;,]\s*{_KEY})*\])
+    |(?<![A-Za-z0-9_])(?P<named>{_KEY})
+    |(?P<unclosed>\$+)""",
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+@dataclass
+class Formula:
+    line: int
+    tex: str
+    """With a mark for each reference in it."""
+    display: bool
+    label: str = ""
+    mathml: str = ""
+    """Set once it is checked."""
+
+
+@dataclass
+class Cite:
+    line: int
+    keys: list[str]
+    narrative: bool
+    """Whether the authors are part of the sentence."""
+
+
+@dataclass
+class Pointer:
+    """A mention of a figure, a table or an equation."""
+
+    line: int
+    target: str
+
+
+Marked = PrintedNumber | Formula | Cite | Pointer
+
+
+@dataclass
+class Lifted:
+    markdown: str = ""
+    lines: list[int] = field(default_factory=list)
+    """The draft's line for each line of the Markdown."""
+    printed: str = ""
+    marks: dict[str, Marked] = field(default_factory=dict)
+    faults: list[Fault] = field(default_factory=list)
+
+    def mark(self, thing: Marked) -> str:
+        character = chr(ord(LESS_THAN) + 1 + len(self.marks))
+        self.marks[character] = thing
+        return character
+
+    def fault(self, line: int, message: str) -> None:
+        self.faults.append(Fault(line=line, message=message))
+
+    def spell(self, text: str) -> str:
+        """The text with its marks written out, for a message or a reviewer."""
+        return MARK.sub(lambda match: self._spell(self.marks[match[0]]), text)
+
+    def _spell(self, thing: Marked) -> str:
+        match thing:
+            case PrintedNumber():
+                return thing.text
+            case Formula():
+                return f"${self.spell(thing.tex)}$"
+            case Cite():
+                return "[" + "; ".join(f"@{key}" for key in thing.keys) + "]"
+            case Pointer():
+                return f"@{thing.target}"
+
+
+def lift(draft: str, evidence: Evidence, constants: Constants) -> Lifted:
+    lifted = Lifted()
+    lines = UNPRINTABLE.sub("", draft).split("\n")
+    text = "\n".join(_lift_references(line, at, lifted, evidence, constants) for at, line in enumerate(lines, 1))
+    lifted.printed = lifted.spell(text)
+    swallowed: set[int] = set()
+
+    def replace(match: re.Match[str]) -> str:
+        line = text.count("\n", 0, match.start()) + 1
+        left = _lift_match(match, line, lifted)
+        swallowed.update(range(line + 1, line + 1 + match[0].count("\n") - left.count("\n")))
+        return left
+
+    lifted.markdown = _LIFTED.sub(replace, text).replace("<", LESS_THAN)
+    lifted.lines = [line for line in range(1, len(lines) + 1) if line not in swallowed]
+    return lifted
+
+
+def _lift_references(text: str, line: int, lifted: Lifted, evidence: Evidence, constants: Constants) -> str:
+    def replace(match: re.Match[str]) -> str:
+        try:
+            return lifted.mark(print_reference(match[1], line, evidence, constants))
+        except BadInput as error:
+            lifted.fault(line, f"{match[0]}: {error}")
+            return lifted.mark(PrintedNumber(line=line, reference="", text=match[0], value="", facts=[], origin=""))
+
+    for entity in re.findall(r"&#\w+;", text):
+        lifted.fault(line, f"{entity} is a numeric entity. Type the character itself.")
+    text = _REFERENCE.sub(replace, re.sub(r"&#\w+;", " ", text))
+    if re.search(rf"\[\[(?![{MARKS}@])", text):
+        lifted.fault(line, "A [[ is not closed. Write a reference on one line, with no square brackets inside it.")
+    return text
+
+
+def _lift_match(match: re.Match[str], line: int, lifted: Lifted) -> str:
+    if tex := match["display"] or match["bracketed"] or match["environment"]:
+        return lifted.mark(Formula(line, tex, display=True, label=match["label"] or ""))
+    if tex := match["inline"] or match["round"]:
+        return lifted.mark(Formula(line, tex, display=False))
+    if match["target"]:
+        return lifted.mark(Pointer(line, match["target"]))
+    if cited := match["cited"] or match["named"]:
+        return lifted.mark(Cite(line, re.findall(_KEY, cited), narrative=bool(match["named"])))
+    if match["fence"] and not match["closed"]:
+        lifted.fault(line, f"This code fence is not closed. End the block with a line of {match['bar']}.")
+        return ""
+    if match["unclosed"]:
+        lifted.fault(
+            line,
+            f"A {match[0]} is not closed. Write $x$ with no space just inside the signs, $$x$$ with no blank line "
+            "inside, and a dollar sign as \\$.",
+        )
+    return match[0]

@@ -1,0 +1,62 @@
+"""What goes into a paper, and what is found on reading its draft."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from labwright.evidence.facts import Evidence, Table
+from labwright.lab.trial import Trial
+from labwright.record.schema import Record
+
+
+@dataclass(frozen=True)
+class Materials:
+    root: Path
+    """The run folder."""
+    evidence: Evidence
+    settings: Mapping[str, str]
+    """The text of the question, the plan and the frozen code, by file name."""
+    trials: Sequence[Trial] = ()
+
+
+@dataclass(frozen=True)
+class Note:
+    """A section that code adds after the body. It is plain text, and the number rule does not apply to it."""
+
+    heading: str
+    paragraphs: Sequence[str]
+    tables: Sequence[Table] = ()
+
+
+class Fault(Record):
+    line: int
+    message: str
+
+
+class PrintedNumber(Record):
+    line: int
+    reference: str
+    """What stands between the double brackets."""
+    text: str
+    value: int | float | str
+    facts: list[str]
+    origin: str
+    """In words: what the fact is, the expression, or the file and line of a constant."""
+
+
+class Citation(Record):
+    line: int
+    key: str
+    sentence: str
+
+
+class Reading(Record):
+    faults: list[Fault]
+    text: str
+    """The draft, line for line, with the numbers printed."""
+    numbers: list[PrintedNumber]
+    citations: list[Citation]
+    figures: list[str]
+    tables: list[str]
+    sections: list[str]
+    words: int

@@ -1,0 +1,1 @@
+"""Writes a checked draft as PDF, Markdown, LaTeX and HTML."""

@@ -1,0 +1,49 @@
+"""paper_final.md: CommonMark with tables, footnotes and mathematics."""
+
+import re
+
+from labwright.evidence.facts import Table
+from labwright.paper.formulas import as_node, filled
+from labwright.paper.marks import Formula
+from labwright.paper.output.tables import Grid
+from labwright.paper.output.writer import BYLINE, Writer
+from labwright.paper.tree import NO_ATTRIBUTES, Node, node, write
+
+
+class MarkdownWriter(Writer):
+    language = "commonmark"
+
+    def render(self) -> str:
+        # With raw_html and smart on, pandoc escapes what a reader could take for a tag, and keeps typed quotes.
+        return write(self.blocks(), "commonmark+pipe_tables+footnotes+tex_math_dollars+strikeout", "--columns=1")
+
+    def front(self, title: list[Node], abstract: list[Node]) -> list[Node]:
+        byline = node("Para", [node("Emph", self.text(f"{BYLINE}, {self.paper.dateline}"))])
+        return [*self.heading(1, "", title), byline, *self.heading(2, "", self.text("Abstract")), *abstract]
+
+    def formula(self, mark: str, formula: Formula) -> list[Node]:
+        # A viewer that knows no mathematics must find no tag or link in it.
+        tex = re.sub(r"<(?=\S)|\](?=\()", r"\g<0> ", filled(formula, self.lifted))
+        tag = rf" \tag{{{self.paper.draft.numbering[mark]}}}" if formula.display else ""
+        return [as_node(formula, tex + tag)]
+
+    def figure(self, name: str, number: int, caption: list[Node]) -> list[Node]:
+        image = node("Image", [NO_ATTRIBUTES, self.text(f"Figure {number}"), [self.paper.charts[name].path, ""]])
+        return [node("Para", [image]), self._caption(f"Figure {number}.", caption)]
+
+    def table(self, grid: Grid, number: int | None, caption: list[Node], table: Table | None) -> list[Node]:
+        columns = [[node("AlignRight" if right else "AlignLeft"), node("ColWidthDefault")] for right in grid.numeric]
+        head, *body = (
+            [NO_ATTRIBUTES, [[NO_ATTRIBUTES, node("AlignDefault"), 1, 1, [node("Plain", cell)]] for cell in row]]
+            for row in grid.rows
+        )
+        parts = [[NO_ATTRIBUTES, [head]], [[NO_ATTRIBUTES, 0, [], body]], [NO_ATTRIBUTES, []]]
+        drawn = node("Table", [NO_ATTRIBUTES, [None, []], columns, *parts])
+        return [self._caption(f"Table {number}.", caption), drawn] if number else [drawn]
+
+    def bibliography(self, entries: list[list[Node]]) -> list[Node]:
+        items = [node("Para", self.text(f"[{count}] ") + entry) for count, entry in enumerate(entries, 1)]
+        return self.heading(2, "", self.text("References")) + items
+
+    def _caption(self, label: str, caption: list[Node]) -> Node:
+        return node("Para", [node("Strong", self.text(label)), node("Space"), *caption])

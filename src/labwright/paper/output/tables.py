@@ -1,0 +1,105 @@
+"""Fits a table to the page: its type size, its columns' widths and, if need be, several panels."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from labwright.paper.tree import Node
+
+Cell = list[Node]
+
+LONGEST_WORD = 16
+"""A longer one may be broken."""
+_PAGE = 450  # the width of the text, in points
+_GAP = 8
+_SIZES = (9.0, 8.5, 8.0, 7.5, 7.0)
+_NUMERIC = re.compile(r"[-−+±<>≤≥\[(]? ?\d[^A-Za-z]*|[-–—]?|n/a")
+
+
+@dataclass(frozen=True)
+class Grid:
+    rows: list[list[Cell]]
+    """The header is the first."""
+    texts: list[list[str]]
+    """The same cells, as plain text."""
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [all(_NUMERIC.fullmatch(text) for text in column[1:]) for column in zip(*self.texts, strict=True)]
+
+
+@dataclass(frozen=True)
+class Panel:
+    grid: Grid
+    size: float
+    shares: list[float] | None
+    """Each column's share of the width; None where no cell has to wrap."""
+
+
+def fit(grid: Grid) -> list[Panel]:
+    """A table that is too wide at the smallest size is split, and each panel repeats the first column."""
+    columns = list(zip(*grid.texts, strict=True))
+    least = [_least_width(column, numeric) for column, numeric in zip(columns, grid.numeric, strict=True)]
+    full = [max(low, *map(_width, column)) for low, column in zip(least, columns, strict=True)]
+    groups = [[0]]
+    for index in range(1, len(columns)):
+        if len(groups[-1]) > 1 and _room(len(groups[-1]) + 1, _SIZES[-1]) < sum(least[i] for i in [*groups[-1], index]):
+            groups.append([0])
+        groups[-1].append(index)
+    return [
+        _panel(
+            Grid([[row[i] for i in group] for row in grid.rows], [[row[i] for i in group] for row in grid.texts]),
+            [least[i] for i in group],
+            [full[i] for i in group],
+        )
+        for group in groups
+    ]
+
+
+def _panel(grid: Grid, least: list[float], full: list[float]) -> Panel:
+    count = len(full)
+    for size in _SIZES[:3]:
+        if sum(full) <= _room(count, size):
+            return Panel(grid, size, None)
+    # Prose needs more room than its longest word, or it runs down the page a word at a time.
+    wanted = [max(low, min(high, 9)) for low, high in zip(least, full, strict=True)]
+    size = next((size for size in _SIZES if sum(wanted) <= _room(count, size)), _SIZES[-1])
+    spare = max(0, _room(count, size) - sum(least))
+    needs = [(high - low) ** 0.7 + 0.01 for low, high in zip(least, full, strict=True)]
+    widths = [(low + spare * need / sum(needs)) * size + _GAP for low, need in zip(least, needs, strict=True)]
+    return Panel(grid, size, [width / sum(widths) for width in widths])
+
+
+def _room(columns: int, size: float) -> float:
+    return (_PAGE - _GAP * columns) / size
+
+
+def _least_width(column: tuple[str, ...], numeric: bool) -> float:
+    cells = [word for text in column[1:] for word in (text.split() if numeric else _pieces(text))]
+    return max([1, *(_width(word) for word in cells), *(1.08 * _width(word) for word in _pieces(column[0]))])
+
+
+def _pieces(text: str) -> list[str]:
+    return re.findall(r"[\u2e80-\ud7ff]|[^\s\u200b\u2e80-\ud7ff]+", breakable(text))
+
+
+def breakable(text: str, longest: int = LONGEST_WORD) -> str:
+    """Let long names, paths and hashes break, at zero-width spaces."""
+
+    def split(word: re.Match[str]) -> str:
+        return "\u200b".join(re.findall(rf".{{1,{longest}}}?(?:[_/.=](?![0-9]{{1,6}}\b)|$)|.{{{longest}}}", word[0]))
+
+    return re.sub(rf"[!-~]{{{longest + 1},}}", split, text)
+
+
+def _width(text: str) -> float:
+    """A generous guess, in ems."""
+    return sum(_character_width(character) for character in text)
+
+
+def _character_width(character: str) -> float:
+    if unicodedata.east_asian_width(character) in "WF":
+        return 1
+    if character in " .,:;()[]iljtfr":
+        return 0.34
+    return 0.78 if character.isupper() or character in "mw%−+±×=<>" else 0.52

@@ -1,0 +1,128 @@
+"""What a writer may not type: numbers, citations, figure numbers, addresses and placeholders."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from labwright.paper.constants import Constants
+from labwright.paper.marks import MARK, Formula, Lifted
+from labwright.paper.materials import PrintedNumber
+
+Finding = tuple[int, str]
+"""An offset in the text, and a message."""
+
+NUMBER_REMEDY = "Use a fact, [[name]], or a constant of the question, plan or code, [[=N]]; or leave it out."
+INTERVAL = r"[- \u00a0]?\(?(?:CIs?\b|(?i:confidence|credible|interval))"
+
+_PRINTED = "\ue000"  # stands for any number that code prints
+_LETTER = "A-Za-zÀ-ÖØ-öø-ɏΑ-ω"
+_SURNAME = r"[A-ZÀ-Þ][^\W\d_]*[a-zß-ɏ][^\W\d_]*"
+_YEAR = r"(?:1[5-9]|20)\d\d[a-z]?"
+_NO_SURNAME = (
+    r"(?!(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?"
+    r"|Nov(?:ember)?|Dec(?:ember)?|Spring|Summer|Autumn|Fall|Winter)\b)"
+)
+_NUMBER_WORD = (
+    r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|half(?: an?| of an?)?)"
+)
+_ADDRESS = re.compile(r"(?:(?:https?|ftp)://|www\.|\b10\.\d{4,9}/|(?i:arxiv): ?(?=\d))[^\s<>]*[^\s<>.,;:)\]”’]")
+_RULES = [
+    (
+        re.compile(
+            rf"\b{_SURNAME} et al\b\.?(?:,? \(?{_YEAR}\)?)?|\b{_NO_SURNAME}{_SURNAME} [(\[]{_YEAR}[)\]]"
+            rf"|(?:(?<=[(\[;])|(?<=; )|(?<=see )|(?<=e\.g\., )){_NO_SURNAME}{_SURNAME}(?: (?:and|&) {_SURNAME})?,? "
+            rf"{_YEAR}(?=[)\];])|(?<!\w)\[[1-9]\d*(?:[,–-] ?\d+)*\]"
+        ),
+        "looks like a citation typed by hand. Cite a source as [@key], or as @key to name its authors.",
+    ),
+    (
+        re.compile(
+            rf"\b(?i:fig(?:ure)?s?|tables?|eq(?:uation|n)?s?|sec(?:tion)?s?)\.?\s?\(?[A-Z]?\d[\d.]*(?<!\.)\)?"
+            rf"|\b(?:Fig(?:ure|\.)|Table|Equation|Section) (?:{_PRINTED}|[IVX]+\b)"
+        ),
+        "is numbered by hand. Write @fig:NAME, @tbl:NAME or @eq:LABEL, and call a section by its name.",
+    ),
+    (
+        re.compile(
+            r"\b(?:TODO|TBD|FIXME|XXX+|PLACEHOLDER)\b|\?\?+|(?i:\blorem\b|\[(?:insert|placeholder|citation needed)\b)"
+        ),
+        "is placeholder text. Write the passage, or remove it.",
+    ),
+    (
+        re.compile(
+            rf"(?i:\b{_NUMBER_WORD}(?:[- ]{_NUMBER_WORD})*[- ]?(?:per[- ]?cent(?!ile)\w*|%)"
+            rf"|\b{_NUMBER_WORD} point {_NUMBER_WORD}\b)|百分之[零一二三四五六七八九十百]+"
+        ),
+        f"is a number spelled in words. {NUMBER_REMEDY}",
+    ),
+]
+_MARKUP = (
+    re.compile(
+        r"\\(?:begin|end|cite\w*|(?:eq|auto|c)?ref|label|(?:sub)*section|text[a-z]{2}|emph)\{[^}]*\}|\{#[^}]*\}"
+        r"|\[\^[^\]]*\]|!\[[^\]]*\]"
+    ),
+    "is markup that is unclosed, undefined or out of place. Use Markdown, with TeX only between $ signs and a label "
+    "only directly after $$...$$.",
+)
+_GLUED = re.compile(
+    rf"[\d{_PRINTED}](?:[.,]|[eE][-+−]?)?{_PRINTED}|{_PRINTED}(?:[.,]|[eE][-+−]?)?\d+|(?<![\w.)])\.{_PRINTED}"
+)
+_WORD = re.compile(rf"(?:[{_LETTER}][{_LETTER}0-9_]*-(?=[0-9]))?[{_LETTER}0-9_]+(?:[.,][0-9][{_LETTER}0-9_]*)*")
+_SCRIPTS = re.compile(rf"(?<=[{_LETTER})])(?:⁻?[⁰¹²³⁴-⁹](?![⁰¹²³⁴-⁹])|[₀-₉]+)")
+
+
+def check_text(text: str, lifted: Lifted, constants: Constants, *, is_code: bool = False) -> list[Finding]:
+    """Each rule blanks what it has dealt with, so that one slip gives one finding."""
+    findings: list[Finding] = []
+    rest = MARK.sub(lambda match: _PRINTED if _shows_number(match[0], lifted) else "\ufffc", text)
+
+    def report(match: re.Match[str], message: str) -> None:
+        findings.append((match.start(), f"“{lifted.spell(text[match.start() : match.end()])}” {message}"))
+
+    for match in _ADDRESS.finditer(rest):
+        if not constants.has_address(match[0]):
+            report(match, "is an address that is not in the question, plan or code. Cite a source, or remove it.")
+    rest = _blank(_ADDRESS, rest)
+    for pattern, message in [*_RULES, *([] if is_code else [_MARKUP])]:
+        for match in pattern.finditer(rest):
+            report(match, message)
+        rest = _blank(pattern, rest)
+    for match in _GLUED.finditer(rest):
+        report(match, "joins a printed number to other digits. Set them apart, or remove the digits.")
+    rest = _blank(_SCRIPTS, _blank(_GLUED, rest))
+    for match in _WORD.finditer(rest):
+        if re.search("[0-9]", match[0]) and not _may_stand(match[0], rest[match.end() : match.end() + 16], constants):
+            report(match, f"is a number typed by hand. {NUMBER_REMEDY}")
+    for match in re.finditer(r"[^\x00-\x7f]+", rest):
+        if digits := "".join(c for c in match[0] if unicodedata.category(c).startswith("N")):
+            findings.append((match.start(), f"“{digits}” is a number typed by hand. {NUMBER_REMEDY}"))
+    return findings
+
+
+def _blank(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda match: " " * len(match[0]), text)
+
+
+def _shows_number(mark: str, lifted: Lifted) -> bool:
+    thing = lifted.marks[mark]
+    if isinstance(thing, Formula):
+        return not thing.display and not re.search(r"[^\W\d]", re.sub(r"\\[A-Za-z]+", "", thing.tex))
+    return isinstance(thing, PrintedNumber) and re.fullmatch(r"[-−+]?\d[^A-Za-z]*", thing.text) is not None
+
+
+def _may_stand(word: str, after: str, constants: Constants) -> bool:
+    if word == "95":
+        return re.match(rf"\s?%{INTERVAL}", after) is not None
+    if re.match(r"\s?(?:%|per ?cent)", after):
+        return False
+    if not re.match(f"_*[{_LETTER}]", word):
+        years = re.fullmatch(r"(\d{4})s?", word)
+        return constants.has_year(years[1]) if years else re.fullmatch("[1-4]D", word) is not None
+    if constants.has_name(word):
+        return True
+    if re.search(r"[.,]|^(?:USD|EUR|GBP)\d|^x\d\d", word):
+        return False
+    stem, hyphen, rest = word.partition("-")
+    # CIFAR-10 and ResNet-50 are names, and so is mid-2019 where the year may stand; accuracy-91 is not.
+    return not hyphen or len(re.findall("[A-Z]", stem)) > 1 or constants.has_year(rest)

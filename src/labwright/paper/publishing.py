@@ -1,0 +1,66 @@
+"""Turns a faultless draft into the files of a paper."""
+
+import io
+import tempfile
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+from PIL import Image
+
+from labwright.evidence.facts import Evidence
+from labwright.paper.materials import Materials, Note, Reading
+from labwright.paper.output.latex import LatexWriter
+from labwright.paper.output.markdown import MarkdownWriter
+from labwright.paper.output.page import PageWriter
+from labwright.paper.output.pdf import PdfWriter
+from labwright.paper.output.sources import bibtex
+from labwright.paper.output.writer import Chart, Paper
+from labwright.paper.reading import examine
+from labwright.record.errors import RunFailed
+from labwright.record.files import slug, write_bytes, write_text
+
+_FAULTS_SHOWN = 10
+
+
+def publish(draft: str, materials: Materials, out: Path, *, notes: Sequence[Note], date: date) -> Reading:
+    """Write the paper into `out`. If this raises, `out` holds no paper.pdf, not even an earlier one."""
+    (out / "paper.pdf").unlink(missing_ok=True)
+    examined = examine(draft, materials)
+    reading = examined.reading
+    if reading.faults:
+        listed = "".join(f"\n  line {fault.line}: {fault.message}" for fault in reading.faults[:_FAULTS_SHOWN])
+        raise RunFailed(f"No paper was made, because the draft has faults ({len(reading.faults)}):{listed}")
+    paper = Paper(examined, materials, notes, date, _charts(reading.figures, materials))
+    pdf = PdfWriter(paper).render()
+    write_text(out / "paper_final.md", MarkdownWriter(paper).render())
+    write_text(out / "paper.tex", LatexWriter(paper).render())
+    write_text(out / "paper.html", PageWriter(paper).render())
+    write_text(out / "references.bib", bibtex(paper.cited.values()))
+    (out / "charts").mkdir(exist_ok=True)
+    for chart in paper.charts.values():
+        write_bytes(out / chart.path, chart.content)
+    write_bytes(out / "paper.pdf", pdf)
+    return reading
+
+
+def check_pdf() -> str:
+    """Build a tiny paper, and say so."""
+    draft = "# Check\n\n## Abstract\n\nText with α.\n\n## Method\n\n$$y = \\sqrt{x}$$\n"
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder)
+        try:
+            publish(draft, Materials(out, Evidence(), {}), out, notes=[], date=date.today())
+        except OSError as error:
+            raise RunFailed(f"No PDF could be built: {error}.", "Install Labwright again.") from error
+        return f"pandoc and Typst built a PDF of {(out / 'paper.pdf').stat().st_size // 1000} kB"
+
+
+def _charts(names: list[str], materials: Materials) -> dict[str, Chart]:
+    charts: dict[str, Chart] = {}
+    for number, name in enumerate(names, 1):
+        content = (materials.root / materials.evidence.figures[name].path).read_bytes()
+        with Image.open(io.BytesIO(content)) as picture:
+            suffix = "png" if picture.format == "PNG" else "jpg"
+            charts[name] = Chart(f"charts/figure_{number}_{slug(name)}.{suffix}", content, picture.size)
+    return charts

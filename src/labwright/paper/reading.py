@@ -1,0 +1,139 @@
+"""Reads a draft, and finds all of its faults at once."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from labwright.paper.constants import Constants
+from labwright.paper.formulas import check_formulas
+from labwright.paper.marks import MARK, UNPRINTABLE, Cite, Formula, Lifted, Pointer, lift
+from labwright.paper.materials import Citation, Materials, PrintedNumber, Reading
+from labwright.paper.prose import check_text
+from labwright.paper.structure import KINDS, check_links, check_outline, place_exhibits, suggest
+from labwright.paper.tree import Node, characters, parse, text_of, walk
+from labwright.paper.typesetter import missing_characters
+
+_SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\bcf\.)(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])")
+
+
+@dataclass(frozen=True)
+class Draft:
+    reading: Reading
+    blocks: list[Node]
+    lifted: Lifted
+    numbering: dict[str, int]
+    """The number of each figure, table and equation, by its target or its mark."""
+
+
+def read_draft(draft: str, materials: Materials) -> Reading:
+    return examine(draft, materials).reading
+
+
+def examine(draft: str, materials: Materials) -> Draft:
+    constants = Constants(materials)
+    lifted = lift(draft, materials.evidence, constants)
+    blocks = place_exhibits(parse(lifted), lifted, materials, constants)
+    check_outline(blocks, lifted)
+    check_links(blocks, lifted, constants)
+    check_formulas(lifted, constants)
+    _check_passages(blocks, lifted, constants)
+    _check_fonts(draft, lifted)
+    shown = list(_shown_marks(blocks, lifted))
+    numbering = _number(blocks, shown, lifted)
+    _check_mentions(lifted, numbering, materials)
+    targets = [block["c"][0].partition(":") for block in blocks if block["t"] == "Exhibit"]
+    faults = {(fault.line, fault.message): fault for fault in lifted.faults}
+    reading = Reading(
+        faults=sorted(faults.values(), key=lambda fault: fault.line),
+        text=lifted.printed,
+        numbers=[
+            thing
+            for mark, thing in lifted.marks.items()
+            if isinstance(thing, PrintedNumber) and thing.reference and mark in shown
+        ],
+        citations=list(_citations(blocks, lifted)),
+        figures=[name for kind, _, name in targets if kind == "fig" and name in materials.evidence.figures],
+        tables=[name for kind, _, name in targets if kind == "tbl" and name in materials.evidence.tables],
+        sections=[lifted.spell(text_of(block)) for block in blocks if block["t"] == "Header" and block["c"][0] > 1],
+        words=sum(len(re.findall(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+", text_of(p))) for p in _passages(blocks)),
+    )
+    return Draft(reading, blocks, lifted, numbering)
+
+
+def _passages(blocks: list[Node]) -> Iterator[Node]:
+    return (item for item in walk(blocks) if item["t"] in ("Para", "Plain", "Header", "CodeBlock", "Exhibit"))
+
+
+def _check_passages(blocks: list[Node], lifted: Lifted, constants: Constants) -> None:
+    for passage in _passages(blocks):
+        lines = [line for _, line in characters(passage)]
+        is_code = passage["t"] == "CodeBlock" or any(item.get("is_checked") for item in walk(passage))
+        for offset, message in check_text(text_of(passage), lifted, constants, is_code=is_code):
+            lifted.fault(lines[offset], message)
+    for item in walk(blocks):
+        if item["t"] in ("Header", "Exhibit", "Table", "Note", "Code", "CodeBlock"):
+            for thing in (lifted.marks[mark] for mark in MARK.findall(text_of(item.get("c")) + text_of(item))):
+                if isinstance(thing, Formula) and (thing.display or item["t"].startswith("Code")):
+                    lifted.fault(thing.line, "This mathematics cannot stand here. Give it a paragraph of its own.")
+
+
+def _check_fonts(draft: str, lifted: Lifted) -> None:
+    missing = missing_characters(UNPRINTABLE.sub("", draft))
+    for line, text in enumerate(draft.split("\n"), 1):
+        if found := sorted(missing.intersection(text)):
+            lifted.fault(
+                line,
+                f"No font on this machine has {' '.join(found[:12])} ({unicodedata.name(found[0], 'unnamed')}). "
+                "Write the passage without them, or install a font that has them, such as fonts-noto-cjk for Chinese.",
+            )
+
+
+def _shown_marks(blocks: list[Node], lifted: Lifted) -> Iterator[str]:
+    """In order. Those in a footnote that is never called are not shown."""
+    for passage in _passages(blocks):
+        for mark in MARK.findall(text_of(passage)):
+            yield mark
+            if isinstance(thing := lifted.marks[mark], Formula):
+                yield from MARK.findall(thing.tex)
+
+
+def _number(blocks: list[Node], shown: list[str], lifted: Lifted) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    numbering: dict[str, int] = {}
+    for target in (block["c"][0] for block in blocks if block["t"] == "Exhibit"):
+        counts[target[:3]] += 1
+        numbering[target] = counts[target[:3]]
+    for mark in shown:
+        if isinstance(formula := lifted.marks[mark], Formula) and formula.display:
+            if formula.label in numbering:
+                lifted.fault(formula.line, f"Two equations have the label {formula.label}. Rename one.")
+            counts["eq"] += 1
+            numbering[mark] = numbering[formula.label or mark] = counts["eq"]
+    return numbering
+
+
+def _check_mentions(lifted: Lifted, numbering: dict[str, int], materials: Materials) -> None:
+    sources = materials.evidence.sources
+    for thing in lifted.marks.values():
+        if isinstance(thing, Cite):
+            for key in thing.keys:
+                if key not in sources:
+                    lifted.fault(thing.line, f"No source has the key {key}. {suggest(key, sources)}")
+        elif isinstance(thing, Pointer) and thing.target not in numbering:
+            kind = thing.target.partition(":")[0]
+            known = suggest(thing.target, (target for target in numbering if target.startswith(kind)))
+            lifted.fault(thing.line, f"@{thing.target} is no {KINDS[kind]} that this draft places or labels. {known}")
+
+
+def _citations(blocks: list[Node], lifted: Lifted) -> Iterator[Citation]:
+    for passage in _passages(blocks):
+        previous = ""
+        for sentence in _SENTENCE_END.split(text_of(passage)):
+            for mark in MARK.findall(sentence):
+                if isinstance(cite := lifted.marks[mark], Cite):
+                    follows_full_stop = sentence.startswith(mark) and not cite.narrative
+                    claim = lifted.spell(f"{previous} {mark}" if follows_full_stop else sentence).strip()
+                    yield from (Citation(line=cite.line, key=key, sentence=claim) for key in cite.keys)
+            previous = sentence

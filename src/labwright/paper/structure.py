@@ -1,0 +1,135 @@
+"""Checks a draft's outline, and what it places: figures, tables and links."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import unquote
+
+from PIL import Image
+
+from labwright.evidence.facts import Figure, Table
+from labwright.paper.constants import Constants
+from labwright.paper.marks import UNPRINTABLE, Lifted
+from labwright.paper.materials import Materials
+from labwright.paper.prose import check_text
+from labwright.paper.tree import Node, node, text_of, walk
+
+KINDS = {"fig": "figure", "tbl": "table", "eq": "equation"}
+
+
+def suggest(name: str, names: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, list(names), n=6, cutoff=0)
+    return f"The closest: {', '.join(close)}." if close else "There are none."
+
+
+def check_outline(blocks: list[Node], lifted: Lifted) -> None:
+    if not blocks or _level(blocks[0]) != 1 or not text_of(blocks[0]).strip():
+        lifted.fault(1, "The draft must start with its title, as `# Title`.")
+    body = blocks[1:] if blocks and _level(blocks[0]) == 1 else blocks
+    if not body or _level(body[0]) != 2 or text_of(body[0]).strip().lower() != "abstract":
+        lifted.fault(body[0]["line"] if body else 1, "`## Abstract` must follow the title directly.")
+    elif len(headings := [block for block in body if _level(block)]) < 2 or _level(headings[1]) != 2:
+        lifted.fault(body[0]["line"], "A `##` section must follow the abstract.")
+    for block, following in zip(body, [*body[1:], None], strict=False):
+        if _level(block):
+            _check_heading(block, following, lifted)
+        for inner in walk(block.get("c")):
+            if _level(inner):
+                lifted.fault(inner["line"], "A heading stands within a list, quotation or footnote. Move it out.")
+    _check_lists(blocks, lifted)
+
+
+def check_links(blocks: list[Node], lifted: Lifted, constants: Constants) -> None:
+    for item in walk(blocks):
+        if item["t"] == "Image":
+            lifted.fault(item["line"], "A figure or table must be a paragraph of its own, between blank lines.")
+        elif item["t"] == "Link":
+            address = item["c"][2][0]
+            item["c"][2][1] = ""
+            if not (re.fullmatch(r"https?://[\w.~:/?#@!&+,;=%-]+", address) and constants.has_address(address)):
+                message = f"The link to {lifted.spell(address)} is not a web address of the question, plan or code."
+                lifted.fault(item["line"], f"{message} Cite a source, or remove the link.")
+
+
+def place_exhibits(blocks: list[Node], lifted: Lifted, materials: Materials, constants: Constants) -> list[Node]:
+    """Turn each paragraph of images into nodes of our own type, Exhibit, which hold a target and a caption."""
+    placed: dict[str, Node] = {}
+    result = []
+    for block in blocks:
+        parts = (
+            [part for part in block["c"] if text_of(part).strip() or part["t"] != "Str"] if block["t"] == "Para" else []
+        )
+        if not parts or any(part["t"] != "Image" for part in parts):
+            result.append(block)
+            continue
+        for image in parts:
+            line, caption, target = image["line"], image["c"][1], unquote(image["c"][2][0])
+            exhibit = _find(target, line, lifted, materials)
+            if target in placed:
+                lifted.fault(line, f"{target} is placed twice. Place it once, and mention it as @{target}.")
+            if exhibit and not text_of(caption).strip():
+                caption = _own_caption(exhibit, line, lifted, constants)
+            placed[target] = {**node("Exhibit", [target, caption]), "line": line}
+            result.append(placed[target])
+    return result
+
+
+def _level(block: Node) -> int:
+    return int(block["c"][0]) if block["t"] == "Header" else 0
+
+
+def _check_heading(heading: Node, following: Node | None, lifted: Lifted) -> None:
+    title, line = lifted.spell(text_of(heading)).strip(), heading["line"]
+    if _level(heading) not in (2, 3) or not title:
+        lifted.fault(line, "A section's heading is `##` or `###`, and some words.")
+    if title.lower() in ("references", "bibliography", "works cited"):
+        lifted.fault(line, "Remove this section: the references are added by code.")
+    elif following is None or 0 < _level(following) <= _level(heading):
+        lifted.fault(line, f"The section “{title}” is empty. Write it, or remove it.")
+
+
+def _check_lists(blocks: list[Node], lifted: Lifted) -> None:
+    """A list may go on after an equation, but `91. per cent` at the start of a line is a typed number."""
+    starts = {0, 1}
+    for item in walk(blocks):
+        if item["t"] == "OrderedList":
+            start = item["c"][0][0]
+            if start not in starts:
+                lifted.fault(item["line"], f"A list starts at {start}. Start it at 1, or begin the line otherwise.")
+            starts.add(start + len(item["c"][1]))
+
+
+def _find(target: str, line: int, lifted: Lifted, materials: Materials) -> Figure | Table | None:
+    kind, _, name = target.partition(":")
+    if kind not in ("fig", "tbl"):
+        lifted.fault(line, f"“{lifted.spell(target)}” cannot be placed. Use fig:NAME or tbl:NAME from the evidence.")
+        return None
+    known = materials.evidence.figures if kind == "fig" else materials.evidence.tables
+    exhibit = known.get(name)
+    if exhibit is None:
+        lifted.fault(line, f"No {KINDS[kind]} is named {lifted.spell(name)}. {suggest(name, known)}")
+    elif isinstance(exhibit, Figure) and not _is_picture(materials.root / exhibit.path, materials.root):
+        lifted.fault(line, f"{exhibit.path} is not a whole PNG or JPEG file in the run folder. Leave {target} out.")
+    elif isinstance(exhibit, Table) and not exhibit.header:
+        lifted.fault(line, f"{target} has no columns. Leave it out.")
+    return exhibit
+
+
+def _is_picture(path: Path, root: Path) -> bool:
+    if not path.resolve().is_relative_to(root.resolve()):
+        return False
+    try:
+        with Image.open(path, formats=["PNG", "JPEG"]) as picture:
+            picture.verify()
+    except (OSError, SyntaxError, Image.DecompressionBombError):
+        return False
+    return True
+
+
+def _own_caption(exhibit: Figure | Table, line: int, lifted: Lifted, constants: Constants) -> list[Node]:
+    caption = " ".join(UNPRINTABLE.sub(" ", exhibit.caption).split())
+    if not caption or check_text(caption, lifted, constants, is_code=True):
+        lifted.fault(line, f"Write a caption for {exhibit.name}: its own, “{caption}”, is empty or has typed numbers.")
+        return []
+    return [{**node("Str", caption), "line": line, "is_checked": True}]

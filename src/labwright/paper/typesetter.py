@@ -1,0 +1,67 @@
+"""Runs Typst, and asks it what it cannot set."""
+
+import re
+import tempfile
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import typst
+
+from labwright.record.errors import RunFailed
+
+
+def quote(text: str) -> str:
+    """A Typst string, within which nothing is markup."""
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
+def typeset(source: str, attachments: Mapping[str, bytes]) -> bytes:
+    try:
+        return _compile(source, attachments)
+    except typst.TypstError as error:
+        raise RunFailed(f"Typst could not build the PDF: {error.message}.") from error
+
+
+def compile_errors(sources: list[str]) -> dict[int, str]:
+    """The error of each piece of Typst that has one, by its index."""
+    if not sources or not _error("\n\n".join(sources)):
+        return {}
+    return {index: error for index, source in enumerate(sources) if (error := _error(source))}
+
+
+def missing_characters(text: str) -> set[str]:
+    """Those that no font here has. Typst draws them as boxes in silence, except in an archival PDF."""
+    unusual = sorted(character for character in set(text) if character > "\u017f" and not character.isspace())
+    if not unusual:
+        return set()
+    lines = ["#set document(date: datetime.today())", *(f"#{quote(character)} \\" for character in unusual)]
+    try:
+        typst.compile("\n".join(lines).encode(), font_paths=_fonts(), pdf_standards="a-2b")  # type: ignore[call-overload]
+    except typst.TypstError as error:
+        found = re.findall(r"could not be displayed.*\n.*<bytes>:(\d+):", error.diagnostic)
+        return {unusual[int(line) - 2] for line in found}
+    return set()
+
+
+@cache
+def _fonts() -> typst.Fonts:
+    return typst.Fonts()
+
+
+def _error(source: str) -> str:
+    try:
+        _compile(source, {})
+    except typst.TypstError as error:
+        return error.message
+    return ""
+
+
+def _compile(source: str, attachments: Mapping[str, bytes]) -> bytes:
+    """Compile in a folder of its own, which is all that Typst can read."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in {**attachments, "paper.typ": source.encode()}.items():
+            path = Path(folder, name)
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(content)
+        return typst.compile(Path(folder, "paper.typ"), root=Path(folder), font_paths=_fonts())
