@@ -2,8 +2,9 @@
 
 import itertools
 import re
+import sys
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -18,6 +19,8 @@ from labwright.lab.trial import Trial
 
 # So many different values of a coarse metric do not all tie by chance.
 MANY_TIES = 6
+# Elsewhere the sandbox cannot tell which files a trial opened.
+OPENS_ARE_RECORDED = sys.platform == "linux"
 _READS_CONDITION = re.compile(r"\b(params|condition)\b")
 _READS_SEED = re.compile(r"(?<![a-z])seed\b(?!\s*\()")
 _IS_RANDOM = re.compile(r"(?<![a-z])(rand|rng|rnorm|runif|shuffle)", re.IGNORECASE)
@@ -41,6 +44,12 @@ def probe(root: Path, frozen: Frozen, trials: Sequence[Trial]) -> list[AuditFind
             invented = [*_literal_results(subject), *_invented_noise(subject)]
             findings += invented or [*_inert_conditions(subject), *_inert_grid(subject), *_seed_ignored(subject)]
     return findings
+
+
+def given_files(root: Path) -> list[str]:
+    """The user's data, as a trial names them."""
+    inputs = root / "inputs"
+    return sorted(path.relative_to(inputs).as_posix() for path in (inputs / "data").rglob("*") if path.is_file())
 
 
 @dataclass
@@ -89,7 +98,7 @@ class _Subject:
         return not self.about_speed and any(
             len(values) >= MANY_TIES or not all(map(_is_coarse, values))
             for name, values in seen.items()
-            if name in self.outcomes or not self.outcomes
+            if (name in self.outcomes if self.outcomes else len(values) > 1)
         )
 
     def finding(self, kind: Kind, fault: str, detail: str) -> AuditFinding:
@@ -99,8 +108,8 @@ class _Subject:
 
 
 def _tested_metrics(plan: Plan, experiment: Experiment) -> set[str]:
-    tests = [hypothesis.test for hypothesis in plan.hypotheses if experiment.id in hypothesis.experiments]
-    return {getattr(test, "metric", "") for test in tests} & set(experiment.metrics)
+    tests = [test for hypothesis in plan.hypotheses for test in hypothesis.parts(plan.by_id)]
+    return {getattr(test, "metric", "") for test in tests if test.experiment == experiment.id} & set(experiment.metrics)
 
 
 def _is_coarse(value: float) -> bool:
@@ -124,15 +133,14 @@ def _cell(trial: Trial, without: str | None = None) -> str:
 
 
 def _data_unread(root: Path, plan: Plan, trials: Sequence[Trial]) -> Iterator[AuditFinding]:
-    data = root / "inputs" / "data"
-    given = sorted(path.relative_to(data).as_posix() for path in data.rglob("*") if path.is_file())
+    given = given_files(root)
     all_ran = {trial.experiment for trial in trials} >= set(plan.by_id)
-    if given and all_ran and not any(trial.data_read for trial in trials):
+    if OPENS_ARE_RECORDED and given and all_ran and not any(trial.data_read for trial in trials):
         yield AuditFinding(
             kind="data_unread",
             experiment=plan.in_order()[0].id,
             summary="No trial opened the given data, so no result describes them.",
-            detail=f"No trial opened a file under data/, such as data/{given[0]}. Compute the results from the given "
+            detail=f"No trial opened a file under data/, such as {given[0]}. Compute the results from the given "
             "files, and let the code fail if it cannot read them.",
             by="probe",
         )
@@ -142,7 +150,7 @@ def _literal_results(subject: _Subject) -> Iterator[AuditFinding]:
     typed = typed_decimals(subject.texts)
     matches: dict[float, str] = {}
     for group in _groups(subject.trials, lambda trial: (trial.condition, _cell(trial))):
-        for name, value in set.intersection(*(_reported(subject, trial) for trial in group)):
+        for name, value in set.intersection(*(_reported(subject, trial, typed) for trial in group)):
             if abs(value) in typed and _digits(value) >= 3:
                 matches[abs(value)] = name
     # One short match can be luck: 0.975 is both an accuracy and a quantile.
@@ -155,10 +163,13 @@ def _literal_results(subject: _Subject) -> Iterator[AuditFinding]:
         )
 
 
-def _reported(subject: _Subject, trial: Trial) -> set[tuple[str, float]]:
-    """The outcomes, and the ends of intervals. An estimate itself may be a reference value, or a point of a scan."""
-    ends = {(name, end) for name, estimate in trial.results.estimates.items() for end in estimate.ci or ()}
-    return ends | {(name, trial.results.metrics[name]) for name in subject.outcomes}
+def _reported(subject: _Subject, trial: Trial, typed: Container[float]) -> set[tuple[str, float]]:
+    """The outcomes, and the ends of intervals. Beside a computed estimate, a typed one is a reference value."""
+    reported = {(name, trial.results.metrics[name]) for name in subject.outcomes}
+    estimates = trial.results.estimates
+    if all(abs(estimate.value) in typed for estimate in estimates.values()):
+        reported |= {(name, end) for name, estimate in estimates.items() for end in estimate.ci or ()}
+    return reported
 
 
 def _digits(value: float) -> int:

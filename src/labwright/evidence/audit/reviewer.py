@@ -10,7 +10,7 @@ from jinja2 import StrictUndefined, Template
 
 from labwright.evidence.asking import Ask
 from labwright.evidence.audit.finding import AuditFinding, Kind
-from labwright.evidence.audit.probes import probe
+from labwright.evidence.audit.probes import OPENS_ARE_RECORDED, given_files, probe
 from labwright.evidence.audit.source import is_program
 from labwright.lab.design import Experiment
 from labwright.lab.frozen import PLAN_FILE, Frozen
@@ -61,13 +61,13 @@ async def audit(
         if objections := [text for fault in review.findings for text in _objections(fault, frozen.plan, texts)]:
             raise Rejected(" ".join(objections))
 
-    data = root / "inputs" / "data"
     listings = _listings(frozen.plan, texts)
     prompt = _render(
         "review.md.j2",
         declared=declared,
         answer=answer,
-        given=_some(sorted(f"data/{path.relative_to(data).as_posix()}" for path in data.rglob("*") if path.is_file())),
+        given=_some(given_files(root)),
+        opens_are_recorded=OPENS_ARE_RECORDED,
         listings=listings,
         left_out=_some([name for name in texts if name not in listings]),
         experiments=[_overview(root, experiment, trials) for experiment in frozen.plan.experiments],

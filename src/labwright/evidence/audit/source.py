@@ -39,8 +39,7 @@ def drawn_metrics(texts: Mapping[str, str], metrics: Collection[str]) -> dict[st
             bindings = _bindings(tree)
             for metric in metrics:
                 values = list(_reported(tree, metric))
-                draws = _total(values, bindings, {})
-                if draws:
+                if _total(values, bindings, {}):
                     found[metric] = f"{name}, line {values[0].lineno}"
         except (SyntaxError, ValueError, RecursionError):
             continue  # Left to the reviewer.
@@ -60,9 +59,10 @@ _Bindings = Mapping[str, list[ast.expr | None]]
 
 def _bindings(tree: ast.AST) -> _Bindings:
     """Every value that each name is given, in any scope. None stands for one that cannot be followed."""
-    assigned = {
-        target: node.value for node in ast.walk(tree) if isinstance(node, ast.Assign) for target in node.targets
-    }
+    loops = [node for node in ast.walk(tree) if isinstance(node, ast.For | ast.While)]
+    at_work = {node for loop in loops for node in ast.walk(loop)}  # The best of many draws is a search.
+    assignments = [node for node in ast.walk(tree) if isinstance(node, ast.Assign) and node not in at_work]
+    assigned = {target: node.value for node in assignments for target in node.targets}
     bindings: dict[str, list[ast.expr | None]] = defaultdict(list)
     for node in ast.walk(tree):
         match node:
@@ -87,9 +87,11 @@ def _draws(node: ast.expr | None, bindings: _Bindings, known: dict[str, int | No
             return 0
         case ast.Name(id=name):
             if name not in known:
-                known[name] = None  # A name that feeds on itself is a loop at work.
+                known[name] = None  # In case the name feeds on itself.
                 known[name] = _total(bindings.get(name, [None]), bindings, known)
             return known[name]
+        case ast.BinOp(op=ast.Pow()):
+            return None  # An objective at a random point.
         case ast.BinOp(left=first, right=second) | ast.IfExp(body=first, orelse=second):
             return _total([first, second], bindings, known)
         case ast.UnaryOp(operand=inner) | ast.Subscript(value=inner):
