@@ -56,7 +56,7 @@ def analyse(
 
 def write_analysis(analysis: Analysis, plan: Plan, trials: Sequence[Trial], root: Path, out: Path) -> Analysis:
     """Draw the standard figures and write the JSON files. The analysis that is returned has those figures too."""
-    from labwright.evidence.charts import add_charts
+    from labwright.evidence.charts.standard import add_charts
 
     by_experiment, stems = _by_experiment(plan, trials), _stems(plan)
     ledger = Ledger(analysis.evidence.model_copy(update={"figures": dict(analysis.evidence.figures)}))
@@ -68,7 +68,7 @@ def write_analysis(analysis: Analysis, plan: Plan, trials: Sequence[Trial], root
             write_json(out / f"comparison_{experiment.id}.json", comparisons)
     write_json(out / "analysis_summary.json", analysis.summary)
     write_json(out / "facts.json", ledger.evidence)
-    return analysis.model_copy(update={"evidence": ledger.evidence})
+    return analysis.model_copy(update={"evidence": ledger.evidence, "notes": analysis.notes + ledger.notes})
 
 
 def _stems(plan: Plan) -> dict[str, str]:

@@ -11,7 +11,7 @@ from labwright.evidence.measurements import Codes, Measurements
 from labwright.evidence.stats.decisions import Correction, adjust
 from labwright.evidence.stats.inference import EXACT, NO_TEST, finite, finite_pair
 from labwright.evidence.stats.means import PAIRED, WELCH
-from labwright.evidence.stats.student import Floats, Moments, Student, can_pair, one_sample, unit_scale, welch
+from labwright.evidence.stats.student import Floats, Moments, Numbers, Student, can_pair, one_sample, unit_scale, welch
 from labwright.evidence.summary import Comparison
 
 
@@ -94,7 +94,7 @@ def _against(data: Measurements, baseline: str, treatments: Sequence[str]) -> It
     groups = np.unique(data.group[treated])
     cells, conditions = np.divmod(groups, len(places))
     student, n, paired = _test(data, treated, places[baseline], groups)
-    tests = np.select([student.error == 0, ~(student.error > 0), paired], [EXACT, NO_TEST, PAIRED], WELCH)
+    tests = np.where(student.error > 0, np.where(paired, PAIRED, WELCH), np.where(student.error == 0, EXACT, NO_TEST))
     numbers = np.stack([student.estimate, *student.interval, student.p, student.effect_size], axis=-1)
     for column, metric in enumerate(data.metrics):
         columns = (cells, conditions, n[:, column], tests[:, column], numbers[:, column])
@@ -118,7 +118,7 @@ def _against(data: Measurements, baseline: str, treatments: Sequence[str]) -> It
 
 
 @np.errstate(all="ignore")
-def _test(data: Measurements, treated: Codes, baseline: int, groups: Codes) -> tuple[Student, Codes, Codes]:
+def _test(data: Measurements, treated: Numbers, baseline: int, groups: Codes) -> tuple[Student, Numbers, Numbers]:
     """The t test of each group and metric against the baseline of its cell, its n, and whether it is paired."""
     everything = _Groups.of(data.values, data.group)
     one = everything.moments(groups)

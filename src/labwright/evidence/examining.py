@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from labwright.evidence.measurements import cell_key, show_cell
+from labwright.evidence.measurements import SUPPLIED, cell_key, show_cell
 from labwright.evidence.stats.decisions import Claim
-from labwright.evidence.stats.inference import NO_TEST, Inference, Untestable, exact, finite
+from labwright.evidence.stats.inference import EXACT, NO_TEST, Inference, Untestable, exact, finite
 from labwright.evidence.stats.means import difference_of, mean_of, own_interval
 from labwright.evidence.stats.proportions import paired_proportions, proportion
 from labwright.evidence.stats.series import diebold_mariano, max_drawdown, sharpe_ratio
@@ -85,7 +85,8 @@ class Examination:
         match test := self.test:
             case kinds.Compare() | kinds.Equivalence():
                 arms = self._arms([test.treatment, test.baseline], test.metric, test.select)
-                return self._if_unseeded(difference_of(arms[0], arms[1], test.method), test.metric, arms)
+                size = max(abs(value) for arm in arms for value in arm.values())
+                return self._if_unseeded(difference_of(arms[0], arms[1], test.method), test.metric, size)
             case kinds.Threshold():
                 return self._threshold(test)
             case kinds.Trend():
@@ -105,28 +106,21 @@ class Examination:
                 return sharpe_ratio(returns, test.periods_per_year)
 
     def _threshold(self, test: kinds.Threshold) -> Inference:
-        if test.metric is not None:
-            [values] = self._arms([test.condition], test.metric, test.select)
-        else:
-            trials = self._take(test.condition, self._tuned(test.condition, test.select))
-            found = {t.seed: t.results.estimates[test.estimate] for t in trials if test.estimate in t.results.estimates}
-            self.lost += len(trials) - len(found)
-            if not found:
-                raise Untestable(f"no trial reported an estimate named {test.estimate!r}")
-            [first, *_] = found.values()
-            # Seeds that all give one estimate add nothing to it, and take nothing from its interval.
-            if first.ci and (self.experiment.seeds == 1 or len(found) == (self.experiment.seeds or 1)):
-                spread = mean_of(np.array([estimate.value for estimate in found.values()]))
-                if spread.tails is None:
-                    return own_interval(first.value, first.ci)
-            values = {seed: estimate.value for seed, estimate in found.items()}
-        return self._if_unseeded(mean_of(np.array(list(values.values())), test.method), test.metric, [values])
+        name = test.metric or test.estimate or ""
+        trials = self._take(test.condition, self._tuned(test.condition, test.select), name)
+        estimates = [trial.results.estimates[name] for trial in trials if name in trial.results.estimates]
+        values = np.array(list(_values(trials, name).values()))
+        inference = mean_of(values, test.method)
+        # Seeds that all give one estimate add nothing to it, and take nothing from its interval.
+        if test.estimate and estimates and estimates[0].ci and (len(values) == 1 or inference.test == EXACT):
+            return own_interval(estimates[0].value, estimates[0].ci)
+        return self._if_unseeded(inference, name, np.abs(values).max())
 
     def _trend(self, test: kinds.Trend) -> Inference:
         """Cells share their seeds, so their rows are not independent. Each seed's own slope is one replicate."""
         points = self.experiment.grid[test.over]
-        trials = [self._take(test.condition, test.where | {test.over: value}) for value in points]
-        x, y = np.array(points, dtype=float), _shared([_values(cell, test.metric) for cell in trials])
+        cells = [self._take(test.condition, test.where | {test.over: value}, test.metric) for value in points]
+        x, y = np.array(points, dtype=float), _shared([_values(trials, test.metric) for trials in cells])
         if not y.size:
             raise Untestable(f"no seed has a result at every value of {test.over}")
         if test.scale == "log-log" and y.min() <= 0:
@@ -135,42 +129,40 @@ class Examination:
         y = np.log10(y) if test.scale == "log-log" else y
         weights = (x - x.mean()) / np.sum((x - x.mean()) ** 2)
         size = np.abs(y).max() * np.abs(weights).sum()
-        inference = mean_of(np.sum(weights[:, None] * y, axis=0), size=size)
-        return self._if_unseeded(inference, test.metric, [{0: size}])
+        return self._if_unseeded(mean_of(np.sum(weights[:, None] * y, axis=0), size=size), test.metric, size)
 
-    def _if_unseeded(self, inference: Inference, metric: str | None, arms: Sequence[dict[int, float]]) -> Inference:
+    def _if_unseeded(self, inference: Inference, metric: str, size: float) -> Inference:
         """A plan without seeds declares its values deterministic, which a timing never is."""
-        timing = metric is not None and self.experiment.metrics[metric].timing
+        timing = metric in self.experiment.metrics and self.experiment.metrics[metric].timing
         if inference.test != NO_TEST or self.experiment.seeds or timing:
             return inference
-        return exact(inference.estimate, 1, max(abs(value) for arm in arms for value in arm.values()))
+        return exact(inference.estimate, 1, size)
 
     def _arms(self, conditions: list[str], metric: str, select: kinds.Select | None = None) -> list[dict[int, float]]:
         """Each condition's values, by seed."""
-        arms = [_values(self._take(name, self._tuned(name, select)), metric) for name in conditions]
-        for name, arm in zip(conditions, arms, strict=True):
-            if not arm:
-                raise Untestable(f"no trial{'' if name == ONLY_CONDITION else f' of {name}'} gave a value of {metric}")
-        return arms
+        return [_values(self._take(name, self._tuned(name, select), metric), metric) for name in conditions]
 
     def _columns(self, condition: str, table: str, columns: list[str]) -> list[Floats]:
-        if not (trials := self._take(condition, self.test.where)):
-            raise Untestable("its trial gave no result")
-        return read_columns(trials[0], table, columns, self.root)
+        [trial, *_] = self._take(condition, self.test.where)
+        return read_columns(trial, table, columns, self.root)
 
-    def _succeeded(self, condition: str, where: Params) -> list[Trial]:
+    def _matching(self, condition: str, where: Params) -> list[Trial]:
         return [
             trial
             for trial in self.trials
-            if trial.status == "ok"
-            and trial.condition == condition
-            and all(trial.cell[name] == value for name, value in where.items())
+            if trial.condition == condition and all(trial.cell.get(name) == value for name, value in where.items())
         ]
 
-    def _take(self, condition: str, where: Params) -> list[Trial]:
-        trials = self._succeeded(condition, where)
+    def _take(self, condition: str, where: Params, name: str | None = None) -> list[Trial]:
+        """The trials that gave the named value, at least one, with the others counted as lost."""
+        recorded = self._matching(condition, where)
+        trials = [trial for trial in recorded if trial.status == "ok" and (not name or _values([trial], name))]
+        supplied = any(trial.sandbox == SUPPLIED for trial in recorded)  # its groups need not be of one size
+        self.lost += max(len(recorded), 0 if supplied else self.experiment.seeds or 1) - len(trials)
         self.used += [trial.id for trial in trials]
-        self.lost += max(0, (self.experiment.seeds or 1) - len(trials))
+        if not trials:
+            of = "" if condition == ONLY_CONDITION else f" of {condition}"
+            raise Untestable(f"no trial{of} gave {f'a value of {name}' if name else 'a result'}")
         return trials
 
     def _tuned(self, condition: str, select: kinds.Select | None) -> Params:
@@ -178,7 +170,7 @@ class Examination:
         if select is None:
             return self.test.where
         cells: dict[str, list[Trial]] = {cell_key(cell): [] for cell in self.experiment.cells}
-        for trial in self._succeeded(condition, self.test.where):
+        for trial in self._matching(condition, self.test.where):
             cells[cell_key(trial.cell)].append(trial)
         scored = [(trials[0].cell, scores) for trials in cells.values() if (scores := _values(trials, select.by))]
         if not scored:
@@ -193,8 +185,15 @@ class Examination:
         return best
 
 
-def _values(trials: Sequence[Trial], metric: str) -> dict[int, float]:
-    return {trial.seed: trial.results.metrics[metric] for trial in trials if metric in trial.results.metrics}
+def _values(trials: Sequence[Trial], name: str) -> dict[int, float]:
+    """The metric of this name by seed, or else the estimate."""
+    values = {}
+    for trial in trials:
+        if name in trial.results.metrics:
+            values[trial.seed] = trial.results.metrics[name]
+        elif name in trial.results.estimates:
+            values[trial.seed] = trial.results.estimates[name].value
+    return values
 
 
 def _shared(arms: Sequence[dict[int, float]]) -> Floats:

@@ -16,6 +16,9 @@ from labwright.lab.trial import Trial
 
 Codes = NDArray[np.int64]
 
+SUPPLIED = "supplied"
+"""The `sandbox` of a trial that stands for a row of a user's table."""
+
 
 @dataclass(frozen=True)
 class Measurements:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from labwright.evidence.measurements import SUPPLIED
 from labwright.evidence.stats.decisions import BUDGET, CORRECTIONS, Correction, level
 from labwright.evidence.stats.inference import EXACT, NO_TEST
 from labwright.evidence.stats.means import PAIRED, WELCH
@@ -10,7 +11,6 @@ from labwright.evidence.summary import Comparison, Outcome
 from labwright.lab.design import Experiment
 from labwright.lab.trial import Trial
 
-SUPPLIED = "supplied"
 NOT_THE_WORLD = (
     "Seeds on one data set are not new samples of the world: intervals and p-values over seeds cover only what the "
     "seeds vary."
@@ -32,7 +32,10 @@ def on_failures(experiment: str, statuses: Mapping[str, int], conditions: Mappin
 def on_experiment(experiment: Experiment, trials: Sequence[Trial]) -> list[str]:
     notes = []
     if any(trial.sandbox == SUPPLIED for trial in trials):
-        notes.append(f"The results of {experiment.id} were supplied by the user; Labwright did not run or check them.")
+        notes.append(
+            f"The results of {experiment.id} were supplied by the user: Labwright did not run them, and cannot tell "
+            "what their replicates vary."
+        )
     else:
         if (experiment.seeds or 1) > 1:
             varied = (

@@ -8,9 +8,14 @@ from labwright.evidence.summary import Analysis
 from labwright.record.files import write_bytes, write_text
 
 
+def one_line(text: str) -> str:
+    """Without line breaks, or the control characters that a terminal would act on."""
+    return " ".join("".join(character if character.isprintable() else " " for character in text).split())
+
+
 def escape(text: str) -> str:
     """Anyone's text as one line of Markdown that shows it and does nothing else."""
-    line = " ".join("".join(character if character.isprintable() else " " for character in text).split())
+    line = one_line(text)
     line = re.sub(r"[\\`*\[\]{}#|$~^@]|(?<![^\W_])_|_(?![^\W_])|^[-+=:]|(?<=\d)[.)](?= )", r"\\\g<0>", line)
     return line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from labwright.evidence.facts import Figure, Table
-from labwright.evidence.ledger import Ledger, Names
+from labwright.evidence.ledger import Kind, Ledger, Names
 from labwright.evidence.measurements import show_cell
 from labwright.evidence.naming import unused, word_for, words
 from labwright.evidence.printing import print_number
@@ -83,15 +83,15 @@ def _add_table(ledger: Ledger, table: Table) -> None:
             about = f"{table.header[place]} for {label} in the table {table.name}"
             # A whole number may be a year or a code, and a label a level such as 0.9995: neither is rounded.
             verbatim = isinstance(value, int) or (place < label_columns and len(text) <= 8)
-            kind = "setting" if verbatim and place < label_columns else "result"
-            ledger.add(f"{table.name}.{row_word}.{columns[place]}", value, about, kind, table.trials)  # type: ignore[arg-type]
+            kind: Kind = "setting" if verbatim and place < label_columns else "result"
+            ledger.add(f"{table.name}.{row_word}.{columns[place]}", value, about, kind, table.trials)
             if not isinstance(value, str):
                 row[place] = text.replace("-", "−") if verbatim else print_number(value)
     ledger.add_table(table)
 
 
 def _row_labels(rows: list[list[str]]) -> tuple[list[str], int]:
-    """Name the rows by the fewest leading columns that tell them apart, else by number. Measured values name nothing."""
+    """Name rows by the fewest leading columns that tell them apart, else by number. Long decimals are no names."""
     for count in range(1, min(_LABEL_COLUMNS + 1, len(rows[0]) if rows else 0)):
         if any(isinstance(parse_cell(row[count - 1]), float) and len(row[count - 1]) > 8 for row in rows):
             break

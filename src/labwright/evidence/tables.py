@@ -105,8 +105,12 @@ def hypotheses_table(outcomes: Mapping[str, Outcome]) -> Table:
         kind = "exploratory" if item.exploratory else "registered"
         rows.append([name, kind, str(item.round), *numbers(item), item.verdict + (" (subset)" if item.lost else "")])
         for number, part in enumerate(item.parts, 1):
-            label = ", ".join(_cell(part.where)) or f"part {number}"
-            rows.append([f"{name}: {label}", kind, str(item.round), *numbers(part), NONE])
+            varied = {
+                key: value for key, value in part.where.items() if any(p.where.get(key) != value for p in item.parts)
+            }
+            rows.append(
+                [f"{name}: {', '.join(_cell(varied)) or f'part {number}'}", kind, str(item.round), *numbers(part), NONE]
+            )
     caption = "The hypotheses and their verdicts. Adjusted p-values have Holm's correction within each round."
     if any(item.parts for item in outcomes.values()):
         caption += " For a hypothesis in several parts, the estimate counts the parts on the expected side."

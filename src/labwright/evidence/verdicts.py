@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labwright.evidence.examining import Examination, claim_of, estimand
+from labwright.evidence.measurements import show_cell
 from labwright.evidence.printing import print_number
 from labwright.evidence.stats.decisions import Claim, Support, Verdict, at_least, decide, level
 from labwright.evidence.stats.inference import EXACT, NO_TEST, Untestable
 from labwright.evidence.summary import Finding, Outcome
+from labwright.evidence.tables import show_interval
 from labwright.lab.hypotheses import Hypothesis, Several
 from labwright.lab.plan import Plan
 from labwright.lab.trial import Trial
@@ -130,7 +132,7 @@ def _grounds(item: _Weighed, finding: Finding, alpha: float) -> str:
 def _reason(hypothesis: Hypothesis, item: _Weighed, finding: Finding, verdict: Verdict, alpha: float) -> str:
     if finding.estimate is None:
         return f"It could not be tested, because {item.obstacle}."
-    interval = " (95% interval {} to {})".format(*map(print_number, finding.ci)) if finding.ci else ""
+    interval = f" (95% interval {show_interval(*finding.ci)})" if finding.ci else ""
     bearing = {"supported": "supports the claim that", "refuted": "refutes the claim that"}.get(
         verdict, "leaves open whether"
     )
@@ -138,8 +140,10 @@ def _reason(hypothesis: Hypothesis, item: _Weighed, finding: Finding, verdict: V
     subset = f"; it rests on a subset, since {finding.lost} of {planned} trials gave no result" if finding.lost else ""
     if untested := sum(part.estimate is None for part in item.parts):
         subset += f"; {untested} of its tests could not be made"
-    return (
-        f"{finding.about[0].upper()}{finding.about[1:]}{',' if ', ' in finding.about else ''} "
-        f"is {print_number(finding.estimate)}{interval}, which {bearing} {_claimed(hypothesis, item.claim)} "
-        f"({_grounds(item, finding, alpha)}){subset}."
-    )
+    if item.parts:
+        seen = f"The estimate is on the expected side in {finding.estimate:.0f} of {len(item.parts)} tests"
+    else:
+        tuned = "; ".join(f"{name}: {show_cell(cell)}" for name, cell in finding.selected.items())
+        seen = f"T{finding.about[1:]}{f', after tuning ({tuned})' * bool(tuned)}"
+        seen += f"{',' * (', ' in seen)} is {print_number(finding.estimate)}{interval}"
+    return f"{seen}, which {bearing} {_claimed(hypothesis, item.claim)} ({_grounds(item, finding, alpha)}){subset}."

@@ -1,0 +1,79 @@
+"""`labwright analyze`: statistics, tables and figures for a user's own results."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from labwright.evidence.stats.decisions import Correction
+    from labwright.evidence.summary import Analysis
+
+_MOST_ROWS = 60
+
+
+@click.command()
+@click.argument("results", type=click.Path(path_type=Path))
+@click.option("--baseline", required=True, metavar="NAME", help="The condition that the others are compared with.")
+@click.option("--by", multiple=True, metavar="COLUMN", help="A column of the grid. Its cells are analysed apart.")
+@click.option(
+    "--correction",
+    type=click.Choice(["holm", "bonferroni", "bh"]),
+    default="holm",
+    show_default=True,
+    help="How p-values are adjusted; bh is Benjamini-Hochberg.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON, and draw nothing.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="A folder for the report and figures.")
+def analyze(
+    results: Path, baseline: str, by: tuple[str, ...], correction: "Correction", as_json: bool, out: Path | None
+) -> None:
+    """Compare the conditions in a table of results with a baseline.
+
+    RESULTS is a CSV, TSV, xlsx or JSON table with a `condition` column and a column for each metric. A `seed` column
+    pairs the rows.
+    """
+    from labwright.evidence.reading import read_results
+    from labwright.evidence.user_results import analyse_table
+    from labwright.record.errors import BadInput
+    from labwright.record.files import write_json
+
+    analysed = analyse_table(read_results(results, by), baseline, correction)
+    try:
+        if as_json and out:
+            write_json(out / "analysis_summary.json", analysed.summary)
+        analysis = None if as_json else analysed.present(f"Analysis of {results.name}", out)
+    except OSError as error:
+        raise BadInput(f"{out} cannot be written: {error.strerror}.", "Choose another folder for --out.") from error
+    if analysis:
+        _show(analysis, out)
+    else:
+        click.echo(analysed.summary.model_dump_json(indent=2).encode())
+
+
+def _show(analysis: "Analysis", out: Path | None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from labwright.evidence.report import one_line
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 200
+
+    def plain(text: str) -> str:
+        text = one_line(text).replace("−", "-").replace("–", "-")
+        return text.encode(console.encoding, "backslashreplace").decode(console.encoding)
+
+    for table in analysis.evidence.tables.values():
+        grid = Table(*(Column(plain(name), overflow="fold") for name in table.header), box=box.SIMPLE_HEAD)
+        for row in table.rows[:_MOST_ROWS]:
+            grid.add_row(*map(plain, row))
+        console.print(plain(table.caption), grid)
+        if len(table.rows) > _MOST_ROWS:
+            console.print(f"{len(table.rows) - _MOST_ROWS:,} more rows are in the report that --out writes.\n")
+    for note in analysis.notes:
+        console.print(plain(note))
+    if out:
+        console.print(plain(f"Report: {out / 'report.md'}"), soft_wrap=True)

@@ -1,0 +1,1 @@
+"""The figures that code draws from the results."""

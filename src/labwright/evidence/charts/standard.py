@@ -1,0 +1,137 @@
+"""The standard figures: each metric by condition, and each condition's difference from its baseline."""
+
+import io
+import os
+import warnings
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.figure import Figure as Canvas
+
+from labwright.evidence.charts.grid import draw_grid
+from labwright.evidence.charts.marks import (
+    MOST_DOTS,
+    MOST_ROWS,
+    draw_rows,
+    left_out,
+    replicates_of,
+)
+from labwright.evidence.comparisons import Description, describe
+from labwright.evidence.facts import Figure
+from labwright.evidence.ledger import Ledger, Names
+from labwright.evidence.measurements import Measurements, cell_key, show_cell
+from labwright.evidence.naming import unused
+from labwright.evidence.stats.means import PAIRED
+from labwright.evidence.stats.student import Floats
+from labwright.evidence.summary import Comparison
+from labwright.record.files import write_bytes
+
+MOST_METRICS = 6
+LARGEST = 1e150  # beyond this an axis overflows
+
+
+@cache
+def _style() -> dict[Any, Any]:
+    installed = sorted(font_manager.get_font_names())
+    fallback = [name for name in installed if "CJK" in name or "WenQuanYi" in name]
+    fallback.sort(key=lambda name: ("Sans CJK" not in name, not name.endswith("SC")))
+    return {
+        "font.family": ["DejaVu Sans", *fallback[:1]],
+        "font.size": 8,
+        "axes.titlesize": 8,
+        "text.parse_math": False,
+        "text.usetex": False,
+        "axes.formatter.useoffset": False,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "legend.frameon": False,
+        "figure.constrained_layout.use": True,
+    }
+
+
+def add_charts(ledger: Ledger, names: Names, comparisons: Sequence[Comparison], root: Path, out: Path) -> None:
+    """Draw one experiment's figures into out/charts/, for its first metrics."""
+    data = names.data
+    shown = [name for name, column in zip(data.metrics, data.values.T, strict=True) if _can_draw(column)]
+    if len(shown) > MOST_METRICS:
+        ledger.notes.append(f"Only the first {MOST_METRICS} of {len(shown):,} metrics of {data.experiment} are drawn.")
+    shown = shown[:MOST_METRICS]
+    descriptions = describe(data.only(shown))
+
+    def save(name: str, canvas: Canvas, caption: str) -> None:
+        name = unused(f"{names.experiment}.{name}", ledger.evidence.figures)
+        path, picture = out / "charts" / f"{name}.png", io.BytesIO()
+        canvas.savefig(picture, format="png", dpi=250, metadata={"Software": None})
+        write_bytes(path, picture.getvalue())
+        place = Path(os.path.relpath(path, root)).as_posix()
+        ledger.add_figure(Figure(name=name, caption=caption, path=place, trials=list(data.trials)))
+
+    with mpl.rc_context(_style()), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the caption holds the text in any case
+        for metric in shown:
+            one = data.only([metric])
+            save(names.metrics[metric], *_levels(one, [item for item in descriptions if item.metric == metric]))
+            if differences := [item for item in comparisons if item.metric == metric and item.ci]:
+                save(f"{names.metrics[metric]}.differences", *_differences(one, differences))
+
+
+def _can_draw(column: Floats) -> bool:
+    values = column[~np.isnan(column)]
+    return len(values) > 1 and bool(np.abs(values).max() < LARGEST)
+
+
+def _legend(replicates: int, intervals: bool, dots: str = "single replicates") -> str:
+    if replicates < 2:
+        return "Each point is one run."
+    thinned = f" (at most {MOST_DOTS} of a group, evenly by rank)" if replicates > MOST_DOTS else ""
+    small = f"Small dots are {dots}{thinned}. " if dots else ""
+    return small + ("Markers are means, and bars their 95% t intervals." if intervals else "Markers are means.")
+
+
+def _interval(item: Description) -> tuple[float, float] | None:
+    return None if item.ci_low is None or item.ci_high is None else (item.ci_low, item.ci_high)
+
+
+def _levels(data: Measurements, descriptions: Sequence[Description]) -> tuple[Canvas, str]:
+    label = data.label(descriptions[0].metric)
+    legend = _legend(max(item.n for item in descriptions), any(map(_interval, descriptions)))
+    if len(data.cells) > 1:
+        canvas, by, omitted = draw_grid(data, descriptions, label)
+        return canvas, f"Values of {label} by {by} in {data.experiment}. {legend}{omitted}"
+    rows = [
+        (
+            item.condition if data.has_conditions else data.experiment,
+            data.conditions.index(item.condition),
+            item.mean,
+            _interval(item),
+            list(replicates_of(data, item.condition, item.cell).values()),
+        )
+        for item in descriptions[:MOST_ROWS]
+    ]
+    by = " by condition" if data.has_conditions else ""
+    omitted = left_out(len(rows), len(descriptions), "conditions")
+    return draw_rows(rows, label)[0], f"Values of {label}{by} in {data.experiment}. {legend}{omitted}"
+
+
+def _differences(data: Measurements, comparisons: Sequence[Comparison]) -> tuple[Canvas, str]:
+    cells = {cell_key(cell): place for place, cell in enumerate(data.cells)}
+    rows = []
+    for item in comparisons[:MOST_ROWS]:
+        one, other = (
+            replicates_of(data, name, cells[cell_key(item.where)]) for name in (item.treatment, item.baseline)
+        )
+        gaps = [one[seed] - other[seed] for seed in one if seed in other] if item.test == PAIRED else []
+        text = f"{item.treatment} − {item.baseline}" + (f", {show_cell(item.where)}" if item.where else "")
+        rows.append((text, data.conditions.index(item.treatment), item.estimate, item.ci, gaps))
+    label = data.label(comparisons[0].metric)
+    canvas, axes = draw_rows(rows, f"Difference in {label}")
+    axes.axvline(0, color="0.3", linewidth=0.8, linestyle="--")
+    most = max(len(row[-1]) for row in rows)
+    legend = _legend(max(2, most), True, "the differences for single seeds" if most else "")
+    omitted = left_out(len(rows), len(comparisons), "comparisons")
+    return canvas, f"Differences in {label} from the baseline in {data.experiment}. {legend}{omitted}"
