@@ -1,0 +1,155 @@
+"""What the words next to a number say about it. These are hints for narrowing a search, and no grammar."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from labwright.evidence.claims.names import CONDITION, METRIC, Named
+from labwright.evidence.claims.printed import NUMBER, Printed
+
+_C, _M = f"[{CONDITION}]+", f"[{METRIC}][{METRIC}\\s_-]*"
+_NO_RESULT = re.compile(
+    r"(?:\b(?:tables?|fig(?:ure)?s?|sections?|sec|eq(?:uation)?s?|appendix|chapter|experiment|step|version|seeds?)\b\.?|§)"
+    r"\s*\(?\d+(?:\.\d+)*(?:(?:\s+and\s+|-)\d+(?:\.\d+)*)?(?![\d.]*\s?%)"
+    r"|\b\d+(?:\.\d+){2,}|\b(?:19|20)\d\d[a-z]?\b(?![.,]\d)|\(\d\d?\)|\b\d\d\s?%(?=\s*\(?(?:CI|confidence))",
+    re.IGNORECASE,
+)
+_CITATION = re.compile(r"\[\d+(?:\s*[,;-]\s*\d+)*\]")
+_INTERVAL = r"\bCIs?\b|confidence|interval"
+_SD, _SEM = r"\bs\.?d\b|\bstd|deviation", r"\bs\.?e\.?m?\b|standard\s+err"
+_JOINED = r"\s*(?:[,;-]|to|and)\s*$"
+_REPLICATES = r"seeds|runs|replicat\w+|repetitions|repeats|trials|conditions"
+_RIVAL = r"than|over|above|below|versus|vs\.?|against|beat\w*|outperform\w*|(?:compared|relative)\s+\w+"
+_GROUP = r"(?:condition|group|arm|treatment|method)"
+
+SPREADS = {"sd", "sem", "ci_margin", "diff_sd", "diff_sem", "diff_ci_margin"}
+BOUNDS = {"ci_low", "ci_high", "diff_ci_low", "diff_ci_high"}
+DIFFERENCES = {"diff", "change"}
+_STATISTICS = {
+    r"\bmeans?\b|averag": {"mean"},
+    r"median": {"median"},
+    r"\brang|\bm(?:in|ax)(?:imum)?\b|\b(?:best|worst|peak|lowest|highest|from|between)": {
+        "min",
+        "max",
+        "range",
+        "mean",
+    },
+    _SD: {"sd", "diff_sd"},
+    _SEM: {"sem", "diff_sem"},
+}
+
+
+@dataclass
+class Number:
+    printed: Printed
+    start: int
+    before: str
+    """The words back to the number before it."""
+    after: str
+    condition: str | None = None
+    """The one condition that the wording ties it to."""
+
+    def follows(self, pattern: str) -> bool:
+        return bool(re.search(rf"(?:{pattern})\s*$", self.before[-120:], re.IGNORECASE))
+
+    def precedes(self, pattern: str) -> bool:
+        return bool(re.match(rf"\s*(?:{pattern})", self.after, re.IGNORECASE))
+
+    @property
+    def is_beside_a_metric(self) -> bool:
+        joint = rf"(?:\([^()]*\)|[\s:=(]|\b(?:of|for|with|under|the|was|is|were|reached)\b|[{CONDITION}])*"
+        return self.follows(_M + joint) or (self.printed.percent and self.precedes(rf"(?:mean\s+)?{_M}"))
+
+    @property
+    def is_a_setting(self) -> bool:
+        whole = self.printed.step >= 1 and self.follows(r"\b(?:for|after|every|at|with|using|on|first|last|within)")
+        return whole or self.follows(r"=|\b(?:rate|size|weight|decay|threshold|level|dose|probability)(?:\s+of)?")
+
+    @property
+    def is_a_limit(self) -> bool:
+        return self.follows(
+            r"[<>]|\b(?:(?:more|less)\s+than|at\s+(?:least|most)|above|below|over|under|within|exceed\w*)"
+        )
+
+    @property
+    def is_rough(self) -> bool:
+        return self.follows(r"≈|\b(?:about|around|roughly|nearly|almost|approximately)")
+
+
+def says(pattern: str, text: str) -> bool:
+    return bool(re.search(pattern, text, re.IGNORECASE))
+
+
+def find_numbers(named: Named, start: int) -> list[Number]:
+    """The numbers from `start` on, without years, citations and the numbers of sections."""
+    text = _NO_RESULT.sub(lambda match: " " * len(match[0]), named.text)
+    if not says(_INTERVAL, text):
+        text = _CITATION.sub(lambda match: " " * len(match[0]), text)
+    matches = list(NUMBER.finditer(text, start))
+    ends = [0, *(match.end() for match in matches)]
+    starts = [*(match.start() for match in matches), len(text)]
+    numbers = [
+        Number(Printed.of(match), match.start(), text[ends[n] : match.start()], text[match.end() : starts[n + 1]])
+        for n, match in enumerate(matches)
+    ]
+    _tie_to_conditions([number for number in numbers if number.printed.figures and not number.follows("±")], named)
+    return numbers
+
+
+def _tie_to_conditions(numbers: list[Number], named: Named) -> None:
+    """Only where word order leaves no doubt: "1 for A", "A and B gave 1 and 2, respectively", "A gave 1 and B 2"."""
+    places = sorted(named.conditions)
+    if says("respectively", named.text):
+        if len(numbers) == len(places) and len(named.metrics) < 2:
+            for number, place in zip(numbers, places, strict=True):
+                number.condition = named.conditions[place]
+        return
+    for number in numbers:
+        rest = named.text[number.start :]
+        tail = (
+            rf"\S+(?:\s*±\s*\S+)?\s+(?:[^\s,;{CONDITION}]{{1,8}}\s+)??(?:(?:for|with|under|in)\s+(?:the\s+|an?\s+)?|\()"
+        )
+        if (match := re.match(tail + f"(?={_C})", rest)) and not says(r"[,;]|\d\s.*\d|compar|than|\band\b", match[0]):
+            number.condition = named.conditions.get(number.start + match.end())
+    spots = [spot for pair in zip(places, (number.start for number in numbers), strict=False) for spot in pair]
+    alternate = len(numbers) == len(places) > 1 and all(a < b for a, b in pairwise(spots))
+    if alternate and not any(number.condition for number in numbers) and not says(r"\bfrom\b", named.text):
+        for number, place in zip(numbers, places, strict=True):
+            number.condition = named.conditions[place]
+
+
+def rivals(named: Named) -> list[str]:
+    """The conditions that stand as the thing compared with, as in "5 points over B"."""
+    pattern = rf"\b(?:{_RIVAL})\s+(?:the\s+)?$"
+    return [name for place, name in named.conditions.items() if says(pattern, named.text[:place][-40:])]
+
+
+def cued_statistics(number: Number, previous: set[str] | None, context: str) -> set[str] | None:
+    """The statistics that the wording allows, if it says which."""
+    if number.follows(r"\bp(?:[\s-]*values?)?\s*(?:of|was|is|[=<>≈:])[\s<>]*"):
+        return {"p"}
+    if number.follows("±"):
+        kinds = [kind for kind, cue in (("sd", _SD), ("sem", _SEM), ("ci_margin", _INTERVAL)) if says(cue, context)]
+        return {prefix + kind for kind in kinds for prefix in ("", "diff_")} or SPREADS
+    if number.printed.text.isdigit():
+        if number.precedes(r"(?:out\s+)?of\s+(?:the\s+)?$"):
+            return {"wins"}
+        counted = number.follows(r"\bn\s*[=:]") and number.precedes(r"[^\w\s]|$|per\b")
+        counted |= number.precedes(
+            rf"(?:[a-z]+\s+){{0,2}}(?:(?:{_REPLICATES})\b(?!\s+(?:per|in each)\b)|(?:per|in each)\s+{_GROUP})"
+        )
+        if counted or previous == {"wins"}:
+            return {"n"}
+    opens = says(_INTERVAL, number.before) or (says(_INTERVAL, context) and number.follows(r"[\[(]"))
+    if (opens and number.precedes(_JOINED)) or (previous == BOUNDS and re.match(_JOINED, number.before)):
+        return BOUNDS
+    if number.precedes(r"(?:percentage[\s-]+)?points?\b|pp\b"):
+        return {"diff", *BOUNDS}
+    if number.precedes(r"times\b|-?fold\b(?!\s+cross)|[×x](?!\w)") or number.follows(r"\bfactor\s+of"):
+        return {"ratio"}
+    if number.precedes(r"(?:in\s+)?relative(?!\s+to)"):
+        return {"change"}
+    if number.follows(r"\bby"):
+        return {"mean", *DIFFERENCES}
+    cued = {name for cue, names in _STATISTICS.items() if says(cue, number.before) for name in names}
+    return cued | DIFFERENCES if cued else None

@@ -1,0 +1,109 @@
+"""Finding a table's conditions and metrics in a sentence, however it spells them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+CONDITION, METRIC = "\ue000", "\ue001"
+"""What a name is overwritten with, so that its letters and digits are not read again."""
+
+_TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|\+")
+_WORD = re.compile(r"[^\W_]+")
+_LONGEST_NAME = 10
+_GENERIC = re.compile(
+    r"mean|avg|median|max|min|total|final|best|test|train|val|rate|score|value|time|size|index|level|count|num|net"
+    r"|change|ratio|per|the|and|for|pct|percent|[a-z]{1,2}|\d+"
+)
+_MARKUP = [
+    (re.compile(pattern, re.DOTALL), replacement)
+    for pattern, replacement in (
+        (r"\$\$.*?\$\$|\]\([^)\s]*\)|https?://\S+|\\(?:\w*ref|url|label)\{[^}]*\}|</?[a-z]+\s*/?>", " "),
+        (r"\\cite\w*\*?(?:\[[^\]]*\])*\{[^}]*\}|\[@[^\]]*\]", " [1] "),
+        (r"\\pm\b|\+/-|&plusmn;", "±"),
+        (r"\\(?:times|cdot)\b", "×"),
+        (r"\\(?:leq?|lt|textless)\b|&lt;|≤|<=", "<"),
+        (r"\\(?:geq?|gt|textgreater)\b|&gt;|≥|>=", ">"),
+        (r"\\(?:approx|sim)\b|(?<!\S)~(?=\d)", "≈"),
+        (r"\\percent\b|\\%", "%"),
+        (r"---|—|~|\\[,;:! ]|\}\{", " "),
+        (r"--|[−–]", "-"),
+        (r"\\[A-Za-z]+|[\\{}$*`]", ""),
+    )
+]
+_POWER = re.compile(r"(?:(?<=\d) *[×x] *10|(?<![\d.])(?P<alone>10))(?:\^\(?|(?=[⁻⁰¹²³⁴-⁹]))([-⁻]?[\d⁰¹²³⁴-⁹]+)")
+_LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+
+
+def plain(text: str) -> str:
+    """Markdown or LaTeX without its markup, on the same lines, and with powers of ten written as 1e-7."""
+    for pattern, replacement in _MARKUP:
+        text = pattern.sub(lambda match, new=replacement: new + "\n" * match[0].count("\n"), text)  # type: ignore[misc]
+    return _POWER.sub(lambda match: f"{'1' if match['alone'] else ''}e{match[2].translate(_LOWERED)}", text)
+
+
+@dataclass(frozen=True)
+class Named:
+    text: str
+    """The sentence with its names overwritten."""
+    conditions: dict[int, str]
+    """By where they start."""
+    metrics: list[str]
+
+
+def key(name: str) -> str:
+    """The same for no_till, No-till and "no till". One or two letters keep their case, since "a" is a word."""
+    joined = "".join(_TOKEN.findall(name))
+    return joined if len(joined) < 3 else joined.casefold()
+
+
+class Names:
+    def __init__(self, conditions: Iterable[str], metrics: Iterable[str]) -> None:
+        self._conditions = {key(name): name for name in conditions}
+        self._words = {
+            name: set(_WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).casefold())) for name in metrics
+        }
+        self._by_start: dict[str, set[str]] = defaultdict(set)
+        for name, words in self._words.items():
+            for word in {word for word in words if not _GENERIC.fullmatch(word)} or words:
+                self._by_start[word[:3]].add(name)
+
+    def find(self, text: str) -> Named:
+        conditions = {}
+        tokens = list(_TOKEN.finditer(text))
+        for index, first in enumerate(tokens):
+            for last in reversed(tokens[index : index + _LONGEST_NAME]):
+                start, end = first.start(), last.end()
+                if CONDITION not in text[start:end] and (name := self._condition(text[start:end], last[0])):
+                    conditions[start] = name
+                    text = text[:start] + re.sub(r"[^\n]", CONDITION, text[start:end]) + text[end:]
+        metrics = self._metrics({word.casefold() for word in _WORD.findall(text)})
+        words = {word for name in metrics for word in self._words[name] if len(word) > 1 and not word.isdigit()}
+        text = _WORD.sub(lambda word: METRIC * len(word[0]) if _among(words, {word[0].casefold()}) else word[0], text)
+        return Named(text, conditions, metrics)
+
+    def _condition(self, phrase: str, last_word: str) -> str | None:
+        """A last word may have an ending, as in "controls"."""
+        whole = key(phrase)
+        endings = range(1, min(3, len(last_word) - 4) + 1) if last_word.isalpha() else ()
+        return next(filter(None, map(self._conditions.get, (whole, *(whole[:-cut] for cut in endings)))), None)
+
+    def _metrics(self, said: set[str]) -> list[str]:
+        """A telling word names a metric, unless the sentence says more of another's: "test loss" is no train_loss."""
+        found = {}
+        for name in sorted({name for word in said for name in self._by_start.get(word[:3], ())}):
+            words = _among(self._words[name], said)
+            if words == self._words[name] or any(not _GENERIC.fullmatch(word) for word in words):
+                found[name] = frozenset(words)
+        distinct = set(found.values())
+        return [
+            name
+            for name, words in found.items()
+            if words == self._words[name] or not any(words < other for other in distinct)
+        ]
+
+
+def _among(words: set[str], said: set[str]) -> set[str]:
+    """The words that were said, in some form: "accurate" and "accuracies" for accuracy, "accuracy" for acc."""
+    stems = {word: word if len(word) < 6 else word[:-2] for word in words if len(word) > 2 and word.isalpha()}
+    return words & said | {word for word, stem in stems.items() if any(other.startswith(stem) for other in said)}

@@ -1,0 +1,245 @@
+"""The check without a model: each number must be a statistic of what its sentence or its table cell names."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+from labwright.evidence.claims import cues
+from labwright.evidence.claims.cues import Number, says
+from labwright.evidence.claims.measured import Cell, Group, Measured
+from labwright.evidence.claims.names import Names, key, plain
+from labwright.evidence.claims.passages import Passage
+from labwright.evidence.claims.records import ClaimReport, Finding
+from labwright.evidence.printing import print_number
+
+MAX_GROUPS = 200
+"""Among more groups than this, a match would be a coincidence."""
+
+_UNCUED = {"mean", "median", "min", "max", "range", "sd", "sem", *cues.DIFFERENCES}
+_UNSCALED = {"p", "n", "wins", "ratio"}
+_OTHER_WORK = r"\bet\s+al\b|\b(?:previous|prior|earlier|published)\w*\s+(?:work|stud|report|trial)|literature"
+_OTHER_TESTS = r"wilcoxon|whitney|anova|permutation|bootstrap|holm|bonferroni|tukey|adjusted|corrected|correlat|regress"
+_A_FALL = r"reduc|decreas|declin|lower|\bdrop|\bf[ae]ll|\blos[st]|\bby\b|\bcut"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    statistic: str
+    value: float
+    group: Group
+    other: str = ""
+
+    def __str__(self) -> str:
+        against = f" against {self.other}" if self.other else ""
+        name = f"{self.statistic} of {self.group.metric} for {self.group.condition}{against}"
+        return f"the {name} is {print_number(self.value, digits=4)}"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a sentence names. An empty list stands for all that the table has."""
+
+    cells: list[Cell]
+    conditions: list[str]
+    metrics: list[str]
+    context: str
+    """The sentence, and a table's caption."""
+    rivals: list[str]
+    """The conditions that it compares with, if the wording tells."""
+
+
+def check_numbers(passages: Sequence[Passage], measured: Measured) -> ClaimReport:
+    checker = _Checker(measured)
+    for passage in passages:
+        if passage.cells:
+            checker.row(passage)
+        elif not passage.heading:
+            checker.sentence(passage, plain(passage.text))
+    return checker.report
+
+
+class _Checker:
+    def __init__(self, measured: Measured) -> None:
+        self.measured = measured
+        self.names = Names(measured.conditions, measured.metrics)
+        self.report = ClaimReport(findings=[], unchecked=[], claims=0)
+
+    def row(self, passage: Passage) -> None:
+        """A cell is read as the sentence "row's labels, column's header: content"."""
+        cells, header = ([" ".join(plain(cell).split()) for cell in row] for row in (passage.cells, passage.header))
+        columns = {key(name) for name in self.measured.cell_columns}
+        is_label = [
+            key(title) in columns or not re.match(r"[^\w]*\d", self.names.find(cell).text)
+            for title, cell in zip(header, cells, strict=False)
+        ]
+        labels = " ; ".join(cell for cell, label in zip(cells, is_label, strict=False) if label)
+        for title, cell, label in zip(header, cells, is_label, strict=False):
+            if not label:
+                lead = f"{labels} ; {title}: "
+                self.sentence(passage, lead + cell, len(lead), f"{' ; '.join(header)} ; {plain(passage.caption)}")
+
+    def sentence(self, passage: Passage, text: str, start: int = 0, around: str = "") -> None:
+        named, wider = self.names.find(text), self.names.find(around)
+        rivals = cues.rivals(named)
+        # In "it gains 5 points over B", the subject may be any condition.
+        conditions = [] if len(rivals) == len(named.conditions) else [*named.conditions.values()]
+        context = f"{named.text} {plain(passage.caption)}"
+        scope = Scope(
+            self._cells(f"{text} {around}"),
+            list(dict.fromkeys(conditions or wider.conditions.values())),
+            named.metrics or wider.metrics,
+            context,
+            rivals,
+        )
+        numbers = cues.find_numbers(named, start)
+        if not numbers and named.conditions and not passage.cells:
+            self._add(self.report.unchecked, passage, passage.line, "it has no result in digits")
+        cued: set[str] | None = None
+        matched: list[list[Candidate]] = []
+        failed = []
+        for number in numbers:
+            cued = cues.cued_statistics(number, cued, context)
+            if number.follows("±") and matched and len(owners := {hit.group.condition for hit in matched[-1]}) == 1:
+                number.condition = owners.pop()
+            matched.append(self._matches(number, cued, scope))
+            if not matched[-1]:
+                failed.append((number, cued))
+        self.report.claims += len(numbers) - len(failed)
+        hits = [hit for found in matched for hit in found if hit.statistic == "mean"]
+        for number, cued in failed:
+            line = passage.line + text.count("\n", 0, number.start)
+            if not passage.cells and any(self._matches(number, cued, other) for other in _wider(scope, hits)):
+                self.report.claims += 1
+            elif doubt := self._doubt(number, cued, scope):
+                self._add(self.report.unchecked, passage, line, f"{number.printed.text} {doubt}")
+            else:
+                self.report.claims += 1
+                self._add(self.report.findings, passage, line, self._explain(number, cued, scope))
+
+    def _add(self, target: list[Finding], passage: Passage, line: int, reason: str) -> None:
+        target.append(Finding(line=line, message=f"{passage.excerpt}: {reason}."))
+
+    def _cells(self, text: str) -> list[Cell]:
+        """The cells of which the text names most."""
+        cells = self.measured.rows
+        said = set(Names({label for cell in cells for label in cell if label}, ()).find(text).conditions.values())
+        most = max(len(said.intersection(cell)) for cell in cells)
+        return [cell for cell in cells if len(said.intersection(cell)) == most]
+
+    def _groups(self, scope: Scope) -> list[Group]:
+        parts = (scope.cells, scope.conditions or self.measured.conditions, scope.metrics or self.measured.metrics)
+        too_many = len(parts[0]) * len(parts[1]) * len(parts[2]) > MAX_GROUPS
+        return [] if too_many else [Group(*names) for names in product(*parts)]
+
+    def _candidates(self, number: Number, cued: set[str] | None, scope: Scope) -> Iterator[Candidate]:
+        wanted = cued or _UNCUED | (cues.BOUNDS if says(r"\[|\bCI\b|interval", scope.context) else set())
+        if "change" in wanted and (says(r"ratio\b|speed-?up|relative", number.before) or number.precedes(r"of\b")):
+            wanted = wanted | {"ratio"}
+        level = re.search(r"\b(\d\d)\s?%\s*\(?(?:CI|confidence)", scope.context)
+        confidence = int(level[1]) / 100 if level else 0.95
+        groups = self._groups(scope)
+        rivals = scope.conditions if len(scope.conditions) > 1 else self.measured.conditions
+        for group in groups:
+            if number.condition in (None, group.condition):
+                found = self.measured.alone(group, confidence)
+                yield from (Candidate(name, found[name], group) for name in found if name in wanted)
+        if len(groups) * len(rivals) > 4 * MAX_GROUPS:
+            return
+        for group, rival, paired in product(groups, rivals, (True, False)):
+            for first, second in ((group, rival), (replace(group, condition=rival), group.condition)):
+                found = self.measured.against(first, second, paired, confidence) if rival != group.condition else {}
+                backwards = first.condition in scope.rivals and second not in scope.rivals
+                names = wanted - {"change", "ratio"} if backwards else wanted
+                yield from (Candidate(name, found[name], first, second) for name in found if name in names)
+
+    def _counts(self, scope: Scope) -> set[float]:
+        """Runs in a group, in a condition, in a cell and in all; and the numbers of seeds, conditions and failures."""
+        rows, totals = self.measured.rows, self.measured.totals()
+        counts: set[float] = {*totals.values(), totals["runs"] - totals["failed_runs"], len(scope.conditions)}
+        counts |= {len(group) for cell in rows.values() for group in cell.values()}
+        counts |= {sum(map(len, cell.values())) for cell in rows.values()}
+        frame = self.measured.frame
+        counts |= {*frame["condition"].value_counts(), *frame[[*self.measured.cell_columns, "condition"]].nunique()}
+        return counts | {self.measured.alone(group, 0.95).get("n", 0) for group in self._groups(scope)}
+
+    def _matches(self, number: Number, cued: set[str] | None, scope: Scope) -> list[Candidate]:
+        if cued == {"n"}:
+            counted = number.printed.value in self._counts(scope)
+            return [Candidate("n", number.printed.value, Group((), "", ""))] * counted
+        if not scope.conditions and not scope.metrics:
+            return []
+        return [found for found in self._candidates(number, cued, scope) if self._fits(number, found, scope.context)]
+
+    def _fits(self, number: Number, candidate: Candidate, context: str) -> bool:
+        printed, value = number.printed, candidate.value
+        if candidate.statistic == "p" and number.follows("[<>]"):
+            return value < printed.value if number.follows("<") else value > printed.value
+        if number.is_rough:
+            printed = replace(printed, step=2 * printed.step * (10 if printed.value % 10 == 0 else 1))
+        if candidate.statistic == "change":
+            scales = [1.0] if says(r"%|percent", context) else []
+        elif candidate.statistic in _UNSCALED:
+            scales = [100 if printed.percent else 1]
+        elif self.measured.is_fraction(candidate.group.metric):
+            scales = [100] if printed.percent else [1, 100]
+        else:
+            # A paper may give milliseconds as seconds.
+            scales = [1, 1e3, 1e-3, 1e-6] if printed.figures > 1 and number.precedes(r"[^\W\d]") else [1]
+        unsigned = candidate.statistic == "change" or says(_A_FALL, context)
+        values = (value, abs(value)) if unsigned else (value,)
+        return any(printed.fits(value * scale) for value, scale in product(values, scales))
+
+    def _doubt(self, number: Number, cued: set[str] | None, scope: Scope) -> str | None:
+        """Why a number that matches nothing may yet be honest. Without such a reason it is a finding."""
+        if says(_OTHER_WORK, scope.context):
+            return "may be another study's"
+        if cued == {"n"}:
+            return None
+        if not scope.conditions and not scope.metrics:
+            return "stands with no name of a condition or a metric"
+        if not any(self._candidates(number, cued, scope)):
+            return "fits too many groups, or none that the table can compute it for"
+        if cued in ({"p"}, cues.BOUNDS):
+            return "comes from a test that is not computed here" if says(_OTHER_TESTS, scope.context) else None
+        if number.is_a_limit:
+            return "is a limit and not a value"
+        if cued == {"wins"}:
+            return None if len(scope.conditions) > 1 and scope.metrics else "may count something else"
+        if number.is_beside_a_metric or number.follows("±") or number.precedes("±"):
+            return None
+        precise = number.printed.figures > 2 and number.printed.step < 1
+        signs = [
+            precise or number.printed.percent,
+            self._is_near(number, scope),
+            bool(scope.conditions and scope.metrics),
+        ]
+        is_result = sum(signs) + (cued is not None and "min" not in cued) > 1 and not number.is_a_setting
+        return None if is_result else "may be a setting and not a result"
+
+    def _is_near(self, number: Number, scope: Scope) -> bool:
+        """Whether it is of the size of the values that it would describe."""
+        sizes = [abs(number.printed.value) / (100 if number.printed.percent else 1), abs(number.printed.value)]
+        means = [abs(self.measured.alone(group, 0.95).get("mean", 0)) for group in self._groups(scope)]
+        return any(mean / 1.5 < size < mean * 1.5 for mean, size in product(means, sizes))
+
+    def _explain(self, number: Number, cued: set[str] | None, scope: Scope) -> str:
+        text = number.printed.text
+        if cued == {"n"}:
+            totals = ", ".join(f"{count} {name}" for name, count in self.measured.totals().items() if name != "cells")
+            return f"{text} is no count of the table, which has {totals.replace('_', ' ')}"
+        candidates = list(self._candidates(number, cued, scope))
+        is_level = number.condition or (not number.follows(r"\bby") and self._is_near(number, scope))
+        likely = [found for found in candidates if (found.statistic == "mean") == bool(is_level)] or candidates
+        shown = "; ".join(
+            list(dict.fromkeys(str(found) for found in likely if not found.other or found.value >= 0))[:3]
+        )
+        return f"{text} is no statistic of what it names, at that precision ({shown or likely[0]})"
+
+
+def _wider(scope: Scope, hits: Sequence[Candidate]) -> Iterator[Scope]:
+    """Once all that a sentence names has its number, another may be about something that it calls by another name."""
+    if hits and {hit.group.condition for hit in hits} >= set(scope.conditions):
+        yield replace(scope, conditions=[])
+    if hits and {hit.group.metric for hit in hits} >= set(scope.metrics):
+        yield replace(scope, metrics=[])

@@ -1,0 +1,70 @@
+"""Checking anyone's paper against a table of results."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from labwright.evidence.asking import Ask
+from labwright.evidence.claims.decide import Study
+from labwright.evidence.claims.expressions import Unusable, Value
+from labwright.evidence.claims.measured import Group, Measured
+from labwright.evidence.claims.passages import Passage, read_latex, read_markdown
+from labwright.evidence.claims.records import ClaimReport
+from labwright.evidence.claims.transcribe import TEMPLATES, Transcriber
+from labwright.evidence.naming import word_for
+from labwright.evidence.reading.sheet import decode
+from labwright.record.errors import BadInput
+
+MAX_PAPER_MEGABYTES = 2
+
+
+def read_paper(path: Path) -> list[Passage]:
+    if path.suffix.lower() in (".pdf", ".docx", ".doc", ".odt", ".html"):
+        raise BadInput(f"{path} is not Markdown or LaTeX.", "Give the paper's source, or convert it with pandoc.")
+    try:
+        if path.stat().st_size > MAX_PAPER_MEGABYTES * 10**6:
+            raise BadInput(f"{path} is past the limit of {MAX_PAPER_MEGABYTES} MB for a paper.", "Check it in parts.")
+        text = re.sub(r"\r\n?", "\n", decode(path, path.read_bytes()))
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
+    passages = read_latex(text) if path.suffix.lower() in (".tex", ".latex", ".ltx") else read_markdown(text)
+    if not passages:
+        raise BadInput(f"{path} has no text to check.")
+    return passages
+
+
+async def check_with_model(ask: Ask, passages: Sequence[Passage], measured: Measured) -> ClaimReport:
+    """The model sees the table's names, and none of its values."""
+    facts = _Facts(measured)
+    study = Study([partial(facts.lookup, paired=paired) for paired in (True, False)], record={})
+    listing = TEMPLATES.get_template("table_facts.md.j2").render(facts=facts, measured=measured)
+    return await Transcriber(ask, passages, study, listing).check({})
+
+
+class _Facts:
+    """Facts are named [cell.]condition.metric[.vs.condition].statistic, or total.count."""
+
+    def __init__(self, measured: Measured) -> None:
+        self.measured = measured
+        self.cells = {f"cell{number}": cell for number, cell in enumerate(measured.rows, 1)}
+        self.conditions = {word: name for name, word in word_for(measured.conditions).items()}
+        self.metrics = {word: name for name, word in word_for(measured.metrics).items()}
+
+    def lookup(self, name: str, paired: bool) -> Value:
+        parts = name.split(".")
+        found: dict[str, float] = {}
+        cell = self.cells.get(parts.pop(0) if len(self.cells) > 1 and len(parts) > 2 else "cell1")
+        match parts[:-1]:
+            case ["total"]:
+                found = dict(self.measured.totals())
+            case [condition, metric, *rest] if cell is not None and condition in self.conditions:
+                if metric in self.metrics:
+                    group = Group(cell, self.conditions[condition], self.metrics[metric])
+                    if not rest:
+                        found = self.measured.alone(group, 0.95)
+                    elif len(rest) == 2 and rest[0] == "vs" and rest[1] in self.conditions:
+                        found = self.measured.against(group, self.conditions[rest[1]], paired, 0.95)
+        if parts[-1] not in found:
+            raise Unusable(f"the table gives no fact {name}")
+        return found[parts[-1]]
