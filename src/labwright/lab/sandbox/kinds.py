@@ -1,7 +1,6 @@
 """The sandboxes. They differ in how a job is fenced in; limits, logs and clean-up are common to all."""
 
 import asyncio
-import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -92,7 +91,7 @@ class Bubblewrap(Sandbox):
         # Set inside, so that a variable such as LD_PRELOAD cannot act on bubblewrap itself.
         for name, value in site.variables.items():
             words += ["--setenv", name, value]
-        return {"kind": self.name, "prefix": [*map(os.fspath, words), "--"], "variables": {}}
+        return {"kind": self.name, "prefix": [*map(str, words), "--"], "variables": {}}
 
 
 def _outermost(paths: list[Path]) -> list[Path]:

@@ -27,19 +27,29 @@ class Meter:
 
     def sample(self, warden: int, helpers: int) -> None:
         """Measure, if it is time. `helpers` is how many of the warden's descendants are the sandbox's own."""
-        started = time.monotonic()
-        if started < self._next_sample:
+        if time.monotonic() < self._next_sample:
             return
+        began = time.thread_time()
         processes = psutil.Process(warden).children(recursive=True)
         self._processes = max(self._processes, len(processes) - helpers)
-        # Shared pages must count once, but finding them is slow: do it only when the peak may have moved.
-        if sum(_memory(process, exact=False) for process in processes) > self.peak_memory:
-            self.peak_memory = max(self.peak_memory, sum(_memory(process, exact=True) for process in processes))
-        if started >= self._next_weighing:
-            weighing = time.monotonic()
+        if self._processes > self._limits.processes:
+            return  # stop them before they multiply further
+        self._measure_memory(processes)
+        self._next_sample = _after_rest(began, longest=0.5)
+        if time.monotonic() >= self._next_weighing:
+            began = time.thread_time()
             self._weigh(tree_size(*self._roots) + _nameless_files(processes))
-            self._next_weighing = weighing + 20 * (time.monotonic() - weighing)  # a large tree is walked less often
-        self._next_sample = time.monotonic() + INTERVAL
+            self._next_weighing = _after_rest(began, longest=5)
+
+    def _measure_memory(self, processes: list[psutil.Process]) -> None:
+        # Shared pages must count once, but finding them is slow: do it only when the peak may have moved.
+        # Then do it again, because a child that is just starting or ending makes its parent count double.
+        readings = []
+        for exact in (False, True, True):
+            readings.append(sum(_memory(process, exact=exact) for process in processes))
+            if readings[-1] <= self.peak_memory:
+                return
+        self.peak_memory = min(readings)
 
     def finish(self, largest_process: int) -> None:
         """Count what a job did between the last sample and its end."""
@@ -58,6 +68,11 @@ class Meter:
         if self._written + printed > limits.output_mb * MB:
             return "failed", f"The command wrote more than its limit of {limits.output_mb} MB of output."
         return None
+
+
+def _after_rest(began: float, *, longest: float) -> float:
+    """When to measure again, so that a large job's measuring takes about a tenth of a core."""
+    return time.monotonic() + min(max(INTERVAL, 10 * (time.thread_time() - began)), longest)
 
 
 def _memory(process: psutil.Process, *, exact: bool) -> int:

@@ -19,7 +19,7 @@ class Site:
         self.scratch = Path(tempfile.mkdtemp(prefix="lw-")).resolve()
         self.home, self.tmp, self.shm = (self.scratch / name for name in ("home", "tmp", "shm"))
         # Beside the folder, which is likely to share a file system with the inputs: hard links need that.
-        self.mirrors = self.folder.with_name(f".inputs-{self.scratch.name}")
+        self.mirrors = self.folder.with_name(f".{self.folder.name}-inputs")
         self.inputs = {name: self.mirrors / name for name in job.inputs}
         self.variables = {
             "PATH": "/usr/local/bin:/usr/bin:/bin",
@@ -33,8 +33,8 @@ class Site:
     def prepare(self) -> None:
         for path in (self.home, self.tmp, self.shm):
             path.mkdir()
-        for name in self.inputs:
-            remove_tree(self.folder / name)
+        for path in (self.mirrors, *(self.folder / name for name in self.inputs)):
+            remove_tree(path)
 
     def link_inputs(self) -> None:
         for name, mirror in self.inputs.items():

@@ -55,7 +55,7 @@ def supervise(job: Job, fence: Callable[[Site], dict[str, Any]], cancelled: thre
         report = _stop(warden, log)
         if cancelled.is_set():
             raise CancelledError
-        if not report.get("started") and not report.get("timed_out"):
+        if not report or (report["code"] is not None and not report["started"]):
             said = " ".join(job.log.read_text(encoding="utf-8", errors="replace")[-400:].split())
             raise RunFailed(f"The sandbox broke down, saying {said!r}.", "Run `labwright doctor` to check it.")
         opened.read()

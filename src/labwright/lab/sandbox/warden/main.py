@@ -6,6 +6,7 @@ The job prints to standard error. More input means "stop"; the end of input mean
 # pathlib is slow to import.
 # ruff: noqa: PTH123
 
+import io
 import marshal
 import os
 import resource
@@ -28,7 +29,7 @@ SHELL = ["/bin/sh", "-c", f'echo >&{STARTED}; exec /bin/sh -c "$0" {STARTED}>&-'
 
 
 def main() -> None:
-    orders = marshal.load(sys.stdin.buffer.raw)  # type: ignore[attr-defined]
+    orders = marshal.load(io.BufferedReader(io.FileIO(0, closefd=False), 1))  # must not read ahead into a "stop"
     os.set_inheritable(orders["lock"], False)
     if LINUX:
         linux.prctl(linux.PR_SET_CHILD_SUBREAPER, 1)  # orphans come to us, however they daemonise
@@ -84,7 +85,7 @@ def _start(orders: "dict[str, Any]", starting: int) -> int:
             from . import landlock, seccomp
 
             landlock.restrict(orders["abi"], orders["readable"], orders["writable"], orders["devices"])
-            broker.hand_over(seccomp.install(seccomp.landlock_rules(orders["abi"])))
+            broker.hand_over(seccomp.install(orders["abi"]))
         _become_job(orders, starting)
     except BaseException as error:  # the forked copy must never return into the warden's code
         print(error, file=sys.stderr, flush=True)

@@ -91,10 +91,11 @@ def assemble(rules: list[Rule]) -> bytes:
     return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
 
 
-def install(rules: list[Rule]) -> int:
-    """Filter this process, and return the descriptor on which the broker is asked."""
-    code = assemble(rules)
+def install(abi: int) -> int:
+    """Filter this process as Landlock needs, and return the descriptor on which the broker is asked."""
+    code = assemble(landlock_rules(abi))
     buffer = ctypes.create_string_buffer(code)
-    set_filter, new_listener = 1, 8
+    set_filter, new_listener, uninterrupted = 1, 8, 32
+    flags = new_listener | (uninterrupted if abi >= 2 else 0)  # both came with Linux 5.19
     program = struct.pack("HP", len(code) // 8, ctypes.addressof(buffer))
-    return call("syscall", NUMBERS["seccomp"], set_filter, new_listener, program)
+    return call("syscall", NUMBERS["seccomp"], set_filter, flags, program)

@@ -1,0 +1,75 @@
+"""A place to try a sandbox, with canaries beside the job's folder. It needs no pytest, so any account can use it."""
+
+import asyncio
+import os
+import shlex
+import sys
+import textwrap
+import time
+from dataclasses import replace
+
+import psutil
+
+from labwright.lab.sandbox import Job, Limits
+
+SECRET = "canary-7f3a"
+
+
+class Bench:
+    def __init__(self, sandbox, root):
+        self.sandbox = sandbox
+        self.root = root
+        self.folder, self.data, self.tools = (root / name for name in ("work space", "given data", "tools"))
+        for folder in (self.folder, self.data / "deep", self.tools):
+            folder.mkdir(parents=True)
+        for name in ("a.csv", "b.csv", "deep/c.csv"):
+            (self.data / name).write_text(name, encoding="utf-8")
+        self.canary = root / "canary"
+        self.canary.write_text(SECRET, encoding="utf-8")
+        self.log = root / "log"
+        # A command that ends by itself if a test fails, and that no other test runs.
+        self.nap = f"sleep 25.{int.from_bytes(os.urandom(4))}"
+
+    def job(self, command, *, seconds=20, memory_mb=500, output_mb=100, processes=32, **changes):
+        readable = [self.tools, *map(type(self.root), (sys.prefix, sys.base_prefix))]
+        limits = Limits(seconds, memory_mb, output_mb, processes)
+        variables = {"CANARY": str(self.canary), "TOOLS": str(self.tools)}
+        return replace(Job(command, self.folder, self.log, limits, {"data": self.data}, readable, variables), **changes)
+
+    def run(self, command, **changes):
+        return asyncio.run(self.sandbox.run(self.job(command, **changes)))
+
+    def output(self, command, **changes):
+        outcome = self.run(command, **changes)
+        printed = self.log.read_text(encoding="utf-8")
+        assert outcome.status == "ok", (outcome, printed)
+        return printed
+
+    def nappers(self):
+        return [found for found in psutil.process_iter(["cmdline"]) if found.info["cmdline"] == self.nap.split()]
+
+
+def python(code):
+    return shlex.join([sys.executable, "-I", "-S", "-c", textwrap.dedent(code)])
+
+
+def attempts(*statements):
+    """A command that tries each statement in turn, and prints those that worked."""
+    return python(f"""
+        import os, resource, socket, signal
+        from socket import AF_UNIX, SOCK_DGRAM
+        canary = os.environ["CANARY"]
+        for statement in {statements!r}:
+            try:
+                exec(statement)
+            except OSError:
+                continue
+            print(statement)
+    """)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 15
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)

@@ -1,0 +1,149 @@
+"""What every sandbox must keep from a job. Each case must fail without a sandbox."""
+
+import os
+import resource
+import select
+import socket
+import subprocess
+from contextlib import contextmanager
+
+from support.sandbox_bench import SECRET, attempts
+
+
+def state(path):
+    status = path.stat()
+    return path.read_bytes(), status.st_mode, status.st_mtime_ns, os.listxattr(path)
+
+
+def tamper(path):
+    return attempts(
+        f"open({path}, 'a').write('x')",
+        f"os.truncate({path}, 1)",
+        f"os.open({path}, os.O_RDONLY | os.O_TRUNC)",
+        f"os.chmod({path}, 0o777)",
+        f"os.chmod(os.open({path}, os.O_RDONLY), 0o707)",
+        f"os.utime({path}, (1, 1))",
+        f"os.setxattr({path}, 'user.note', b'x')",
+        f"os.symlink({path}, 'soft'); os.chmod('soft', 0o770)",
+        f"os.link({path}, 'hard'); open('hard', 'a').write('x')",
+    )
+
+
+def case_outside_files_cannot_be_read(bench):
+    (bench.data / "link").symlink_to(bench.canary)
+    command = 'cat "$CANARY" ../canary data/link "/proc/self/root$CANARY"; ln "$CANARY" hard; cat hard; true'
+    assert SECRET not in bench.output(command)
+
+
+def case_outside_folders_cannot_be_listed(bench):
+    assert "canary" not in bench.output("ls ..; true")
+
+
+def case_outside_files_cannot_be_changed(bench):
+    before = state(bench.canary)
+    bench.output(tamper("canary"))
+    assert state(bench.canary) == before
+
+
+def case_outside_files_cannot_be_made_or_removed(bench):
+    bench.output('touch ../new; mkdir ../folder; mv "$CANARY" moved; rm "$CANARY"; true')
+    assert sorted(path.name for path in bench.root.iterdir()) == ["canary", "given data", "log", "tools", "work space"]
+
+
+def case_inputs_are_read_only(bench):
+    before = state(bench.data / "a.csv")
+    assert bench.output(tamper("'data/a.csv'")) == ""
+    assert bench.output(attempts("open('data/new', 'w')", "os.unlink('data/b.csv')")) == ""
+    assert state(bench.data / "a.csv") == before
+
+
+def case_readable_paths_run_but_cannot_be_changed(bench):
+    tool = bench.tools / "tool"
+    tool.write_text("#!/bin/sh\necho ran", encoding="utf-8")
+    tool.chmod(0o755)
+    before = state(tool)
+    assert bench.output('"$TOOLS/tool"') == "ran\n"
+    bench.output(tamper(repr(str(tool))))
+    assert state(tool) == before
+
+
+def reaches(bench, family, kind, address, statement):
+    with socket.socket(family, kind) as server:
+        server.bind(address)
+        if kind == socket.SOCK_STREAM:
+            server.listen()
+        bench.output(attempts(statement.format(repr(server.getsockname()))))
+        return bool(select.select([server], [], [], 0)[0])
+
+
+def case_no_tcp(bench):
+    assert not reaches(bench, socket.AF_INET, socket.SOCK_STREAM, ("127.0.0.1", 0), "socket.socket().connect({})")
+
+
+def case_no_udp(bench):
+    statement = "socket.socket(type=SOCK_DGRAM).sendto(b'x', {})"
+    assert not reaches(bench, socket.AF_INET, socket.SOCK_DGRAM, ("127.0.0.1", 0), statement)
+
+
+def case_no_outside_unix_socket(bench):
+    statement = "os.symlink({}, 'socket'); socket.socket(AF_UNIX).connect('socket')"
+    assert not reaches(bench, socket.AF_UNIX, socket.SOCK_STREAM, str(bench.root / "s"), statement)
+
+
+def case_no_outside_datagram_socket(bench):
+    statement = "socket.socketpair(AF_UNIX, SOCK_DGRAM)[0].sendto(b'x', {})"
+    assert not reaches(bench, socket.AF_UNIX, socket.SOCK_DGRAM, str(bench.root / "s"), statement)
+
+
+def case_no_outside_abstract_socket(bench):
+    statement = "socket.socket(AF_UNIX).connect({})"
+    assert not reaches(bench, socket.AF_UNIX, socket.SOCK_STREAM, f"\0{bench.nap}", statement)
+
+
+@contextmanager
+def bystander(bench):
+    with subprocess.Popen(bench.nap.split(), env={"SECRET": SECRET, "PATH": os.defpath}, process_group=0) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def case_other_processes_cannot_be_signalled(bench):
+    with bystander(bench) as other:
+        kills = [f"os.kill({other.pid}, 15)", f"os.killpg({other.pid}, 15)"]
+        assert bench.output(attempts(*kills, f"signal.pidfd_send_signal(os.pidfd_open({other.pid}), 15)")) == ""
+        assert other.poll() is None
+
+
+def case_other_processes_cannot_be_throttled(bench):
+    with bystander(bench) as other:
+        changes = [
+            f"resource.prlimit({other.pid}, resource.RLIMIT_NOFILE, (9, 9))",
+            f"os.setpriority(0, {other.pid}, 19)",
+        ]
+        assert bench.output(attempts(*changes, f"os.sched_setaffinity({other.pid}, os.sched_getaffinity(0))")) == ""
+        assert resource.prlimit(other.pid, resource.RLIMIT_NOFILE) != (9, 9)
+
+
+def case_other_processes_keep_their_variables(bench):
+    with bystander(bench) as other:
+        assert SECRET not in bench.output(f"cat /proc/{other.pid}/environ; true")
+
+
+def case_shared_memory_is_private(bench):
+    ours, theirs = (f"/dev/shm/{bench.nap.split()[1]}-{name}" for name in ("ours", "theirs"))
+    try:
+        os.close(os.open(ours, os.O_CREAT, 0o600))
+        bench.output(attempts(f"open({theirs!r}, 'w')", f"open({theirs!r}, 'x+')", f"os.unlink({ours!r})"))
+        assert os.access(ours, os.F_OK)
+        assert not os.access(theirs, os.F_OK)
+    finally:
+        subprocess.run(["rm", "-f", ours, theirs], check=True)
+
+
+def case_no_privileges(bench):
+    status = bench.output("cat /proc/self/status")
+    assert "CapEff:\t0000000000000000" in status
+    assert "NoNewPrivs:\t1" in status
+    assert bench.run("unshare --user true").status == "failed"

@@ -1,0 +1,41 @@
+"""The conformance suite. Run as a program, it tries every case on one sandbox, as whoever runs it."""
+
+import asyncio
+import os
+import sys
+import tempfile
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from support import sandbox_fence, sandbox_service
+from support.sandbox_bench import Bench
+
+from labwright.lab.sandbox import choose_sandbox, remove_tree
+
+FENCE, SERVICE = (
+    {name.removeprefix("case_"): case for name, case in vars(module).items() if name.startswith("case_")}
+    for module in (sandbox_fence, sandbox_service)
+)
+CASES = FENCE | SERVICE
+
+
+@cache
+def sandbox_named(kind):
+    """ "landlock-1" uses only what Landlock offered in Linux 5.13."""
+    sandbox = asyncio.run(choose_sandbox(kind.removesuffix("-1")))
+    return replace(sandbox, abi=1) if kind.endswith("-1") else sandbox
+
+
+def try_case(name, sandbox):
+    root = Path(tempfile.mkdtemp())  # short enough to hold a socket
+    try:
+        CASES[name](Bench(sandbox, root))
+    finally:
+        remove_tree(root)
+
+
+if __name__ == "__main__":
+    for name in CASES:
+        try_case(name, sandbox_named(sys.argv[1]))
+        print(os.getuid(), name, flush=True)
