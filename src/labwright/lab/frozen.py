@@ -4,6 +4,9 @@ import shutil
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
+from typing import Annotated
+
+from pydantic import StringConstraints
 
 from labwright.lab.design import Experiment
 from labwright.lab.plan import Plan
@@ -17,14 +20,16 @@ MAX_CODE_MB = 200
 RESERVED = frozenset({"data", "inputs", "outputs", "results.json", "trial.json"})
 LITTER = frozenset({".git", ".venv", "venv", ".env", "__pycache__", ".ipynb_checkpoints", ".DS_Store"})
 
+Hash = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")]
+
 
 class Frozen(Record):
     plan: Plan
-    source: str
+    source: Hash
     """Names code/<hash>/, which holds all the code."""
-    code: dict[str, str]
+    code: dict[str, Hash]
     """The same for the files of each experiment."""
-    environment: str
+    environment: Hash
     first_seed: dict[str, int] = {}
     """By experiment; 0 where none is given."""
 

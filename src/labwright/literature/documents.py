@@ -24,6 +24,10 @@ class Document(Record):
     file: str
     pages: list[str]
 
+    def front(self) -> "Document":
+        """The pages that carry the title, the authors and the date."""
+        return self.model_copy(update={"pages": self.pages[:2]})
+
     def find(self, quotation: str) -> int | None:
         """The page on which these words start, whatever their spacing, case, hyphens and ligatures."""
         wanted = _essence(quotation)

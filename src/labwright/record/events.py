@@ -88,27 +88,6 @@ class Notice(BaseEvent):
     warning: bool = False
 
 
-class RunEnded(BaseEvent):
-    kind: Literal["run_ended"] = "run_ended"
-    status: str
-    message: str
-
-
-Event = Annotated[
-    StageStarted
-    | StageEnded
-    | RoleStarted
-    | RoleEnded
-    | ModelCall
-    | ToolCall
-    | TrialsPlanned
-    | TrialEnded
-    | Notice
-    | RunEnded,
-    Field(discriminator="kind"),
-]
-
-
 class Spend(Record):
     model_calls: int = 0
     tokens: int = 0
@@ -129,3 +108,32 @@ class Spend(Record):
     def __str__(self) -> str:
         cost = "cost unknown" if self.cost_usd is None else f"${self.cost_usd:.2f}"
         return f"{self.model_calls} model calls, {cost}"
+
+
+class RunStarted(BaseEvent):
+    """Also when it is resumed."""
+
+    kind: Literal["run_started"] = "run_started"
+    spend: Spend
+
+
+class RunEnded(BaseEvent):
+    kind: Literal["run_ended"] = "run_ended"
+    status: str
+    message: str
+
+
+Event = Annotated[
+    RunStarted
+    | StageStarted
+    | StageEnded
+    | RoleStarted
+    | RoleEnded
+    | ModelCall
+    | ToolCall
+    | TrialsPlanned
+    | TrialEnded
+    | Notice
+    | RunEnded,
+    Field(discriminator="kind"),
+]

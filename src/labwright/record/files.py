@@ -36,10 +36,9 @@ def hash_file(path: Path) -> str:
 
 
 def hash_files(folder: Path) -> dict[str, str]:
-    """The hash of every file under a folder, by relative path. A missing folder has none."""
-    return {
-        path.relative_to(folder).as_posix(): hash_file(path) for path in sorted(folder.rglob("*")) if path.is_file()
-    }
+    """The hash of every regular file under a folder, by relative path. A missing folder has none."""
+    files = (path for path in sorted(folder.rglob("*")) if not path.is_symlink() and path.is_file())
+    return {path.relative_to(folder).as_posix(): hash_file(path) for path in files}
 
 
 def hash_value(value: object) -> str:

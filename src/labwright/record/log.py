@@ -49,6 +49,7 @@ class EventLog:
         self._listener = listener
         self.spend = Spend()
         self.calls: set[str] = set()
+        self.models: set[str] = set()
         for name in (EVENTS_FILE, "transcript.txt", "agent_prompts.txt"):
             (logs / name).touch()
         os.truncate(logs / EVENTS_FILE, len(_whole_lines(logs / EVENTS_FILE)))
@@ -80,6 +81,7 @@ class EventLog:
         if isinstance(event, ModelCall):
             self.spend.add(event)
             self.calls.add(event.call)
+            self.models.add(event.model)
 
     def _append(self, name: str, line: str) -> None:
         with (self._logs / name).open("ab") as file:

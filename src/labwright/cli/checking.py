@@ -1,0 +1,96 @@
+"""The commands that inspect a run, or the machine."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from labwright.cli.running import PATH, config_option, jobs_option
+from labwright.record.errors import LabwrightError
+
+_SHOWN = 50
+
+
+@click.command()
+@click.argument("run", type=PATH)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def status(run: Path, as_json: bool) -> None:
+    """Say where a run stands, and what it has cost."""
+    import json
+
+    from labwright.pipeline import api
+
+    found = api.status(run)
+    if as_json:
+        click.echo(json.dumps({name: getattr(found, name) for name in ("status", "stage", "model_calls", "cost_usd")}))
+        return
+    cost = "unknown" if found.cost_usd is None else f"${found.cost_usd:.2f}"
+    lines = {"Status": found.status, "Stage": found.stage, "Model calls": found.model_calls, "Cost": cost}
+    for name, value in (lines | {"Message": found.message or None, "Paper": found.paper}).items():
+        if value is not None:
+            click.echo(f"{name + ':':13}{value}")
+
+
+@click.command()
+@click.argument("run", type=PATH)
+def verify(run: Path) -> None:
+    """Check a finished run's hashes, and derive its numbers again."""
+    from labwright.pipeline.verify import verify
+
+    _conclude(verify(run), "Verified: every hash holds, and the recorded trials give the reported numbers.")
+
+
+@click.command()
+@click.argument("run", type=PATH)
+@jobs_option
+@config_option
+def reproduce(run: Path, jobs: int | None, config: Path | None) -> None:
+    """Run a finished run's trials again, and compare the results."""
+    from labwright.cli.progress import interruptible, progress
+    from labwright.pipeline.reproduce import TOLERANCES, reproduce
+    from labwright.record.settings import load_settings
+
+    with progress() as listener:
+        result = interruptible(reproduce(run, load_settings({"jobs": jobs}, config), listener), "Nothing was changed.")
+    click.echo(TOLERANCES)
+    if result.timings:
+        click.echo(f"Taken as timings: {'; '.join(dict.fromkeys(result.timings))}.")
+    _conclude(result.differences, f"Reproduced: all {result.trials} trials agree.")
+
+
+def _conclude(faults: list[str], success: str) -> None:
+    for fault in faults[:_SHOWN]:
+        click.echo(fault)
+    click.echo(f"Failed, with {len(faults)} fault(s)." if faults else success)
+    sys.exit(1 if faults else 0)
+
+
+@click.command()
+@click.option("--model", metavar="NAME", help="The model to try. It is sent one tiny request.")
+@click.option("--model-url", metavar="URL", help="An OpenAI-compatible chat server.")
+@config_option
+def doctor(config: Path | None, **flags: Any) -> None:
+    """Check that the model, the sandbox and the PDF work here."""
+    import asyncio
+
+    from labwright.lab.sandbox import choose_sandbox
+    from labwright.models import probe, require_model
+    from labwright.paper import check_pdf
+    from labwright.record.settings import load_settings
+
+    settings = load_settings(flags, config)
+
+    def sandbox() -> str:
+        name = asyncio.run(choose_sandbox(settings.sandbox)).name
+        return "Switched off by the settings." if name == "none" else f"{name} passed its self-test."
+
+    checks = {"model": lambda: asyncio.run(probe(require_model(settings))), "sandbox": sandbox, "PDF": check_pdf}
+    failed = False
+    for name, check in checks.items():
+        try:
+            click.echo(f"ok    {name}: {check()}")
+        except LabwrightError as error:
+            click.echo(f"FAIL  {name}: {error}")
+            failed = True
+    sys.exit(1 if failed else 0)

@@ -1,0 +1,115 @@
+"""Shows a run's events on standard error: a live view on a terminal, and plain lines elsewhere."""
+
+import asyncio
+import re
+import signal
+import sys
+import time
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from labwright.pipeline.names import STAGE_NAMES
+from labwright.record import events
+from labwright.record.errors import RunFailed
+from labwright.record.log import Listener
+
+T = TypeVar("T")
+_LINE = 400
+
+
+class Progress:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._started = time.monotonic()
+        self._spinner = Spinner("dots")
+        self._stage = "Starting"
+        self._roles: dict[str, str] = {}
+        self._spend = events.Spend()
+        self._trials = "Trials"
+        self._done = self._failed = self._total = 0
+
+    def __call__(self, event: events.Event) -> None:
+        match event:
+            case events.RunStarted():
+                self._spend = event.spend.model_copy()
+            case events.StageStarted():
+                self._stage, self._total = f"Stage {event.number}/{len(STAGE_NAMES)} {event.name}", 0
+                self._print(self._stage, "bold")
+            case events.RoleStarted():
+                self._roles[event.conversation] = event.role
+            case events.RoleEnded():
+                self._roles.pop(event.conversation, None)
+            case events.ModelCall():
+                self._spend.add(event)
+            case events.ToolCall() if not self._console.is_terminal:
+                self._print(f"  {event.role}: {event.tool}")
+            case events.TrialsPlanned():
+                self._trials = "Pilot trials" if event.pilot else "Trials"
+                self._done, self._failed, self._total = 0, 0, event.total
+            case events.TrialEnded():
+                self._count(event)
+            case events.Notice():
+                self._print(f"  {'Warning: ' * event.warning}{event.text}", "yellow" if event.warning else "")
+            case events.RunEnded():
+                self._print(f"The run is {event.status}; {self._spend}.", "bold")
+
+    def __rich__(self) -> Group:
+        self._spinner.text = Text(self._stage, "bold cyan")
+        roles = ", ".join(role.replace("_", " ") for role in list(self._roles.values()))
+        lines = [
+            *([f"Working: {roles}"] if roles else []),
+            *([self._trial_count()] if self._total else []),
+            f"{self._elapsed()} elapsed, {self._spend}",
+        ]
+        return Group(self._spinner, *(Text(f"  {line}") for line in lines))
+
+    def _count(self, event: events.TrialEnded) -> None:
+        self._done += 1
+        self._failed += event.status != "ok"
+        every = self._total if self._console.is_terminal else max(10, self._total // 10)
+        if self._done == self._total or self._done % every == 0:
+            self._print(f"  {self._trial_count()}")
+
+    def _trial_count(self) -> str:
+        return f"{self._trials}: {self._done}/{self._total}" + (f", {self._failed} failed" if self._failed else "")
+
+    def _elapsed(self) -> str:
+        minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
+        return f"{minutes:02}:{seconds:02}"
+
+    def _print(self, line: str, style: str = "") -> None:
+        # A model's or a trial's text must not move the cursor or retitle the window.
+        line = re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", line)
+        line = line if len(line) <= _LINE else f"{line[:_LINE]}..."
+        self._console.print(Text.assemble((f"{self._elapsed()} ", "dim"), (line, style)), soft_wrap=True)
+
+
+@contextmanager
+def progress() -> Iterator[Listener]:
+    console = Console(stderr=True, force_terminal=sys.stderr.isatty())
+    view = Progress(console)
+    if console.is_terminal:
+        with Live(view, console=console, transient=True, refresh_per_second=6):
+            yield view
+    else:
+        yield view
+
+
+def interruptible(work: Coroutine[Any, Any, T], remedy: str) -> T:
+    """Run to the end. Ctrl-C and SIGTERM cancel the work, which then stops its trials and records the interruption."""
+
+    async def guarded() -> T:
+        if (task := asyncio.current_task()) and sys.platform != "win32":
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        return await work
+
+    try:
+        return asyncio.run(guarded())
+    except (KeyboardInterrupt, asyncio.CancelledError) as error:
+        raise RunFailed("Interrupted.", remedy) from error

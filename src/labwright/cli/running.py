@@ -1,0 +1,112 @@
+"""The commands that start or continue a run."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+PATH = click.Path(path_type=Path)
+
+_out = click.option("--out", type=PATH, metavar="DIR", help="The run folder. By default, a new one under runs/.")
+_data = click.option("--data", multiple=True, type=PATH, help="A data file, or a folder of them. Repeatable.")
+_model = click.option("--model", metavar="NAME", help="provider:name, relay, or a name on the --model-url server.")
+_model_url = click.option("--model-url", metavar="URL", help="An OpenAI-compatible chat server.")
+_budget = click.option("--budget", type=float, metavar="USD", help="Pause when the models have cost this much.")
+_to_stage = click.option("--to-stage", metavar="STAGE", help="Stop after this stage, given by name or number.")
+jobs_option = click.option("--jobs", type=int, metavar="N", help="Trials at a time. By default, one a core.")
+config_option = click.option("--config", type=PATH, metavar="FILE", help="Settings, in place of labwright.toml.")
+
+
+@click.command()
+@click.argument("question", required=False)
+@click.option("--topic", metavar="TEXT", help="The question, as an option.")
+@click.option("--task", type=PATH, help="A benchmark task: a folder with task_info.json.")
+@_data
+@click.option("--papers", multiple=True, type=PATH, help="A PDF or text file, or a folder of them. Repeatable.")
+@click.option("--code", type=PATH, metavar="DIR", help="Your own code, to build on.")
+@click.option("--results", type=PATH, metavar="FILE", help="Write up this table of results, and run no experiment.")
+@click.option("--baseline", metavar="NAME", help="With --results: the condition to compare the others with.")
+@click.option("--by", multiple=True, metavar="COLUMN", help="With --results: a column of the grid. Repeatable.")
+@_model
+@_model_url
+@click.option(
+    "--mode", type=click.Choice(["discovery", "demo"]), help="Follow up a failed hypothesis, or make one pass."
+)
+@click.option("--auto-approve", is_flag=True, default=None, help="Pass the gates without asking, as is the default.")
+@click.option("--max-iterations", type=int, metavar="N", help="The most rounds of hypotheses in discovery mode.")
+@_budget
+@_to_stage
+@jobs_option
+@click.option("--offline", is_flag=True, default=None, help="Contact only the model and the package index.")
+@config_option
+@_out
+def run(question: str | None, to_stage: str | None, **options: Any) -> None:
+    """Take a question, with any data, papers and code, to a checked paper."""
+    from labwright.pipeline.api import new_research
+    from labwright.pipeline.names import stage_number
+
+    last = None if to_stage is None else stage_number(to_stage)
+    if question is None and options["topic"] is None and options["task"] is None and sys.stdin.isatty():
+        question = click.prompt("What would you like to find out?", prompt_suffix=" ", err=True)
+    _follow(new_research(question, **options).root, to_stage=last)
+
+
+@click.command()
+@click.option("--record", type=PATH, metavar="DIR", help="Replay this recording, and ask --model for what it lacks.")
+@_model
+@_model_url
+@_out
+def demo(out: Path | None, record: Path | None, **flags: Any) -> None:
+    """Run a small real study on recorded model replies. It needs no key."""
+    from labwright.pipeline.api import new_demo
+
+    if any(flags.values()) and not record:
+        raise click.UsageError("The demo replays a recording, and asks a model only with --record.")
+    _follow(new_demo(out, record, **flags).root)
+
+
+@click.command()
+@click.argument("run", type=PATH)
+@click.option("--from-stage", metavar="STAGE", help="Redo this stage and all after it. Their past is kept.")
+@_to_stage
+@_model
+@_model_url
+@_budget
+@jobs_option
+def resume(run: Path, **options: Any) -> None:
+    """Continue a run with its own settings. Nothing that finished is repeated."""
+    _follow(run, **options)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+@_data
+@jobs_option
+@config_option
+@_out
+def experiment(folder: Path, out: Path | None, data: list[Path], config: Path | None, jobs: int | None) -> None:
+    """Run a folder of code by its plan.yaml, with statistics and no model."""
+    from labwright.pipeline.api import new_experiment
+
+    _follow(new_experiment(folder, out, data, config, jobs=jobs).root)
+
+
+def _follow(root: Path, **options: Any) -> None:
+    from labwright.cli.progress import interruptible, progress
+    from labwright.pipeline.api import aresume
+    from labwright.record.folder import RunFolder
+
+    state, quoted = RunFolder.open(root).state, shlex.quote(str(root))
+    click.echo(f"Run folder: {root}", err=True)
+    if (options.get("model") or state.settings.model) == "relay":
+        click.echo(f"You are the model. In another terminal: labwright relay next {quoted}", err=True)
+    with progress() as listener:
+        result = interruptible(aresume(root, on_event=listener, **options), f"Continue with: labwright resume {quoted}")
+    if result.status == "paused":
+        click.echo(f"{result.message} Continue with: labwright resume {quoted}")
+    elif result.paper:
+        click.echo(f"The paper: {result.paper}\nCheck it with: labwright verify {quoted}")
+    else:
+        click.echo(f"The report: {result.folder / 'deliverables' / 'report.md'}")

@@ -1,0 +1,182 @@
+"""Starts, resumes and inspects runs. The command line is a thin front over this."""
+
+import asyncio
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from labwright.lab.frozen import PLAN_FILE, code_files, select_code
+from labwright.lab.packages import check_package
+from labwright.lab.plan import load_plan
+from labwright.pipeline.demo import demo_state
+from labwright.pipeline.inputs import create_run, gather, gather_code, own_data, read_task
+from labwright.pipeline.names import stage_number
+from labwright.record.errors import BadInput
+from labwright.record.folder import RunFolder, RunState, Status, SuppliedResults
+from labwright.record.log import Listener, read_spend
+from labwright.record.settings import Settings, load_settings
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
+
+# These decide the error budget and the data of a study, so they hold from its start to its end.
+_FIXED_AT_THE_START = {"mode", "max_iterations", "packages"}
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    folder: Path
+    status: Status
+    stage: str | None
+    model_calls: int
+    cost_usd: float | None
+    """None if a call had no known price."""
+    message: str
+    paper: Path | None
+
+
+def status(run: PathLike) -> RunStatus:
+    folder = RunFolder.open(Path(run))
+    spend, paper = read_spend(folder.logs), folder.deliverables / "paper.pdf"
+    return RunStatus(
+        folder=folder.root,
+        status=folder.status(),
+        stage=folder.state.stage,
+        model_calls=spend.model_calls,
+        cost_usd=spend.cost_usd,
+        message=folder.state.message,
+        paper=paper if paper.exists() else None,
+    )
+
+
+def run(question: str | None = None, **options: Any) -> RunStatus:
+    """`arun`, for code that has no event loop."""
+    return asyncio.run(arun(question, **options))
+
+
+def resume(run: PathLike, **options: Any) -> RunStatus:
+    """`aresume`, for code that has no event loop."""
+    return asyncio.run(aresume(run, **options))
+
+
+async def arun(
+    question: str | None = None,
+    *,
+    to_stage: str | int | None = None,
+    on_event: Listener | None = None,
+    **options: Any,
+) -> RunStatus:
+    """Take a question to a paper. The keywords are the flags of `labwright run`, and any setting."""
+    last = None if to_stage is None else stage_number(to_stage)
+    return await aresume(new_research(question, **options).root, to_stage=last, on_event=on_event)
+
+
+async def aresume(
+    run: PathLike,
+    *,
+    from_stage: str | int | None = None,
+    to_stage: str | int | None = None,
+    on_event: Listener | None = None,
+    **settings: Any,
+) -> RunStatus:
+    """Go on from where a run stopped, with its own settings but for those given."""
+    first, last = (None if stage is None else stage_number(stage) for stage in (from_stage, to_stage))
+    if fixed := _FIXED_AT_THE_START & set(settings):
+        raise BadInput(f"The setting {min(fixed)} cannot be changed once a run has started.")
+    folder = RunFolder.open(Path(run))
+    if folder.state.status == "done" and first is None:
+        return status(run)
+    with folder.hold():
+        if settings.get("model") and not settings.get("model_url"):
+            folder.state.settings.model_url = None
+        folder.state.settings = folder.state.settings.changed(settings)
+        if folder.state.kind == "research" and not folder.state.demo:
+            folder.state.settings = _with_model(folder.state.settings)
+        # Loaded last: it takes seconds, and bad input should be refused at once.
+        from labwright.pipeline.conduct import conduct
+
+        await conduct(folder, on_event, from_stage=first, to_stage=last)
+    return status(run)
+
+
+def new_research(
+    question: str | None = None,
+    *,
+    topic: str | None = None,
+    task: PathLike | None = None,
+    data: Paths = (),
+    papers: Paths = (),
+    code: PathLike | None = None,
+    results: PathLike | None = None,
+    baseline: str | None = None,
+    by: Sequence[str] = (),
+    config: PathLike | None = None,
+    out: PathLike | None = None,
+    **flags: Any,
+) -> RunFolder:
+    if sum(given is not None for given in (question, topic, task)) > 1:
+        raise BadInput("Give only one of a question, --topic and --task.")
+    data, papers, code = _paths(data), _paths(papers), _path(code)
+    if task is not None:
+        found = read_task(Path(task))
+        question, data, papers = found.question, [*found.data, *data], [*found.papers, *papers]
+    if not (question := (question or topic or "").strip()):
+        raise BadInput("There is no question.", 'Give one, as in: labwright run "Does momentum lower the loss?"')
+    files = gather("data", [*data, *own_data(code)]) | gather("papers", papers) | (gather_code(code) if code else {})
+    state = RunState(question=question, settings=_with_model(load_settings(flags, _path(config))))
+    if results is not None:
+        if data or code:
+            raise BadInput("With --results no experiment is run, so --data and --code would go unused.")
+        state.supplied = _supplied(Path(results), baseline, [by] if isinstance(by, str) else list(by))
+        files |= gather("results", [Path(results)])
+    elif baseline or by:
+        raise BadInput("--baseline and --by describe a table of results.", "Give the table with --results.")
+    return create_run(_path(out), state, files)
+
+
+def new_experiment(
+    source: Path, out: Path | None, data: Sequence[Path], config: Path | None, **flags: Any
+) -> RunFolder:
+    files = gather_code(source) | {f"code/{PLAN_FILE}": source / PLAN_FILE} | gather("data", [*data, *own_data(source)])
+    plan = load_plan(source / PLAN_FILE)
+    for experiment in plan.experiments:
+        select_code(experiment, code_files(source))
+    machine = load_settings(flags, config).model_dump(include={"sandbox", "jobs", "memory_mb"})
+    return create_run(out, RunState(kind="experiment", question=plan.question, settings=Settings(**machine)), files)
+
+
+def new_demo(out: Path | None, record: Path | None, **flags: Any) -> RunFolder:
+    state = demo_state(load_settings(flags), record)
+    if record:
+        state.settings = _with_model(state.settings)
+    return create_run(out, state, {})
+
+
+def _with_model(settings: Settings) -> Settings:
+    from labwright.models import require_model
+
+    try:
+        for package in settings.packages:
+            check_package(package)
+    except ValueError as error:
+        raise BadInput(f"The setting packages is wrong: {error}.") from error
+    return require_model(settings)
+
+
+def _supplied(path: Path, baseline: str | None, by: list[str]) -> SuppliedResults:
+    from labwright.evidence.supplied import load_supplied
+
+    if baseline is None:
+        raise BadInput("--results needs --baseline, the condition that the others are compared with.")
+    load_supplied(path, baseline, by)
+    return SuppliedResults(file=path.name, baseline=baseline, by=by)
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def _paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]

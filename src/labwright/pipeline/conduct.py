@@ -1,0 +1,95 @@
+"""Holds a run folder while its stages run, and records how the run ended, whatever happens."""
+
+import asyncio
+import shlex
+import traceback
+
+from labwright.pipeline.artifacts import Execution
+from labwright.pipeline.context import Run
+from labwright.pipeline.courses import stages_of
+from labwright.pipeline.demo import demo_recording, fetch_demo_papers
+from labwright.pipeline.runner import execute, rewind
+from labwright.record.errors import LabwrightError, Paused, RunFailed
+from labwright.record.events import RunEnded, RunStarted
+from labwright.record.files import write_text
+from labwright.record.folder import RunFolder, Status
+from labwright.record.log import EventLog, Listener
+from labwright.record.manifest import MANIFEST_FILE, seal
+
+
+async def conduct(
+    folder: RunFolder,
+    listener: Listener | None,
+    *,
+    to_stage: int | None = None,
+    from_stage: int | None = None,
+) -> None:
+    """The caller holds the folder."""
+    stages = stages_of(folder.state.kind)
+    if from_stage:
+        rewind(folder, from_stage)
+    folder.state.status, folder.state.message = "running", ""
+    folder.save()
+    log = EventLog(folder.logs, listener)
+    run = Run(folder, stages, log, demo_recording(folder.state) if folder.state.demo else None)
+    log.emit(RunStarted(spend=log.spend.model_copy()))
+    again = f"Continue with `labwright resume {shlex.quote(str(folder.root))}`."
+    try:
+        try:
+            finished = await _work(run, to_stage)
+        finally:
+            await run.close()
+    except LabwrightError as error:
+        place = f"Stopped at {run.state.stage}. " if run.state.stage else ""
+        remedy = (
+            error.remedy
+            if "labwright resume" in error.remedy or "new run" in error.remedy
+            else f"{error.remedy} {again}"
+        )
+        _end(run, "paused" if isinstance(error, Paused) else "failed", f"{error.cause} {error.remedy}")
+        raise type(error)(place + error.cause, remedy.strip()) from error
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        _end(run, "interrupted", "")
+        raise
+    except Exception as error:
+        write_text(folder.logs / "crash.txt", traceback.format_exc())
+        cause = f"Labwright itself failed at {run.state.stage}: {error!r}. The details are in logs/crash.txt."
+        _end(run, "failed", cause)
+        raise RunFailed(cause, again) from error
+    if not finished:
+        _end(run, "paused", f"It has finished stage {to_stage}, as asked.")
+        return
+    if not (folder.root / MANIFEST_FILE).exists():
+        seal(folder)
+    if failure := _failed_trials(run):
+        _end(run, "failed", failure)
+        raise RunFailed(failure, f"The tables and the report are in {folder.deliverables} all the same.")
+    _end(run, "done", "")
+
+
+async def _work(run: Run, to_stage: int | None) -> bool:
+    # A machine with no sandbox should be refused before any model has been paid.
+    lab = await run.lab()
+    if run.state.demo:
+        await fetch_demo_papers(run.folder, lab)
+        run.say("The model's replies are a recording. The experiments, statistics, checks and PDF are made now.")
+    return await execute(run, to_stage)
+
+
+def _failed_trials(run: Run) -> str:
+    """With no model to repair them, failed trials fail the run."""
+    trials = run.every(Execution)[-1].trials if run.state.kind == "experiment" else []
+    failed = [trial for trial in trials if trial.status != "ok"]
+    if not failed:
+        return ""
+    first = failed[0]
+    return (
+        f"{len(failed)} of {len(trials)} trials did not succeed. The first ended as {first.status}: {first.reason} "
+        f"Its log is in trials/{first.id}/."
+    )
+
+
+def _end(run: Run, status: Status, message: str) -> None:
+    run.state.status, run.state.message, run.state.spend = status, message.strip(), run.log.spend
+    run.folder.save()
+    run.log.emit(RunEnded(status=status, message=run.state.message))

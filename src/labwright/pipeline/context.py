@@ -1,0 +1,212 @@
+"""What a stage works with: the run's record, earlier outputs, the models and the lab."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import yaml
+from pydantic import ValidationError
+
+from labwright.lab.runner import Lab
+from labwright.lab.sandbox import choose_sandbox
+from labwright.literature.documents import Document, read_documents
+from labwright.literature.mentions import recalled_works
+from labwright.pipeline.prompts import render
+from labwright.pipeline.stage import Stage
+from labwright.record.errors import BadInput, LabwrightError
+from labwright.record.events import Notice
+from labwright.record.files import write_json, write_text
+from labwright.record.folder import Return, RunFolder, Visit
+from labwright.record.log import EventLog
+from labwright.record.schema import Record, explain
+
+if TYPE_CHECKING:
+    from labwright.evidence.asking import Ask
+    from labwright.models import Models, Recording, Role, Tool
+
+T = TypeVar("T", bound=Record)
+OUTPUT_FILE = "output.json"
+
+
+class History:
+    """The outputs of a run's finished stages."""
+
+    def __init__(self, folder: RunFolder, stages: Sequence[Stage]) -> None:
+        self.folder = folder
+        self.root = folder.root
+        self.state = folder.state
+        self.settings = folder.state.settings
+        self.stages = {stage.number: stage for stage in stages}
+        self._outputs: dict[tuple[int, int], Any] = {}
+
+    def visits(self, kind: type[Record]) -> list[Visit]:
+        return [visit for visit in self.state.finished if self.stages[visit.stage].makes is kind]
+
+    def every(self, kind: type[T]) -> list[T]:
+        return [self._output(visit, kind) for visit in self.visits(kind)]
+
+    def latest(self, kind: type[T]) -> T | None:
+        visits = self.visits(kind)
+        return self._output(visits[-1], kind) if visits else None
+
+    def returns(self, *, origin: int | None = None, targets: Sequence[int]) -> int:
+        """How often the run went back to these stages."""
+        return sum(back.target in targets and origin in (None, back.origin) for back in self.state.returns)
+
+    @property
+    def round(self) -> int:
+        return 1 + self.returns(targets=(8, 9))
+
+    @property
+    def rounds_allowed(self) -> int:
+        one_pass = self.settings.mode == "demo" or self.state.kind == "experiment" or self.state.supplied
+        return 1 if one_pass else self.settings.max_iterations
+
+    def _output(self, visit: Visit, kind: type[T]) -> T:
+        key, path = (visit.stage, visit.version), self.folder.path(visit) / OUTPUT_FILE
+        if key not in self._outputs:
+            remedy = f"Restore it, or resume with --from-stage {visit.stage}."
+            try:
+                self._outputs[key] = kind.model_validate_json(path.read_bytes())
+            except OSError as error:
+                raise BadInput(f"{path} cannot be read: {error.strerror}.", remedy) from error
+            except ValidationError as error:
+                raise BadInput(f"{path} is damaged: {explain(error)}.", remedy) from error
+        output: T = self._outputs[key]
+        return output
+
+
+class Run(History):
+    stage: Stage
+    visit: Visit
+
+    def __init__(
+        self, folder: RunFolder, stages: Sequence[Stage], log: EventLog, recording: "Recording | None" = None
+    ) -> None:
+        super().__init__(folder, stages)
+        self.log = log
+        self.question = folder.state.question
+        self.going_back: Return | None = None
+        self.stopping: LabwrightError | None = None
+        self._recording = recording
+        self._models: Models | None = None
+        self._lab: Lab | None = None
+
+    @property
+    def out(self) -> Path:
+        """The folder of the stage that is running."""
+        return self.folder.path(self.visit)
+
+    @property
+    def feedback(self) -> str:
+        """Why a later stage sent the run back to this one, if it just did."""
+        last = self.state.returns[-1] if self.state.returns else None
+        return last.reason if last and last.after == len(self.state.finished) else ""
+
+    @cached_property
+    def library(self) -> tuple[list[Document], dict[str, str]]:
+        return read_documents(self.folder.inputs / "papers")
+
+    @property
+    def documents(self) -> dict[str, Document]:
+        return {document.key: document for document in self.library[0]}
+
+    def given(self, kind: str) -> list[str]:
+        """The user's files of one kind (data, papers, code or results), as `kind/name`."""
+        return [name for name in self.state.inputs if name.startswith(f"{kind}/")]
+
+    def write(self, name: str, content: object) -> None:
+        """Save text, or anything else as JSON, in the stage's folder."""
+        if isinstance(content, str):
+            write_text(self.out / name, content)
+        else:
+            write_json(self.out / name, content)
+
+    def say(self, text: str, *, warning: bool = False) -> None:
+        self.log.emit(Notice(text=text, warning=warning))
+
+    def send_back(self, target: int, reason: str, *, stop: LabwrightError | None = None) -> None:
+        """Go to an earlier stage when this one has finished. With `stop`, only once the user resumes."""
+        after = len(self.state.finished) + 1
+        self.going_back = Return(origin=self.stage.number, target=target, reason=reason, after=after)
+        self.stopping = stop
+
+    async def lab(self) -> Lab:
+        if self._lab is None:
+            sandbox = await choose_sandbox(self.settings.sandbox)
+            self._lab = Lab(self.root, self.folder.inputs / "data", self.settings, sandbox, self.log)
+            self._lab.clean()
+            self.state.sandbox = sandbox.name
+            if sandbox.name == "none":
+                self.say("Code runs without a sandbox, as the settings ask.", warning=True)
+        return self._lab
+
+    async def ask(
+        self,
+        role: "Role",
+        returns: type[T],
+        *,
+        template: str | None = None,
+        label: str | None = None,
+        images: Sequence[Path] = (),
+        tools: Sequence["Tool"] = (),
+        check: Callable[[T], Awaitable[None]] | None = None,
+        **variables: object,
+    ) -> T:
+        """Hold one conversation, on the stage's own template unless another is named."""
+
+        async def checks(reply: T) -> None:
+            self.refuse_recalled_works(yaml.safe_dump(reply.model_dump(mode="json"), width=10**9, allow_unicode=True))
+            if check:
+                await check(reply)
+
+        return await self._converse(
+            role,
+            label or role,
+            instructions=render("instructions", role=role.replace("_", " ")),
+            prompt=render(template or self.stage.name, question=self.question, **variables),
+            returns=returns,
+            images=images,
+            tools=tools,
+            check=checks,
+        )
+
+    def asker(self, role: "Role", prefix: str) -> "Ask":
+        """For checks that bring their own prompts."""
+
+        async def ask(label: str, **request: Any) -> Any:
+            return await self._converse(role, f"{prefix}-{label.replace('/', '-')}", **request)
+
+        return ask
+
+    def refuse_recalled_works(self, text: str) -> None:
+        from labwright.models import Rejected
+
+        known = "\n".join([self.question, *(page for document in self.library[0] for page in document.pages)])
+        if works := recalled_works(text, self.documents, known):
+            raise Rejected(
+                f"These are not among the supplied sources, so they cannot be cited: {'; '.join(works)}. "
+                "Give the argument without them."
+            )
+
+    async def close(self) -> None:
+        if self._lab:
+            self._lab.clean()
+        if self._models:
+            await self._models.aclose()
+
+    async def _converse(self, role: "Role", label: str, *, returns: type[T], **request: Any) -> T:
+        # Imported here, since a run that asks no model should not wait for the model layer to load.
+        from labwright.models import Models
+
+        self._models = self._models or Models(self.settings, self.root, self.log, self._recording)
+        passes = sum(visit.stage == self.stage.number for visit in self.state.finished)
+        return await self._models.ask(
+            role=role,
+            key=f"{self.stage.number:02}-{self.stage.name}{f'-{passes + 1}' if passes else ''}/{label}",
+            call_prefix=f"v{self.visit.version}/" if self.visit.version > passes + 1 else "",
+            journal=self.out / "journal" / label,
+            returns=returns,
+            **request,
+        )

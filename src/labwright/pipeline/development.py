@@ -1,0 +1,83 @@
+"""The experimentalist's work: write or mend code until it passes a pilot, then have it audited."""
+
+from pathlib import Path
+
+from labwright.evidence.audit import AuditFinding, audit
+from labwright.lab.frozen import PLAN_FILE, Frozen, code_files
+from labwright.lab.plan import Plan
+from labwright.pipeline.artifacts import Code, Execution, Registration, Scope, Text, Theory
+from labwright.pipeline.context import Run
+from labwright.pipeline.prompts import as_yaml
+from labwright.pipeline.registration import check_limits, hold_to_registration
+from labwright.pipeline.tools.pilot import Pilot
+from labwright.pipeline.tools.shelf import Shelf
+from labwright.pipeline.tools.workbench import Workbench
+from labwright.record.files import write_text
+from labwright.record.schema import Record
+
+
+class Handover(Record):
+    account: Text
+    """For the auditor and the writer: what the code does, how you checked it, what surprised you, and where it
+    departs from the design."""
+
+
+async def develop(run: Run, label: str, plan: Plan, source: Path | None, task: str = "", account: str = "") -> Code:
+    """Start from the code in `source`. `task` says what to mend, if this is not the round's first work."""
+    lab = await run.lab()
+    closed = closed_rounds(run)
+    scope, theory = run.every(Scope)[-1], run.every(Theory)[-1]
+    designs = [registration.design for registration in run.every(Registration)]
+    plan_file = lab.scratch() / PLAN_FILE
+    write_text(plan_file, plan.to_yaml())
+    files = code_files(source) if source else {}
+    bench = Workbench(lab, run.out / label, files | {PLAN_FILE: plan_file}, plan.packages)
+
+    def rules(frozen: Frozen) -> None:
+        check_limits(run, frozen.plan, lab.memory_mb, closed.plan.by_id if closed else ())
+        hold_to_registration(run, frozen, closed)
+
+    pilot = Pilot(bench, rules, run.settings.max_hours)
+
+    async def check(_: Handover) -> None:
+        await pilot.passed()
+
+    handover = await run.ask(
+        "experimentalist",
+        Handover,
+        template="code_generation",
+        label=label,
+        tools=[*bench.tools, pilot.run_pilot, *Shelf(run.documents).tools],
+        check=check,
+        brief=scope.brief,
+        theory=theory,
+        design=designs[-1],
+        plan=plan,
+        files=list(files),
+        data=run.given("data"),
+        closed=closed,
+        task=task,
+        account=account,
+        lab=lab,
+        settings=run.settings,
+    )
+    frozen, trials = await pilot.passed()
+    account = f"{account}\n\n{handover.account}".strip()
+    declared = as_yaml([data_set for design in designs for data_set in design.data_sets])
+    findings = await audit(run.asker("auditor", label), run.root, frozen, trials, declared=declared, answer=account)
+    run.write(f"{label}/audit.json", findings)
+    return Code(frozen=frozen, pilot=trials, account=account, findings=findings)
+
+
+def closed_rounds(run: Run) -> Frozen | None:
+    """The code as it stood when the last round before this one ended."""
+    ends = [back.after for back in run.state.returns if back.target in (8, 9)]
+    if not ends:
+        return None
+    count = sum(visit in run.state.finished[: ends[-1]] for visit in run.visits(Execution))
+    return run.every(Execution)[count - 1].frozen
+
+
+def describe_findings(findings: list[AuditFinding]) -> str:
+    points = "".join(f"- {item.experiment}: {item.summary} {item.detail}\n" for item in findings)
+    return f"An audit found these faults. Mend each, or say in your account why it is none.\n{points}" if points else ""

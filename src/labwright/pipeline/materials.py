@@ -1,0 +1,80 @@
+"""What the paper is made from, gathered from the record."""
+
+from labwright.evidence.facts import Evidence, Fact
+from labwright.evidence.supplied import load_supplied
+from labwright.lab.plan import Plan
+from labwright.lab.trial import Trial
+from labwright.paper import Materials, Note
+from labwright.pipeline.artifacts import (
+    Appendix,
+    Decision,
+    EvidenceSheet,
+    Execution,
+    Findings,
+    Gate,
+    Shortlist,
+)
+from labwright.pipeline.context import History
+
+
+def counted_trials(run: History) -> tuple[Plan, list[Trial]]:
+    if supplied := run.state.supplied:
+        return load_supplied(run.folder.inputs / "results" / supplied.file, supplied.baseline, supplied.by)
+    execution = run.every(Execution)[-1]
+    return execution.frozen.plan, execution.trials
+
+
+def gather_evidence(run: History) -> Evidence:
+    """The study's own results, with the sources and the values quoted from them."""
+    findings, shortlist, sheet = run.latest(Findings), run.latest(Shortlist), run.latest(EvidenceSheet)
+    evidence = findings.analysis.evidence if findings else Evidence()
+    quoted = {
+        (name := f"{item.source}.{item.name}"): Fact(
+            name=name,
+            value=item.value,
+            unit=item.unit,
+            kind="quoted",
+            source=item.source,
+            about=f"page {item.page}: “{item.quote}”",
+        )
+        for item in (sheet.quotations if sheet else [])
+        if item.name and item.value is not None
+    }
+    sources = shortlist.sources if shortlist else {}
+    return evidence.model_copy(update={"facts": quoted | evidence.facts, "sources": sources})
+
+
+def code_texts(run: History) -> dict[str, str]:
+    execution = run.latest(Execution)
+    return execution.frozen.texts(run.root) if execution else {}
+
+
+def gather_materials(run: History) -> Materials:
+    execution = run.latest(Execution)
+    return Materials(
+        root=run.root,
+        evidence=gather_evidence(run),
+        settings=code_texts(run) | {"the question": run.state.question},
+        trials=execution.trials if execution else (),
+    )
+
+
+def caveats(run: History) -> list[str]:
+    """What the record holds against the study. Code prints these in the paper, whatever the writer says."""
+    findings, execution = run.latest(Findings), run.latest(Execution)
+    decision, gate = run.latest(Decision), run.latest(Gate)
+    exploratory = findings.exploratory if findings else {}
+    return [
+        *(
+            f"Exploratory ({', '.join(name for name in exploratory if exploratory[name] == reason)}): {reason}."
+            for reason in dict.fromkeys(exploratory.values())
+        ),
+        *(execution.notes if execution else []),
+        *(f"The audit of the code found: {item.summary}" for item in (execution.findings if execution else [])),
+        *(f"Not answered: {item.gap}" for item in (decision.coverage if decision else []) if item.gap),
+        *(f"A concern from review that stands: {item.summary}" for item in (gate.concerns if gate else [])),
+    ]
+
+
+def as_notes(appendices: list[Appendix]) -> list[Note]:
+    return [Note(item.heading, item.paragraphs, item.tables) for item in appendices]

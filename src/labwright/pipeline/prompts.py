@@ -1,0 +1,29 @@
+"""Renders the prompts, which lie beside their stages. A missing variable is an error."""
+
+import yaml
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic_core import to_jsonable_python
+
+
+def as_yaml(value: object) -> str:
+    return yaml.safe_dump(to_jsonable_python(value), sort_keys=False, allow_unicode=True, width=10**9).strip()
+
+
+def shorten(text: str, limit: int) -> str:
+    """The start and the end of a long text, where the command and its error usually are."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}\n[... {len(text) - limit:,} characters left out ...]\n{text[-limit // 2 :]}"
+
+
+_templates = Environment(
+    loader=PackageLoader("labwright.pipeline", "stages"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= {"yaml": as_yaml, "shorten": shorten}
+
+
+def render(name: str, **variables: object) -> str:
+    return _templates.get_template(f"{name}.md.j2").render(variables).strip()

@@ -1,0 +1,110 @@
+"""`labwright reproduce`: rebuilds a run's environment, runs its trials again elsewhere, and compares them."""
+
+import csv
+import io
+import math
+import re
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from labwright.lab.design import Experiment
+from labwright.lab.runner import Lab
+from labwright.lab.sandbox import choose_sandbox, collect
+from labwright.lab.trial import Trial
+from labwright.pipeline.artifacts import Execution
+from labwright.pipeline.verify import open_finished
+from labwright.record.errors import BadInput
+from labwright.record.files import hash_value, read_text
+from labwright.record.log import EventLog, Listener
+from labwright.record.settings import Settings
+
+RELATIVE, ABSOLUTE, TIMING_FACTOR = 1e-6, 1e-9, 10
+TOLERANCES = (
+    f"Metrics, estimates and table cells must agree to a relative {RELATIVE:g} (or {ABSOLUTE:g} near zero), and "
+    f"timings within a factor of {TIMING_FACTOR}. Figures and other files are not compared."
+)
+_TIMING = re.compile(r"(?<![a-z])(time|runtime|walltime|seconds|secs?|ms|elapsed|duration|latency|throughput)(?![a-z])")
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    trials: int
+    differences: list[str]
+    timings: list[str]
+    """The values that differed, and passed only as timings."""
+
+
+async def reproduce(root: Path, settings: Settings, listener: Listener | None = None) -> Reproduction:
+    """The run folder is only read. It may be a stranger's, so the sandbox is the one that these settings choose."""
+    run = open_finished(root)
+    if (execution := run.latest(Execution)) is None:
+        raise BadInput(f"The run in {root} ran no trials, so there is nothing to reproduce.", "Use `labwright verify`.")
+    with tempfile.TemporaryDirectory(prefix="labwright-") as name:
+        scratch = Path(name).resolve()
+        for part in ("code", "environments", "inputs"):
+            collect(run.root / part, scratch / part)
+        frozen = execution.frozen
+        for part in (f"environments/{frozen.environment}.txt", *(f"code/{code}" for code in frozen.code.values())):
+            if not (scratch / part).exists():
+                raise BadInput(f"{part} is missing from {root}.")
+        sandbox = await choose_sandbox(settings.sandbox)
+        lab = Lab(scratch, scratch / "inputs" / "data", settings, sandbox, EventLog(scratch / "logs", listener))
+        try:
+            again = {_place(trial): trial for trial in await lab.run(frozen)}
+        finally:
+            lab.clean()
+        result = Reproduction(len(again), [], [])
+        for old in execution.trials:
+            _compare(old, run.root, again.get(_place(old)), scratch, frozen.plan.by_id[old.experiment], result)
+    return result
+
+
+def _place(trial: Trial) -> str:
+    return hash_value([trial.experiment, trial.condition, trial.cell, trial.seed])
+
+
+def _compare(
+    old: Trial, root: Path, new: Trial | None, scratch: Path, experiment: Experiment, result: Reproduction
+) -> None:
+    if new is None or new.status != old.status:
+        ending = f"{new.status}. {new.reason}" if new else "not in the plan."
+        result.differences.append(f"trials/{old.id}: it was {old.status}, and is now {ending}")
+        return
+    before, after = dict(_values(old, root)), dict(_values(new, scratch))
+    for name in before | after:
+        was, now = before.get(name), after.get(name)
+        if isinstance(was, float) and isinstance(now, float):
+            if math.isclose(was, now, rel_tol=RELATIVE, abs_tol=ABSOLUTE):
+                continue
+            if _is_timing(name, experiment) and min(was, now) >= 0 and max(was, now) <= TIMING_FACTOR * min(was, now):
+                result.timings.append(f"{old.experiment}: {name}")
+                continue
+        if was != now:
+            result.differences.append(f"trials/{old.id}: {name} was {was!r}, and is now {now!r}.")
+
+
+def _is_timing(name: str, experiment: Experiment) -> bool:
+    metric = experiment.metrics.get(name)
+    return bool(metric and metric.timing) or bool(_TIMING.search(name.lower()))
+
+
+def _values(trial: Trial, root: Path) -> Iterator[tuple[str, float | str]]:
+    yield from trial.results.metrics.items()
+    for name, estimate in trial.results.estimates.items():
+        yield name, estimate.value
+        yield from zip((f"{name} (low)", f"{name} (high)"), estimate.ci or (), strict=False)
+    for name, table in trial.results.tables.items():
+        path = trial.folder(root) / table.path
+        header, *rows = (list(csv.reader(io.StringIO(read_text(path)))) if path.is_file() else []) or [[]]
+        for number, row in enumerate(rows, start=1):
+            for place, cell in enumerate(row):
+                yield f"{name}, row {number}, column {place + 1} {header[place : place + 1]}", _number_or_text(cell)
+
+
+def _number_or_text(cell: str) -> float | str:
+    try:
+        return cell if math.isnan(float(cell)) else float(cell)
+    except ValueError:
+        return cell

@@ -1,0 +1,80 @@
+"""From a pilot to the real run: how long it takes, how many seeds it needs, and which."""
+
+import json
+import secrets
+from collections.abc import Collection, Sequence
+from statistics import mean
+
+from labwright.evidence.power import seeds_needed
+from labwright.lab.frozen import Frozen
+from labwright.lab.plan import Plan
+from labwright.lab.trial import Trial
+from labwright.pipeline.context import Run
+from labwright.record.files import read_text, write_json
+
+_PILOT_SEEDS = 2
+_PILOT_SEEDS_FOR_POWER = 4
+# Far above any seed of a pilot, and within the 32 bits that most generators accept.
+_LOWEST_SEED, _SEED_SPAN = 100_000, 2**30
+
+
+def pilot_of(frozen: Frozen) -> Frozen:
+    pilot = frozen.model_copy(deep=True, update={"first_seed": {}})
+    powered = {
+        name
+        for hypothesis in frozen.plan.hypotheses
+        if getattr(hypothesis.test, "smallest_effect", None)
+        for name in hypothesis.experiments
+    }
+    for experiment in pilot.plan.experiments:
+        if experiment.seeds:
+            experiment.seeds = min(
+                experiment.seeds, _PILOT_SEEDS_FOR_POWER if experiment.id in powered else _PILOT_SEEDS
+            )
+    return pilot
+
+
+def estimate_seconds(plan: Plan, pilot: Sequence[Trial], parallel: int) -> float:
+    total = 0.0
+    for experiment in plan.experiments:
+        each = mean([trial.seconds for trial in pilot if trial.experiment == experiment.id] or [0])
+        total += each * experiment.trial_count / min(parallel, experiment.trial_count)
+    return total
+
+
+def raise_seeds_for_power(
+    run: Run, plan: Plan, pilot: Sequence[Trial], parallel: int, past: Collection[str]
+) -> list[str]:
+    """Give this round's experiments the seeds that their tests need, within the limits, and say what was done."""
+    notes = []
+    family = [hypothesis for hypothesis in plan.hypotheses if hypothesis.round == run.round]
+    new = plan.model_copy(update={"experiments": [item for item in plan.experiments if item.id not in past]})
+    for hypothesis in family:
+        for experiment in (item for item in new.experiments if item.id in hypothesis.experiments and item.seeds):
+            needed = seeds_needed(hypothesis, experiment, pilot, rounds=run.rounds_allowed, family=len(family))
+            if needed is None:
+                continue
+            while (seeds := experiment.seeds or 1) < needed:
+                experiment.seeds = seeds + 1
+                hours = estimate_seconds(new, pilot, parallel) / 3600
+                if new.trial_count > run.settings.max_trials or hours > run.settings.max_hours:
+                    experiment.seeds = seeds
+                    break
+            short = f", but the limits of the run allowed {seeds}" if seeds < needed else ""
+            notes.append(
+                f"By the pilot's spread, {hypothesis.id} needs {needed} seeds for 80% power at its smallest effect "
+                f"of interest{short}."
+            )
+    return notes
+
+
+def draw_seeds(run: Run, frozen: Frozen) -> Frozen:
+    """Seeds that the model has not seen. The same code keeps its seeds, so asking again is never a second chance."""
+    path = run.root / "seeds.json"
+    drawn: dict[str, int] = json.loads(read_text(path)) if path.exists() else {}
+    keys = {name: f"{name}-{frozen.fingerprint(name)[:16]}" for name in frozen.plan.by_id}
+    for key in keys.values():
+        offset = 1000 * len(drawn) if run.state.demo else secrets.randbelow(_SEED_SPAN)
+        drawn.setdefault(key, _LOWEST_SEED + offset)
+    write_json(path, drawn)
+    return frozen.model_copy(update={"first_seed": {name: drawn[key] for name, key in keys.items()}})

@@ -1,0 +1,1 @@
+"""The stages, as typed functions. Each prompt is a Jinja file named after its stage."""

@@ -1,0 +1,109 @@
+"""Stages 14 and 15: statistics by code, a debate on their meaning, and what to do next."""
+
+from pathlib import Path
+
+from labwright.evidence.analysis import analyse, write_analysis
+from labwright.evidence.catalogue import catalogue
+from labwright.evidence.facts import Evidence
+from labwright.lab.table import write_results_table
+from labwright.models import Rejected
+from labwright.pipeline.artifacts import Decision, Execution, Findings, Scope, Synthesis
+from labwright.pipeline.context import Run
+from labwright.pipeline.debate import debate
+from labwright.pipeline.materials import caveats, counted_trials
+from labwright.pipeline.registration import find_exploratory
+from labwright.pipeline.stage import stage
+from labwright.pipeline.stages.planning import has_results, runs_experiments
+from labwright.pipeline.tools.pictures import several_for_model
+
+MAX_REFINEMENTS = 2
+
+
+def pictures_of(run: Run, evidence: Evidence, names: list[str] | None = None) -> list[Path]:
+    figures = [evidence.figures[name] for name in (evidence.figures if names is None else names)]
+    return several_for_model((run.root / figure.path for figure in figures), run.out)
+
+
+def may_refine(run: Run) -> bool:
+    return runs_experiments(run) and run.settings.mode != "demo" and run.returns(targets=(13,)) < MAX_REFINEMENTS
+
+
+@stage(when=has_results)
+async def result_analysis(
+    run: Run, scope: Scope, synthesis: Synthesis, execution: Execution | None, earlier: Findings | None
+) -> Findings:
+    plan, trials = counted_trials(run)
+    exploratory, tested = find_exploratory(run, execution.frozen, earlier) if execution else ({}, {})
+    analysis = analyse(plan, trials, run.root, rounds=run.rounds_allowed, exploratory=exploratory)
+    findings = Findings(
+        plan=plan,
+        analysis=write_analysis(analysis, plan, trials, run.root, run.out),
+        exploratory=exploratory,
+        tested=tested,
+    )
+    write_results_table(trials, run.out)
+    evidence = findings.analysis.evidence
+    context = {
+        "brief": scope.brief,
+        "synthesis": synthesis,
+        "findings": findings,
+        "catalogue": catalogue(evidence),
+        "account": execution.account if execution else "",
+    }
+    findings.debate = await debate(run, "analyst", "result_analysis", context, pictures_of(run, evidence))
+    return findings
+
+
+@stage(when=runs_experiments)
+async def research_decision(run: Run, scope: Scope, findings: Findings) -> Decision:
+    """The lead chooses, among the actions that code allows."""
+    evidence = findings.analysis.evidence
+    failed = _failed_primaries(run, findings)
+    further = bool(failed) and run.round < run.rounds_allowed
+    actions = [*(("follow_up", "pivot") if further else ("proceed",)), *(("refine",) if may_refine(run) else ())]
+    wanted = sorted(requirement.id for requirement in scope.brief.requirements)
+
+    async def check(decision: Decision) -> None:
+        if decision.action not in actions:
+            raise Rejected(f"The action must be one of: {', '.join(actions)}.")
+        if sorted(item.requirement for item in decision.coverage) != wanted:
+            raise Rejected(f"Give exactly one entry of coverage for each of: {', '.join(wanted)}.")
+        names = [name for item in decision.coverage for name in item.met_by]
+        if unknown := [name for name in names if not _exists(name, evidence)]:
+            raise Rejected(f"There is no fact, table or figure called {', '.join(unknown)}.")
+        if bare := [item.requirement for item in decision.coverage if not item.met_by and not item.gap]:
+            raise Rejected(f"Name what meets {', '.join(bare)}, or state the gap.")
+        if further and decision.action != "refine" and not decision.diagnostics:
+            raise Rejected("Give the diagnostics, the most informative first.")
+
+    decision = await run.ask(
+        "lead",
+        Decision,
+        check=check,
+        brief=scope.brief,
+        findings=findings,
+        catalogue=catalogue(evidence),
+        caveats=caveats(run),
+        failed=failed,
+        actions=actions,
+    )
+    run.write("decision.json", decision)
+    if decision.diagnostics:
+        run.write("followup_plan.json", {"failed": failed, "round": run.round, "diagnostics": decision.diagnostics})
+    if decision.action == "follow_up":
+        best = decision.diagnostics[0]
+        run.send_back(9, f"{best.explanation} {best.experiment}")
+    elif decision.action != "proceed":
+        run.send_back(8 if decision.action == "pivot" else 13, decision.reason)
+    return decision
+
+
+def _exists(name: str, evidence: Evidence) -> bool:
+    name = name.removeprefix("fig:").removeprefix("tbl:")
+    return name in evidence.tables or name in evidence.figures or evidence.fact(name) is not None
+
+
+def _failed_primaries(run: Run, findings: Findings) -> list[str]:
+    family = [hypothesis for hypothesis in findings.plan.hypotheses if hypothesis.round == run.round]
+    primaries = [hypothesis for hypothesis in family if hypothesis.primary] or family[:1]
+    return [item.id for item in primaries if findings.analysis.summary.hypotheses[item.id].verdict != "supported"]

@@ -1,0 +1,86 @@
+"""Stages 8 and 9: hypotheses, and the registered plan that tests them."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from labwright.lab.environment import PackagesUnavailable
+from labwright.models import Rejected
+from labwright.pipeline.artifacts import Design, Findings, Registration, Scope, Synthesis, Theory
+from labwright.pipeline.context import Run
+from labwright.pipeline.debate import debate
+from labwright.pipeline.registration import check_limits
+from labwright.pipeline.stage import stage
+from labwright.record.files import hash_value, slug
+
+
+def has_results(run: Run) -> bool:
+    scope = run.latest(Scope)
+    return scope is not None and scope.brief.kind != "review"
+
+
+def runs_experiments(run: Run) -> bool:
+    return has_results(run) and not run.state.supplied
+
+
+@stage()
+async def hypothesis_gen(run: Run, scope: Scope, synthesis: Synthesis, earlier: Findings | None) -> Theory:
+    if not runs_experiments(run):
+        return Theory(hypotheses=[], theory="This study runs no experiment of its own, and registers no hypothesis.")
+    context: dict[str, Any] = {
+        "brief": scope.brief,
+        "synthesis": synthesis,
+        "earlier": earlier,
+        "feedback": run.feedback,
+    }
+    arguments = await debate(run, "debater", "hypothesis_debate", context)
+    theory = await run.ask("theorist", Theory, arguments=arguments, **context)
+    run.write("hypotheses.md", "".join(f"- {hypothesis}\n" for hypothesis in theory.hypotheses))
+    run.write("theory.md", theory.theory)
+    return theory
+
+
+@stage(when=runs_experiments, gate=True)
+async def experiment_design(
+    run: Run, scope: Scope, synthesis: Synthesis, theory: Theory, earlier: Findings | None
+) -> Registration:
+    """Design this round's experiments, and hash them before any of their code exists."""
+    lab = await run.lab()
+
+    async def check(design: Design) -> None:
+        plan = design.plan
+        check_limits(run, plan, lab.memory_mb)
+        if earlier:
+            ids = {item.id for item in plan.experiments} & set(earlier.plan.by_id)
+            ids |= {item.id for item in plan.hypotheses} & {item.id for item in earlier.plan.hypotheses}
+            if ids:
+                raise Rejected(f"An earlier round has used the ids {', '.join(sorted(ids))}. Give only new work.")
+            if not plan.hypotheses:
+                raise Rejected("A further round must register a hypothesis.")
+        try:
+            await lab.pin([*scope.packages, *plan.packages])
+        except PackagesUnavailable as error:
+            raise Rejected(str(error)) from error
+
+    design = await run.ask(
+        "designer",
+        Design,
+        check=check,
+        brief=scope.brief,
+        synthesis=synthesis,
+        theory=theory,
+        earlier=earlier,
+        feedback=run.feedback,
+        packages=scope.packages,
+        has_code=bool(run.given("code")),
+        lab=lab,
+        settings=run.settings,
+    )
+    for hypothesis in design.plan.hypotheses:
+        hypothesis.round = run.round
+    registration = Registration(design=design, hash=hash_value(design.plan), time=datetime.now(UTC))
+    run.write("experiment_plan.json", design.plan)
+    run.write("registration.json", {"sha256": registration.hash, "time": registration.time, "round": run.round})
+    for number, data_set in enumerate(design.data_sets, start=1):
+        text = f"# {data_set.name} ({data_set.origin})\n\n{data_set.description}\n"
+        run.write(f"dataset_{number}_{slug(data_set.name)}.md", text)
+    return registration

@@ -1,0 +1,61 @@
+"""Stages 1 and 2: what is asked, what the given files hold, and the parts of the problem."""
+
+from labwright.evidence.reading import read_results
+from labwright.lab.frozen import code_files
+from labwright.models import Rejected
+from labwright.pipeline.artifacts import Brief, Scope, Subtopics
+from labwright.pipeline.context import Run
+from labwright.pipeline.stage import stage
+from labwright.pipeline.tools.shelf import Shelf
+from labwright.pipeline.tools.workbench import BASE_PACKAGES, Workbench
+from labwright.record.errors import RunFailed
+
+
+@stage()
+async def topic_init(run: Run) -> Scope:
+    """Look at what the user gave before anything is planned."""
+    packages = [*BASE_PACKAGES, *run.settings.packages]
+    files = {name: (run.folder.inputs / name).stat().st_size for name in (*run.given("data"), *run.given("code"))}
+    code = code_files(run.folder.inputs / "code") if run.given("code") else {}
+    bench = Workbench(await run.lab(), run.out, code, packages) if files else None
+
+    async def check(brief: Brief) -> None:
+        if len({requirement.id for requirement in brief.requirements}) < len(brief.requirements):
+            raise Rejected("Each requirement needs an id of its own.")
+        if files and not brief.data_audit.strip():
+            raise Rejected("Look at the given files with the tools, and report what they hold in data_audit.")
+        if brief.kind == "review" and (run.given("data") or run.state.supplied):
+            raise Rejected("The user gave data, so the study must use them; it cannot be a review.")
+
+    brief = await run.ask(
+        "lead",
+        Brief,
+        tools=[*bench.tools, *Shelf(run.documents).tools] if bench else (),
+        check=check,
+        files=files,
+        packages=packages,
+        documents=run.documents,
+        supplied=_preview_supplied(run),
+    )
+    run.write("goal.md", f"{brief.goal}\n\n{brief.data_audit}\n")
+    run.write("requirements.json", brief.requirements)
+    if brief.kind == "review" and not run.documents:
+        raise RunFailed(
+            "This question calls for a review of the literature, and there is no readable paper to review.",
+            "Start a new run that gives the papers with --papers.",
+        )
+    return Scope(brief=brief, packages=bench.packages if bench else packages)
+
+
+@stage()
+async def problem_decompose(run: Run, scope: Scope) -> Subtopics:
+    subtopics = await run.ask("lead", Subtopics, brief=scope.brief)
+    run.write("subtopics.json", subtopics.subtopics)
+    return subtopics
+
+
+def _preview_supplied(run: Run) -> str:
+    if (supplied := run.state.supplied) is None:
+        return ""
+    frame = read_results(run.folder.inputs / "results" / supplied.file, supplied.by).frame
+    return f"{len(frame)} rows; the baseline is {supplied.baseline}.\n{frame.head(30).to_csv(index=False)}"

@@ -1,0 +1,58 @@
+"""The stages of `labwright experiment`: the user's own plan and code, with no model."""
+
+from labwright.evidence.analysis import analyse, write_analysis, write_report
+from labwright.evidence.audit import probe
+from labwright.lab.frozen import PLAN_FILE
+from labwright.lab.plan import load_plan
+from labwright.lab.sandbox import remove_tree
+from labwright.lab.table import write_results_table
+from labwright.pipeline.artifacts import Code, Execution, Findings
+from labwright.pipeline.context import Run
+from labwright.pipeline.delivery import deliver, deliver_code, deliver_results
+from labwright.pipeline.stage import stage
+from labwright.record.schema import Record
+
+
+class Report(Record):
+    pass
+
+
+@stage()
+async def resource_planning(run: Run) -> Code:
+    source = run.folder.inputs / "code"
+    frozen = await (await run.lab()).freeze(load_plan(source / PLAN_FILE), source)
+    run.write("experiment_plan.json", frozen.plan)
+    run.write("frozen.json", frozen)
+    return Code(frozen=frozen, pilot=[], account="", findings=[])
+
+
+@stage()
+async def experiment_run(run: Run, code: Code) -> Execution:
+    trials = await (await run.lab()).run(code.frozen)
+    write_results_table(trials, run.out)
+    findings = probe(run.root, code.frozen, trials)
+    for finding in findings:
+        run.say(f"{finding.summary} {finding.detail}", warning=True)
+    return Execution(frozen=code.frozen, trials=trials, findings=findings)
+
+
+@stage()
+async def result_analysis(run: Run, execution: Execution) -> Findings:
+    plan, trials = execution.frozen.plan, execution.trials
+    write_results_table(trials, run.out)
+    analysis = write_analysis(analyse(plan, trials, run.root), plan, trials, run.root, run.out)
+    for name, result in analysis.summary.hypotheses.items():
+        run.say(f"{name} is {result.verdict}. {result.reason}")
+    return Findings(plan=plan, analysis=analysis)
+
+
+@stage()
+async def export_publish(run: Run, execution: Execution, findings: Findings) -> Report:
+    out = run.out / "deliverables"
+    remove_tree(out)
+    deliver_results(run.folder.path(run.visits(Findings)[-1]), out)
+    deliver_code(run.root, execution.frozen, out)
+    notes = [*findings.analysis.notes, *(f"The audit of the code found: {item.summary}" for item in execution.findings)]
+    write_report(findings.analysis.model_copy(update={"notes": notes}), run.question, run.root, out)
+    deliver(out, run.folder.deliverables)
+    return Report()

@@ -1,0 +1,83 @@
+"""The writer's tools. Every change to the draft is checked at once."""
+
+from pathlib import Path
+
+from labwright.evidence.catalogue import look_up
+from labwright.models import Rejected, Seen, Tool
+from labwright.paper import Materials, Reading, read_draft
+from labwright.pipeline.tools.edits import Edit, apply_edits
+from labwright.pipeline.tools.pictures import for_model
+from labwright.record.files import read_text, write_text
+
+MIN_WORDS = 1500
+
+
+class Desk:
+    def __init__(self, folder: Path, materials: Materials, draft: str, hypotheses: list[str]) -> None:
+        self._folder = folder
+        self._file = folder / "paper.md"
+        self._materials = materials
+        self._hypotheses = hypotheses
+        if not self._file.exists():
+            write_text(self._file, draft)
+
+    @property
+    def tools(self) -> list[Tool]:
+        return [self.write_paper, self.edit_paper, self.find_facts, self.view_figure]
+
+    @property
+    def text(self) -> str:
+        return read_text(self._file)
+
+    async def write_paper(self, text: str) -> str:
+        """Save the whole paper, in Markdown. Returns its faults, and what its derived values come to."""
+        reading = read_draft(text, self._materials)
+        faults = self._faults(reading)
+        earlier = self.text
+        derived = {
+            f"{number.reference} prints {number.text}"
+            for number in reading.numbers
+            if number.facts and number.reference not in earlier and _is_derived(number.reference)
+        }
+        write_text(self._file, text)
+        verdict = "Mend these with edit_paper:\n" + "\n".join(faults) if faults else "The checks found no fault."
+        return "\n".join([f"Saved, {reading.words} words. {verdict}", *sorted(derived)])
+
+    async def edit_paper(self, edits: list[Edit]) -> str:
+        """Replace pieces of the saved paper. Returns the same as write_paper."""
+        return await self.write_paper(apply_edits(self.text, edits))
+
+    async def find_facts(self, pattern: str) -> str:
+        """List the facts whose names match a glob or contain a word, with their values."""
+        return look_up(self._materials.evidence, pattern)
+
+    async def view_figure(self, name: str) -> Seen:
+        """Look at a figure, by its name."""
+        figures = self._materials.evidence.figures
+        if (figure := figures.get(name.removeprefix("fig:"))) is None:
+            raise Rejected(f"There is no figure {name!r}. There are: {', '.join(figures) or 'none'}.")
+        return Seen(figure.caption, [for_model(self._materials.root / figure.path, self._folder)])
+
+    async def check(self, _: object) -> None:
+        if not self.text.strip():
+            raise Rejected("There is no paper yet. Save it with write_paper.")
+        if faults := self._faults(read_draft(self.text, self._materials)):
+            raise Rejected("The paper still has faults:\n" + "\n".join(faults))
+
+    def _faults(self, reading: Reading) -> list[str]:
+        evidence = self._materials.evidence
+        used = {name for number in reading.numbers for name in number.facts}
+        wants = {
+            f"The paper needs at least {MIN_WORDS} words.": reading.words >= MIN_WORDS,
+            "It needs a section called Limitations.": any("limitation" in name.lower() for name in reading.sections),
+            "It must place at least one figure.": reading.figures or not evidence.figures,
+            "It must place at least one table.": reading.tables or not evidence.tables,
+            "It must give its method or measure as a display equation.": "$$" in reading.text or not evidence.tables,
+            "It must cite the sources that it rests on.": reading.citations or not evidence.sources,
+        } | {f"It must report [[{name}.verdict]].": f"{name}.verdict" in used for name in self._hypotheses}
+        lacking = [want for want, met in wants.items() if not met]
+        return [f"- line {fault.line}: {fault.message}" for fault in reading.faults] + [f"- {want}" for want in lacking]
+
+
+def _is_derived(reference: str) -> bool:
+    return any(sign in reference.partition("|")[0] for sign in "+-*/(")

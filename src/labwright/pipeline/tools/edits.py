@@ -1,0 +1,20 @@
+"""Changes to a text, given as replacements."""
+
+from collections.abc import Sequence
+
+from labwright.models import Rejected
+from labwright.record.schema import Record
+
+
+class Edit(Record):
+    old: str
+    """Text that occurs exactly once."""
+    new: str
+
+
+def apply_edits(text: str, edits: Sequence[Edit]) -> str:
+    for edit in edits:
+        if (count := text.count(edit.old)) != 1:
+            raise Rejected(f"Nothing was changed: {edit.old[:200]!r} occurs {count} times, and must occur once.")
+        text = text.replace(edit.old, edit.new)
+    return text

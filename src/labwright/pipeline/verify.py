@@ -1,0 +1,152 @@
+"""`labwright verify`: checks a finished run's hashes, and derives its statistics and its paper's numbers again."""
+
+import json
+import math
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from labwright.evidence.analysis import analyse
+from labwright.lab.frozen import code_files, code_folder
+from labwright.lab.results import InvalidResults, read_results
+from labwright.lab.runner import read_pins
+from labwright.lab.table import write_results_table
+from labwright.lab.trial import Trial
+from labwright.paper import publish
+from labwright.pipeline.artifacts import Draft, Execution, Findings, Publication, Registration
+from labwright.pipeline.context import History
+from labwright.pipeline.courses import stages_of
+from labwright.pipeline.materials import as_notes, counted_trials, gather_materials
+from labwright.record.errors import BadInput, LabwrightError
+from labwright.record.files import hash_file, hash_files, hash_value, read_text
+from labwright.record.folder import RunFolder
+from labwright.record.manifest import MANIFEST_FILE, current_hashes
+
+
+def open_finished(root: Path) -> History:
+    folder = RunFolder.open(root)
+    run = History(folder, stages_of(folder.state.kind))
+    ended = bool(run.state.finished) and run.state.finished[-1].stage == max(run.stages)
+    if not (folder.root / MANIFEST_FILE).exists() and (run.state.status != "done" or not ended):
+        raise BadInput(f"The run in {root} has not finished, so there is nothing to check yet.", "Resume it first.")
+    return run
+
+
+def verify(root: Path) -> list[str]:
+    """One line for each fault, starting with its file. The later checks hold even if the manifest was rewritten."""
+    run = open_finished(root)
+    faults: list[str] = []
+    for check in (_manifest, _registrations, _trials, _statistics, _paper):
+        try:
+            faults.extend(check(run))
+        except LabwrightError as error:
+            faults.append(error.cause.replace(f"{run.root}/", ""))
+        except (OSError, ValueError, LookupError) as error:
+            faults.append(f"The {check.__name__[1:]} could not be checked: {error}".replace(f"{run.root}/", ""))
+    return list(dict.fromkeys(faults))
+
+
+def _differences(recorded: Mapping[str, str], found: Mapping[str, str], prefix: str = "") -> Iterator[str]:
+    for name in sorted({*recorded, *found}):
+        if name not in found:
+            yield f"{prefix}{name} is missing."
+        elif name not in recorded:
+            yield f"{prefix}{name} was added."
+        elif found[name] != recorded[name]:
+            yield f"{prefix}{name} was changed."
+
+
+def _manifest(run: History) -> Iterator[str]:
+    try:
+        recorded = dict(json.loads(read_text(run.root / MANIFEST_FILE)))
+    except (OSError, ValueError, TypeError):
+        yield f"{MANIFEST_FILE} is missing or damaged."
+        return
+    yield from _differences(recorded, current_hashes(run.folder))
+
+
+def _registrations(run: History) -> Iterator[str]:
+    for visit, registration in zip(run.visits(Registration), run.every(Registration), strict=True):
+        path = run.folder.path(visit) / "experiment_plan.json"
+        if hash_value(json.loads(read_text(path))) != registration.hash:
+            yield f"{path.relative_to(run.root)} is not the plan that was registered."
+
+
+def _trials(run: History) -> Iterator[str]:
+    if (execution := run.latest(Execution)) is None:
+        return
+    frozen = execution.frozen
+    for code in {frozen.source, *frozen.code.values()}:
+        files = code_files(code_folder(run.root, code))
+        if hash_value({name: hash_file(path) for name, path in files.items()})[:16] != code:
+            yield f"code/{code}/ is not the code that was frozen."
+    if hash_value(read_pins(run.root, frozen.environment))[:16] != frozen.environment:
+        yield f"environments/{frozen.environment}.txt was changed."
+    data = hash_value(hash_files(run.folder.inputs / "data"))[:16]
+    if any(trial.data != data for trial in execution.trials):
+        yield "inputs/data/ is not the data that the trials were given."
+    if len(execution.trials) != frozen.plan.trial_count:
+        yield f"The plan has {frozen.plan.trial_count} trials, but {len(execution.trials)} were counted."
+    for trial in execution.trials:
+        folder, place = trial.folder(run.root), f"trials/{trial.id}/"
+        found = {name: digest for name, digest in hash_files(folder).items() if name != "record.json"}
+        yield from _differences(trial.files, found, place)
+        same = False
+        with suppress(OSError, ValueError, InvalidResults):
+            same = Trial.model_validate_json((folder / "record.json").read_bytes()) == trial and (
+                trial.status != "ok" or read_results(folder, frozen.plan.by_id[trial.experiment]) == trial.results
+            )
+        if not same:
+            yield f"{place}record.json does not agree with the trial's results and with what was analysed."
+
+
+def _statistics(run: History) -> Iterator[str]:
+    if (findings := run.latest(Findings)) is None:
+        return
+    plan, trials = counted_trials(run)
+    analysis = analyse(plan, trials, run.root, rounds=run.rounds_allowed, exploratory=findings.exploratory)
+    values = {name: fact.value for name, fact in analysis.evidence.facts.items()}
+    used = {name: fact.value for name, fact in findings.analysis.evidence.facts.items()}
+    tables = findings.analysis.evidence.tables
+    if not _agree(used, values) or any(analysis.evidence.tables[name].rows != tables[name].rows for name in tables):
+        place = run.folder.path(run.visits(Findings)[-1]).name
+        yield f"{place}/output.json holds facts or tables that the trials do not give."
+    delivered = run.folder.deliverables
+    facts = json.loads(read_text(delivered / "facts.json"))["facts"]
+    if not _agree({name: fact["value"] for name, fact in facts.items() if fact["kind"] != "quoted"}, values):
+        yield "deliverables/facts.json holds facts that the trials do not give."
+    if not _agree(json.loads(read_text(delivered / "analysis_summary.json")), analysis.summary.model_dump(mode="json")):
+        yield "deliverables/analysis_summary.json is not what the trials give."
+    with tempfile.TemporaryDirectory() as scratch:
+        write_results_table(trials, Path(scratch))
+        for name, digest in hash_files(Path(scratch)).items():
+            if hash_file(delivered / name) != digest:
+                yield f"deliverables/{name} is not what the trials give."
+
+
+def _agree(recorded: object, derived: object) -> bool:
+    """All that was recorded comes out again, up to the last digits, which differ between processors."""
+    if isinstance(recorded, dict) and isinstance(derived, dict):
+        worded = ("notes", "reason")
+        return all(key in worded or (key in derived and _agree(recorded[key], derived[key])) for key in recorded)
+    if isinstance(recorded, list) and isinstance(derived, list):
+        return len(recorded) == len(derived) and all(map(_agree, recorded, derived))
+    if isinstance(recorded, int | float) and isinstance(derived, int | float):
+        return math.isclose(recorded, derived, rel_tol=1e-9, abs_tol=1e-14)
+    return recorded == derived
+
+
+def _paper(run: History) -> Iterator[str]:
+    if (publication := run.latest(Publication)) is None:
+        return
+    draft = run.every(Draft)[-1].text
+    with tempfile.TemporaryDirectory() as scratch:
+        publish(
+            draft, gather_materials(run), Path(scratch), notes=as_notes(publication.appendices), date=publication.date
+        )
+        for name in ("paper_final.md", "paper.tex"):
+            again, delivered = (read_text(folder / name) for folder in (Path(scratch), run.folder.deliverables))
+            if re.findall(r"\d+", again) != re.findall(r"\d+", delivered):
+                yield f"deliverables/{name} has other numbers than the record gives."

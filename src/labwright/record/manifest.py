@@ -1,0 +1,25 @@
+"""The hashes of a finished run's files."""
+
+from labwright.record.files import hash_files, hash_value, write_json
+from labwright.record.folder import RunFolder
+
+MANIFEST_FILE = "manifest.json"
+# These go on changing after the work is done, or are left by the user's file manager.
+_UNSEALED = (MANIFEST_FILE, "run.json", "logs/", "relay/", ".lock", ".scratch/")
+_LITTER = (".DS_Store", "Thumbs.db", ".partial")
+
+
+def current_hashes(folder: RunFolder) -> dict[str, str]:
+    hashes = {
+        name: digest
+        for name, digest in hash_files(folder.root).items()
+        if not name.startswith(_UNSEALED) and not name.endswith(_LITTER)
+    }
+    state = folder.state
+    lasting = [state.question, state.created, state.inputs, state.settings.mode, state.settings.max_iterations]
+    course = [[visit.stage, visit.version] for visit in state.finished]
+    return hashes | {"run.json": hash_value([lasting, course, state.redone_after_results])}
+
+
+def seal(folder: RunFolder) -> None:
+    write_json(folder.root / MANIFEST_FILE, current_hashes(folder))
