@@ -115,11 +115,12 @@ def create_run(out: Path | None, state: RunState, files: Mapping[str, Path]) -> 
         raise BadInput(f"The inputs take {gigabytes:,.0f} GB, and the limit is {MAX_GB}.")
     out = out or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S}-{slug(state.question)[:30]}-{os.urandom(2).hex()}")
     require_empty(out)
-    if files:
-        try:
-            copy_files(files, out / "inputs")
-        except OSError as error:
-            shutil.rmtree(out / "inputs", ignore_errors=True)
-            raise BadInput(f"The inputs could not be copied: {error}.") from error
+    try:
+        copy_files(files, out / "inputs")
+    except OSError as error:
+        shutil.rmtree(out / "inputs", ignore_errors=True)
+        raise BadInput(f"The run folder {out} could not be made: {error}.") from error
     state.inputs = hash_files(out / "inputs")
-    return RunFolder.create(out, state)
+    folder = RunFolder(out, state)
+    folder.save()
+    return folder
