@@ -91,7 +91,7 @@ async def test_no_thinking_reaches_the_run_folder(desk, server):
 async def test_a_reply_that_is_not_whole_is_asked_again_and_then_stops_the_run(desk, server, bad, reason):
     server.respond = in_turn(bad)
 
-    with pytest.raises(RunFailed, match=rf"lead .* 01-topic/lead.*{reason}"):
+    with pytest.raises(RunFailed, match=rf"lead .* 01-topic/lead.*{reason}.*called none of its tools"):
         await desk.ask(tools=[echo])
 
     assert [request.turn for request in server.requests] == [1, 2, 3, 4]

@@ -66,11 +66,12 @@ def read_answer(reply: Reply, returns: type[T]) -> T:
     if reply.fault or not reply.text.strip():
         raise Unreadable(reply.fault or "The reply was empty.")
     faults: list[tuple[int, str]] = []
-    found = list(_objects(reply.text))
-    for length, value in reversed(found):
+    # A stray {} in prose would fit a format whose keys are all optional.
+    only_braces = re.fullmatch(r"\s*(```\w*)?\s*\{\s*\}\s*(```)?\s*", reply.text)
+    for length, value in reversed(list(_objects(reply.text))):
         if isinstance(value, str):
             faults.append((length, value))
-        elif value or len(found) == 1:  # a stray {} in prose would fit a format whose keys are all optional
+        elif value or only_braces:
             try:
                 return _validate(value, returns)
             except Unreadable as fault:

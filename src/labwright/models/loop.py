@@ -100,6 +100,9 @@ class Loop(Generic[T]):
         last.stopped = True
         self.journal.save_last(self.conversation.turns)
         reason = "" if last.reply.calls else f" The last reason: {last.results[0].text[:2000]}"
+        if self.conversation.tools and not any(turn.reply.calls for turn in self.conversation.turns):
+            # Some servers drop the tools without a word when the model's chat template has no place for them.
+            reason += " It called none of its tools; the model or its server may not support tool calls."
         raise RunFailed(
             f"The {self.conversation.role} ({last.model}) {what} in {self.conversation.key}.{reason}", remedy
         )

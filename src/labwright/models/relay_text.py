@@ -28,6 +28,7 @@ In YAML, text under `|` needs no escaping:
 _YAML_TOO = "You may write the object in YAML instead, with nothing around it; text under `key: |` needs no escaping."
 _FENCED = re.compile(r"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
 _CALL_AT_MARGIN = re.compile(r"""^(?:- +|\[\s*)?(?:\{\s*)?["']?(?:tool|arguments)["']? *:""", re.MULTILINE)
+_CALL_IN_JSON = re.compile(r'[\s\[]*\{\s*"\w+"\s*:\s*"[^"]*"\s*,\s*"arguments"\s*:')
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -75,7 +76,7 @@ def read_reply(text: str, request: Request) -> Reply:
         raise BadInput("The reply is empty.", "Give it on standard input.")
     body = fenced[1] if (fenced := _FENCED.fullmatch(text)) else textwrap.dedent(text)
     keys = request.reply_format.get("properties", {})
-    if _CALL_AT_MARGIN.search(body) and "tool" not in keys:
+    if (_CALL_AT_MARGIN.search(body) or _CALL_IN_JSON.match(body)) and "tool" not in keys:
         return Reply(calls=_calls(_load(body, "tool calls"), request))
     if (first := re.match(r"\s*(?:---\s+)?(\w+):\s", body)) and first[1] in keys:
         return Reply(text=json.dumps(_load(body, "answer"), ensure_ascii=False, indent=1))

@@ -21,7 +21,7 @@ WAITS = (1.0, 2.0, 4.0, 8.0)
 LONGEST_WAIT = 60.0
 
 # Compatible servers have no codes for these, and some send them with status 404 or 500.
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long|too many tokens")
+_TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long|too many tokens|^http 413")
 _ABOUT_IMAGES = re.compile(r"image|\bvision|multi-?modal")
 _ABOUT_TOOLS = re.compile(r"\btool|function.?call")
 _UNSUPPORTED = re.compile(r"support|not enabled|requires --")
@@ -126,8 +126,9 @@ class Remote:
         body = getattr(error, "body", None)
         while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
             body = inner
-        text = without_thoughts(str(body or getattr(error, "message", None) or repr(error)))
-        if isinstance(error, failures.ModelHTTPError):
+        said = body if isinstance(body, str) else None
+        text = without_thoughts(said or getattr(error, "message", None) or repr(error))
+        if said and isinstance(error, failures.ModelHTTPError):
             text = f"HTTP {error.status_code}, {text}"
         for provider in PROVIDERS.values():
             for secret in (provider.key(), provider.url()):
