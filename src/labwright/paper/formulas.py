@@ -17,9 +17,10 @@ from labwright.paper.typesetter import compile_errors
 
 # Formulas reach paper.tex as they were typed, and pandoc skips over some TeX unread. So only listed commands pass.
 COMMANDS = frozenset((files("labwright.paper") / "commands.txt").read_text(encoding="utf-8").split())
-_ENVIRONMENTS = {"aligned", "gathered", "split", "cases", "array", "matrix", "pmatrix", "bmatrix", "vmatrix", "Vmatrix"}
+_ENVIRONMENTS = {"aligned", "gathered", "cases", "array", "matrix", "pmatrix", "bmatrix", "vmatrix", "Vmatrix"}
 _TEXT = re.compile(r"(\\(?:text[a-z]*|mbox)\s*\{)([^{}]*)\}")
-_SYMBOLS = {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", '"': "''"} | {c: "\\" + c for c in "{}$%&#_"}
+_ESCAPES = {"\\": r"\textbackslash", "^": r"\textasciicircum", "~": r"\textasciitilde"}
+_ESCAPES |= {character: "\\" + character for character in "{}$%&#_"}
 _SCRIPTED = {"msub", "msup", "msubsup", "munder", "mover", "munderover"}
 _SMALL = 10
 _LARGEST_INDEX = 100
@@ -30,7 +31,7 @@ class _Leaf:
     tag: str
     text: str
     place: str
-    """"line", "fraction" or "script"."""
+    """One of line, fraction and script."""
     group: int
     """The same for leaves that are set side by side."""
 
@@ -52,7 +53,11 @@ def check_formulas(lifted: Lifted, constants: Constants) -> None:
             _report(formula, "the TeX cannot be read. Close each brace, \\left and environment.", lifted)
     formulas = [formula for formula in formulas if formula.mathml]
     sources = _convert([as_node(f, filled(f, lifted)) for f in formulas], "typst")
-    for index, error in compile_errors(sources).items():
+    for formula, source in zip(formulas, sources, strict=True):
+        formula.typst = _with_tight_bars(source.strip(), formula.tex)
+        if not formula.typst.startswith("$"):
+            _report(formula, "the TeX cannot be read once its references are printed. Move them out.", lifted)
+    for index, error in compile_errors([formula.typst for formula in formulas]).items():
         _report(formulas[index], f"the TeX cannot be typeset ({error}). Write it more simply.", lifted)
 
 
@@ -67,8 +72,7 @@ def filled(formula: Formula, lifted: Lifted) -> str:
         number = lifted.marks[match[0]]
         assert isinstance(number, PrintedNumber)
         if isinstance(number.value, str):
-            parts = re.findall(r'[\\^~"{}$%&#_]|[^\\^~"{}$%&#_]+', number.text)
-            return "{" + "".join(_SYMBOLS.get(part, rf"\text{{{part}}}") for part in parts) + "}"
+            return r"\text{" + "".join(f"{_ESCAPES[c]}{{}}" if c in _ESCAPES else c for c in number.text) + "}"
         tex = re.sub(f"[{RAISED}]+", lambda power: f"^{{{power[0].translate(LOWER)}}}", number.text)
         tex = re.sub(r"[\d,.]*,[\d,.]*", r"\\text{\g<0>}", tex)
         tex = tex.replace("−", "-").replace("×", r" \times ").replace("%", r"\%")
@@ -89,6 +93,7 @@ def _normalise(formula: Formula) -> None:
     if formula.display and (label := re.search(r"\\label\{(eq:[\w.-]+)\}", tex)):
         formula.label, tex = formula.label or label[1], tex.replace(label[0], "")
     tex = re.sub(r"\\(?:begin|end)\{equation\*?\}|\\(?:nonumber|notag)\b", " ", tex)
+    tex = tex.replace("{split}", "{aligned}")
     tex = re.sub(r"\\(begin|end)\{(align|gather)\*?\}", r"\\\1{\2ed}", tex)
     tex = re.sub(r"\\.|%", lambda match: r"\%" if match[0] == "%" else match[0], tex)
 
@@ -117,6 +122,16 @@ def _convert(formulas: list[Node], writer: str, *options: str) -> list[str]:
     separator = node("RawBlock", [writer, "\ue000"])
     blocks = [block for formula in formulas for block in (node("Plain", [formula]), separator)]
     return write(blocks, writer, *options).split("\ue000")[:-1]
+
+
+def _with_tight_bars(source: str, tex: str) -> str:
+    """Pandoc sets the bars of |x| and of a norm as if they were relations, with space on both sides."""
+    bars = {"\\|": "bar.v"} | ({} if "\\parallel" in tex else {"parallel": "bar.v.double"})
+    return re.sub(
+        r'"(?:[^"\\]|\\.)*"|\\.|[a-z.]+',
+        lambda match: f'class("normal", {bars[match[0]]})' if match[0] in bars else match[0],
+        source,
+    )
 
 
 def _leaves(element: ElementTree.Element, place: str, group: int) -> Iterator[_Leaf]:
@@ -155,7 +170,7 @@ def _is_structural(leaf: _Leaf, before: str, after: str, formula: Formula, const
         return False
     value = float(leaf.text)
     if after.startswith("%"):
-        is_level = value == 95 and (leaf.place == "script" or after == "%" or re.match(INTERVAL, after[1:]))
+        is_level = value == 95 and (leaf.place == "script" or re.match(INTERVAL, after[1:]))
         return bool(
             is_level or (value == 100 and before.endswith(("×", "⋅"))) or (formula.display and value in constants)
         )

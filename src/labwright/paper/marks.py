@@ -54,7 +54,8 @@ class Formula:
     display: bool
     label: str = ""
     mathml: str = ""
-    """Set once it is checked."""
+    typst: str = ""
+    """Both are set as it is checked."""
 
 
 @dataclass
@@ -103,6 +104,8 @@ class Lifted:
                 return thing.text
             case Formula():
                 return f"${self.spell(thing.tex)}$"
+            case Cite(narrative=True):
+                return f"@{thing.keys[0]}"
             case Cite():
                 return "[" + "; ".join(f"@{key}" for key in thing.keys) + "]"
             case Pointer():
@@ -124,16 +127,35 @@ def lift(draft: str, evidence: Evidence, constants: Constants) -> Lifted:
 
     lifted.markdown = _LIFTED.sub(replace, text).replace("<", LESS_THAN)
     lifted.lines = [line for line in range(1, len(lines) + 1) if line not in swallowed]
+    _cut_footnote_loops(lifted)
     return lifted
+
+
+def _cut_footnote_loops(lifted: Lifted) -> None:
+    """Pandoc never finishes a footnote that leads back to itself, which takes a call after the definition."""
+    defined: set[str] = set()
+
+    def replace(match: re.Match[str]) -> str:
+        label = " ".join(match[1].split()).casefold()
+        if label in defined:
+            line = lifted.lines[match.string.count("\n", 0, match.start())]
+            lifted.fault(line, f"The footnote [^{label}] was defined earlier. Define each once, after its use.")
+            return "\n" * match[0].count("\n")
+        if match[2]:
+            defined.add(label)
+        return match[0]
+
+    lifted.markdown = re.sub(r"\[\s*\^([^\[\]]*)\](:?)", replace, lifted.markdown)
 
 
 def _lift_references(text: str, line: int, lifted: Lifted, evidence: Evidence, constants: Constants) -> str:
     def replace(match: re.Match[str]) -> str:
         try:
-            return lifted.mark(print_reference(match[1], line, evidence, constants))
+            number = print_reference(match[1], line, evidence, constants)
         except BadInput as error:
             lifted.fault(line, f"{match[0]}: {error}")
             return lifted.mark(PrintedNumber(line=line, reference="", text=match[0], value="", facts=[], origin=""))
+        return lifted.mark(number.model_copy(update={"text": UNPRINTABLE.sub("", number.text)}))
 
     for entity in re.findall(r"&#\w+;", text):
         lifted.fault(line, f"{entity} is a numeric entity. Type the character itself.")
@@ -147,7 +169,8 @@ def _lift_match(match: re.Match[str], line: int, lifted: Lifted) -> str:
     if tex := match["display"] or match["bracketed"] or match["environment"]:
         return lifted.mark(Formula(line, tex, display=True, label=match["label"] or ""))
     if tex := match["inline"] or match["round"]:
-        return lifted.mark(Formula(line, tex, display=False))
+        # Whether 95% may stand depends on the word after it, so it is left to the rules for prose.
+        return "95%" if tex == r"95\%" else lifted.mark(Formula(line, tex, display=False))
     if match["target"]:
         return lifted.mark(Pointer(line, match["target"]))
     if cited := match["cited"] or match["named"]:

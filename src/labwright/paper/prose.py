@@ -2,10 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 
 from labwright.paper.constants import Constants
-from labwright.paper.marks import MARK, Formula, Lifted
+from labwright.paper.marks import MARK, MARKS, Formula, Lifted
 from labwright.paper.materials import PrintedNumber
 
 Finding = tuple[int, str]
@@ -38,7 +37,7 @@ _RULES = [
     ),
     (
         re.compile(
-            rf"\b(?i:fig(?:ure)?s?|tables?|eq(?:uation|n)?s?|sec(?:tion)?s?)\.?\s?\(?[A-Z]?\d[\d.]*(?<!\.)\)?"
+            rf"\b(?i:fig(?:ure)?s?|tables?|eq(?:uation|n)?s?|sec(?:tion)?s?)\.?\s?\(?[AS]?\d[\d.]*(?<!\.)\)?"
             rf"|\b(?:Fig(?:ure|\.)|Table|Equation|Section) (?:{_PRINTED}|[IVX]+\b)"
         ),
         "is numbered by hand. Write @fig:NAME, @tbl:NAME or @eq:LABEL, and call a section by its name.",
@@ -65,9 +64,8 @@ _MARKUP = (
     "is markup that is unclosed, undefined or out of place. Use Markdown, with TeX only between $ signs and a label "
     "only directly after $$...$$.",
 )
-_GLUED = re.compile(
-    rf"[\d{_PRINTED}](?:[.,]|[eE][-+−]?)?{_PRINTED}|{_PRINTED}(?:[.,]|[eE][-+−]?)?\d+|(?<![\w.)])\.{_PRINTED}"
-)
+_JOINT = "(?:[.,]|[eE][-+−]?|[\u00ad\u2009-\u200f\u2060-\u2064]+)?"
+_GLUED = re.compile(rf"[\d{_PRINTED}]{_JOINT}{_PRINTED}|{_PRINTED}{_JOINT}\d+|(?<![\w.)])\.{_PRINTED}")
 _WORD = re.compile(rf"(?:[{_LETTER}][{_LETTER}0-9_]*-(?=[0-9]))?[{_LETTER}0-9_]+(?:[.,][0-9][{_LETTER}0-9_]*)*")
 _SCRIPTS = re.compile(rf"(?<=[{_LETTER})])(?:⁻?[⁰¹²³⁴-⁹](?![⁰¹²³⁴-⁹])|[₀-₉]+)")
 
@@ -107,7 +105,8 @@ def _blank(pattern: re.Pattern[str], text: str) -> str:
 def _shows_number(mark: str, lifted: Lifted) -> bool:
     thing = lifted.marks[mark]
     if isinstance(thing, Formula):
-        return not thing.display and not re.search(r"[^\W\d]", re.sub(r"\\[A-Za-z]+", "", thing.tex))
+        at_either_end = rf"^[\d{MARKS}]|(?<![_^])[\d{MARKS}]$"
+        return not thing.display and re.search(at_either_end, thing.tex) is not None
     return isinstance(thing, PrintedNumber) and re.fullmatch(r"[-−+]?\d[^A-Za-z]*", thing.text) is not None
 
 

@@ -38,6 +38,8 @@ def publish(draft: str, materials: Materials, out: Path, *, notes: Sequence[Note
     write_text(out / "paper.html", PageWriter(paper).render())
     write_text(out / "references.bib", bibtex(paper.cited.values()))
     (out / "charts").mkdir(exist_ok=True)
+    for earlier in (out / "charts").glob("figure_*"):
+        earlier.unlink()
     for chart in paper.charts.values():
         write_bytes(out / chart.path, chart.content)
     write_bytes(out / "paper.pdf", pdf)

@@ -11,8 +11,8 @@ from labwright.paper.formulas import check_formulas
 from labwright.paper.marks import MARK, UNPRINTABLE, Cite, Formula, Lifted, Pointer, lift
 from labwright.paper.materials import Citation, Materials, PrintedNumber, Reading
 from labwright.paper.prose import check_text
-from labwright.paper.structure import KINDS, check_links, check_outline, place_exhibits, suggest
-from labwright.paper.tree import Node, characters, parse, text_of, walk
+from labwright.paper.structure import KINDS, check_links, check_outline, check_places, place_exhibits, suggest
+from labwright.paper.tree import Node, characters, parse, rewrite, text_of, walk
 from labwright.paper.typesetter import missing_characters
 
 _SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\bcf\.)(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])")
@@ -34,11 +34,13 @@ def read_draft(draft: str, materials: Materials) -> Reading:
 def examine(draft: str, materials: Materials) -> Draft:
     constants = Constants(materials)
     lifted = lift(draft, materials.evidence, constants)
-    blocks = place_exhibits(parse(lifted), lifted, materials, constants)
+    blocks = rewrite(parse(lifted), lambda item: [] if item["t"] == "HorizontalRule" else None)
+    blocks = place_exhibits(blocks, lifted, materials, constants)
     check_outline(blocks, lifted)
     check_links(blocks, lifted, constants)
     check_formulas(lifted, constants)
     _check_passages(blocks, lifted, constants)
+    check_places(blocks, lifted)
     _check_fonts(draft, lifted)
     shown = list(_shown_marks(blocks, lifted))
     numbering = _number(blocks, shown, lifted)
@@ -72,11 +74,6 @@ def _check_passages(blocks: list[Node], lifted: Lifted, constants: Constants) ->
         is_code = passage["t"] == "CodeBlock" or any(item.get("is_checked") for item in walk(passage))
         for offset, message in check_text(text_of(passage), lifted, constants, is_code=is_code):
             lifted.fault(lines[offset], message)
-    for item in walk(blocks):
-        if item["t"] in ("Header", "Exhibit", "Table", "Note", "Code", "CodeBlock"):
-            for thing in (lifted.marks[mark] for mark in MARK.findall(text_of(item.get("c")) + text_of(item))):
-                if isinstance(thing, Formula) and (thing.display or item["t"].startswith("Code")):
-                    lifted.fault(thing.line, "This mathematics cannot stand here. Give it a paragraph of its own.")
 
 
 def _check_fonts(draft: str, lifted: Lifted) -> None:

@@ -10,8 +10,8 @@ from PIL import Image
 
 from labwright.evidence.facts import Figure, Table
 from labwright.paper.constants import Constants
-from labwright.paper.marks import UNPRINTABLE, Lifted
-from labwright.paper.materials import Materials
+from labwright.paper.marks import MARK, UNPRINTABLE, Formula, Lifted
+from labwright.paper.materials import Materials, PrintedNumber
 from labwright.paper.prose import check_text
 from labwright.paper.tree import Node, node, text_of, walk
 
@@ -50,6 +50,20 @@ def check_links(blocks: list[Node], lifted: Lifted, constants: Constants) -> Non
             if not (re.fullmatch(r"https?://[\w.~:/?#@!&+,;=%-]+", address) and constants.has_address(address)):
                 message = f"The link to {lifted.spell(address)} is not a web address of the question, plan or code."
                 lifted.fault(item["line"], f"{message} Cite a source, or remove the link.")
+
+
+def check_places(blocks: list[Node], lifted: Lifted) -> None:
+    for item in walk(blocks):
+        if item["t"] in ("Code", "CodeBlock"):
+            for thing in (lifted.marks[mark] for mark in MARK.findall(item["c"][1])):
+                if not isinstance(thing, PrintedNumber):
+                    lifted.fault(thing.line, "Indented text is code, with no mathematics or citation. Unindent it.")
+        elif item["t"] in ("Header", "Exhibit", "Table", "Note"):
+            for thing in (lifted.marks[mark] for mark in MARK.findall(text_of(item["c"]))):
+                if isinstance(thing, Formula) and thing.display:
+                    lifted.fault(thing.line, "A display equation cannot stand here. Use $...$, or move it to the text.")
+            if any(inner["t"] == "Note" for inner in walk(item["c"])):
+                lifted.fault(item["line"], "A footnote cannot stand here. Move it to the text.")
 
 
 def place_exhibits(blocks: list[Node], lifted: Lifted, materials: Materials, constants: Constants) -> list[Node]:
@@ -121,7 +135,7 @@ def _is_picture(path: Path, root: Path) -> bool:
         return False
     try:
         with Image.open(path, formats=["PNG", "JPEG"]) as picture:
-            picture.verify()
+            picture.load()
     except (OSError, SyntaxError, Image.DecompressionBombError):
         return False
     return True

@@ -55,7 +55,7 @@ def rewrite(tree: Any, change: Callable[[Node], list[Node] | None]) -> Any:
         return {**tree, "c": rewrite(tree["c"], change)} if "c" in tree else tree
     if not isinstance(tree, list):
         return tree
-    copy = []
+    copy: list[Any] = []
     for item in tree:
         changed = change(item) if isinstance(item, dict) else None
         copy += [rewrite(item, change)] if changed is None else changed

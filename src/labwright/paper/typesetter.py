@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+import unicodedata
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -32,12 +33,12 @@ def compile_errors(sources: list[str]) -> dict[int, str]:
 
 def missing_characters(text: str) -> set[str]:
     """Those that no font here has. Typst draws them as boxes in silence, except in an archival PDF."""
-    unusual = sorted(character for character in set(text) if character > "\u017f" and not character.isspace())
+    unusual = sorted(c for c in set(text) if c > "\u017f" and unicodedata.category(c) not in ("Cf", "Zs"))
     if not unusual:
         return set()
     lines = ["#set document(date: datetime.today())", *(f"#{quote(character)} \\" for character in unusual)]
     try:
-        typst.compile("\n".join(lines).encode(), font_paths=_fonts(), pdf_standards="a-2b")  # type: ignore[call-overload]
+        typst.compile("\n".join(lines).encode(), font_paths=_fonts(), pdf_standards="a-2b")
     except typst.TypstError as error:
         found = re.findall(r"could not be displayed.*\n.*<bytes>:(\d+):", error.diagnostic)
         return {unusual[int(line) - 2] for line in found}

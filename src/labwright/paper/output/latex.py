@@ -48,7 +48,7 @@ class LatexWriter(Writer):
         if not formula.display:
             return [self.raw(f"${tex}$")]
         label = rf"\label{{eq-{self.paper.draft.numbering[mark]}}}"
-        return [self.raw(f"\\begin{{equation}}{label}\n{tex}\n\\end{{equation}}")]
+        return [self.raw(f"\\begin{{equation}}{label}\n\\fitted{{{tex}}}\n\\end{{equation}}")]
 
     def jump(self, text: str, anchor: str) -> list[Node]:
         if anchor.startswith("ref-"):
@@ -92,9 +92,10 @@ class LatexWriter(Writer):
             columns = [f"{side.upper()}{{{share:.3f}}}" for side, share in zip(columns, panel.shares, strict=True)]
         header, *rows = panel.grid.rows
         head = [self.raw("\\toprule\n"), *self._row([[node("Strong", cell)] for cell in header]), self.raw("\\midrule")]
+        font = rf"\fontsize{{{panel.size - 0.5}}}{{{panel.size + 2}}}\selectfont"  # Latin Modern runs wide
         body = [part for row in rows for part in self._row(row)]
         return self._between(
-            f"{{\\fontsize{{{panel.size}}}{{{panel.size + 2}}}\\selectfont\n\\begin{{longtable}}{{{''.join(columns)}}}\n",
+            f"{{{font}\n\\begin{{longtable}}{{{''.join(columns)}}}\n",
             [*caption, *head, self.raw("\\endfirsthead\n"), *head, self.raw("\\endhead\n"), *body],
             "\\bottomrule\n\\end{longtable}}",
         )

@@ -5,25 +5,37 @@ import re
 from labwright.evidence.facts import Table
 from labwright.paper.formulas import as_node, filled
 from labwright.paper.marks import Formula
+from labwright.paper.output.plain import clean
 from labwright.paper.output.tables import Grid
 from labwright.paper.output.writer import BYLINE, Writer
 from labwright.paper.tree import NO_ATTRIBUTES, Node, node, write
+
+_MARKUP = re.compile(r"[\\`*\[\]<>$#|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[-+](?![\w.])")
 
 
 class MarkdownWriter(Writer):
     language = "commonmark"
 
     def render(self) -> str:
-        # With raw_html and smart on, pandoc escapes what a reader could take for a tag, and keeps typed quotes.
-        return write(self.blocks(), "commonmark+pipe_tables+footnotes+tex_math_dollars+strikeout", "--columns=1")
+        return write(self.blocks(), "commonmark+pipe_tables+footnotes+tex_math_dollars", "--columns=1")
+
+    def text(self, text: str) -> list[Node]:
+        # Pandoc's own escaping lets entities and backslashes through.
+        escaped = _MARKUP.sub(r"\\\g<0>", clean(text))
+        return [self.raw(re.sub(r"^(\d+)([.)] )", r"\1\\\2", escaped))]
+
+    def code(self, item: Node) -> list[Node]:
+        language = ["text"] if item["t"] == "CodeBlock" else []  # which makes pandoc fence it
+        return [node(item["t"], [["", language, []], self.lifted.spell(item["c"][1])])]
 
     def front(self, title: list[Node], abstract: list[Node]) -> list[Node]:
         byline = node("Para", [node("Emph", self.text(f"{BYLINE}, {self.paper.dateline}"))])
         return [*self.heading(1, "", title), byline, *self.heading(2, "", self.text("Abstract")), *abstract]
 
     def formula(self, mark: str, formula: Formula) -> list[Node]:
-        # A viewer that knows no mathematics must find no tag or link in it.
+        # A viewer that knows no mathematics must find no tag, link or end of a table cell in it.
         tex = re.sub(r"<(?=\S)|\](?=\()", r"\g<0> ", filled(formula, self.lifted))
+        tex = tex.replace("\\|", r"\Vert ").replace("|", r"\vert ").strip()
         tag = rf" \tag{{{self.paper.draft.numbering[mark]}}}" if formula.display else ""
         return [as_node(formula, tex + tag)]
 

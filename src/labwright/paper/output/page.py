@@ -15,6 +15,9 @@ from labwright.paper.output.tables import Grid
 from labwright.paper.output.writer import BYLINE, TEMPLATES, Paper, Writer
 from labwright.paper.tree import Node, node, write
 
+_TRIALS_IN_PANEL = 40
+"""A longer list gets one panel, which all the numbers behind it share."""
+
 
 @dataclass(frozen=True)
 class Provenance:
@@ -36,10 +39,12 @@ class PageWriter(Writer):
 
     def render(self) -> str:
         body = write(self.blocks(), "html")
+        long_lists = (panel.trials for panel in self._panels.values() if len(panel.trials) > _TRIALS_IN_PANEL)
         return TEMPLATES.get_template("paper.html.j2").render(
             title=self.paper.title,
             body=body,
             panels=self._panels,
+            long_lists={ids: f"trials-{count}" for count, ids in enumerate(dict.fromkeys(long_lists), 1)},
             trials=self._trials,
             sources=self.paper.materials.evidence.sources,
             lineage=self._lineage,

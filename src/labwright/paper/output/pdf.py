@@ -34,12 +34,9 @@ class PdfWriter(Writer):
         return [self.raw(f"#raw({text});") if item["t"] == "Code" else self.raw_block(f"#raw({text}, block: true)")]
 
     def formula(self, mark: str, formula: Formula) -> list[Node]:
-        nodes = super().formula(mark, formula)
-        return (
-            [self.raw("#fitted["), *nodes, self.raw(f"<eq-{self.paper.draft.numbering[mark]}>];")]
-            if formula.display
-            else nodes
-        )
+        if not formula.display:
+            return [self.raw(formula.typst)]
+        return [self.raw(f"#fitted[{formula.typst}<eq-{self.paper.draft.numbering[mark]}>];")]
 
     def jump(self, text: str, anchor: str) -> list[Node]:
         return [self.raw(f"#link(<{anchor}>, {quote(text)});")]

@@ -1,5 +1,6 @@
 """Fits a table to the page: its type size, its columns' widths and, if need be, several panels."""
 
+import math
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ LONGEST_WORD = 16
 """A longer one may be broken."""
 _PAGE = 450  # the width of the text, in points
 _GAP = 8
-_SIZES = (9.0, 8.5, 8.0, 7.5, 7.0)
+_SIZES = (9.0, 8.5, 8.0, 7.5, 7.0, 6.5)
 _NUMERIC = re.compile(r"[-−+±<>≤≥\[(]? ?\d[^A-Za-z]*|[-–—]?|n/a")
 
 
@@ -41,19 +42,25 @@ def fit(grid: Grid) -> list[Panel]:
     columns = list(zip(*grid.texts, strict=True))
     least = [_least_width(column, numeric) for column, numeric in zip(columns, grid.numeric, strict=True)]
     full = [max(low, *map(_width, column)) for low, column in zip(least, columns, strict=True)]
-    groups = [[0]]
-    for index in range(1, len(columns)):
-        if len(groups[-1]) > 1 and _room(len(groups[-1]) + 1, _SIZES[-1]) < sum(least[i] for i in [*groups[-1], index]):
-            groups.append([0])
-        groups[-1].append(index)
     return [
         _panel(
             Grid([[row[i] for i in group] for row in grid.rows], [[row[i] for i in group] for row in grid.texts]),
             [least[i] for i in group],
             [full[i] for i in group],
         )
-        for group in groups
+        for group in _groups(least)
     ]
+
+
+def _groups(least: list[float]) -> list[list[int]]:
+    """The columns of each panel: as few panels as will fit, of about the same size."""
+    rest = range(1, len(least))
+    for count in range(1, len(rest)):
+        size = math.ceil(len(rest) / count)
+        groups = [[0, *rest[start : start + size]] for start in range(0, len(rest), size)]
+        if all(sum(least[index] for index in group) <= _room(len(group), _SIZES[-1]) for group in groups):
+            return groups
+    return [[0, index] for index in rest] or [[0]]
 
 
 def _panel(grid: Grid, least: list[float], full: list[float]) -> Panel:
@@ -89,7 +96,7 @@ def breakable(text: str, longest: int = LONGEST_WORD) -> str:
     def split(word: re.Match[str]) -> str:
         return "\u200b".join(re.findall(rf".{{1,{longest}}}?(?:[_/.=](?![0-9]{{1,6}}\b)|$)|.{{{longest}}}", word[0]))
 
-    return re.sub(rf"[!-~]{{{longest + 1},}}", split, text)
+    return re.sub(rf"(?=[!-~]*[A-Za-z])[!-~]{{{longest + 1},}}", split, text)
 
 
 def _width(text: str) -> float:
@@ -101,5 +108,5 @@ def _character_width(character: str) -> float:
     if unicodedata.east_asian_width(character) in "WF":
         return 1
     if character in " .,:;()[]iljtfr":
-        return 0.34
-    return 0.78 if character.isupper() or character in "mw%−+±×=<>" else 0.52
+        return 0.33
+    return 0.78 if character.isupper() or character in "mw%−+±×=<>" else 0.5
