@@ -14,6 +14,7 @@ _data = click.option("--data", multiple=True, type=PATH, help="A data file, or a
 _model = click.option("--model", metavar="NAME", help="provider:name, relay, or a name on the --model-url server.")
 _model_url = click.option("--model-url", metavar="URL", help="An OpenAI-compatible chat server.")
 _budget = click.option("--budget", type=float, metavar="USD", help="Pause when the models have cost this much.")
+_max_tokens = click.option("--max-tokens", type=int, metavar="N", help="Pause when the models have used this many.")
 _to_stage = click.option("--to-stage", metavar="STAGE", help="Stop after this stage, given by name or number.")
 jobs_option = click.option("--jobs", type=int, metavar="N", help="Trials at a time. By default, one a core.")
 config_option = click.option("--config", type=PATH, metavar="FILE", help="Settings, in place of labwright.toml.")
@@ -37,6 +38,7 @@ config_option = click.option("--config", type=PATH, metavar="FILE", help="Settin
 @click.option("--auto-approve", is_flag=True, default=None, help="Pass the gates without asking, as is the default.")
 @click.option("--max-iterations", type=int, metavar="N", help="The most rounds of hypotheses in discovery mode.")
 @_budget
+@_max_tokens
 @_to_stage
 @jobs_option
 @click.option("--offline", is_flag=True, default=None, help="Contact only the model and the package index.")
@@ -74,6 +76,7 @@ def demo(out: Path | None, record: Path | None, **flags: Any) -> None:
 @_model
 @_model_url
 @_budget
+@_max_tokens
 @jobs_option
 def resume(run: Path, **options: Any) -> None:
     """Continue a run with its own settings. Nothing that finished is repeated."""

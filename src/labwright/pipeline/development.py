@@ -39,8 +39,10 @@ async def develop(run: Run, label: str, plan: Plan, source: Path | None, task: s
 
     pilot = Pilot(bench, rules, run.settings.max_hours)
 
+    accepted = []
+
     async def check(_: Handover) -> None:
-        await pilot.passed()
+        accepted.append(await pilot.passed())
 
     handover = await run.ask(
         "experimentalist",
@@ -61,7 +63,7 @@ async def develop(run: Run, label: str, plan: Plan, source: Path | None, task: s
         lab=lab,
         settings=run.settings,
     )
-    frozen, trials = await pilot.passed()
+    frozen, trials = accepted[-1]
     account = f"{account}\n\n{handover.account}".strip()
     declared = as_yaml([data_set for design in designs for data_set in design.data_sets])
     findings = await audit(run.asker("auditor", label), run.root, frozen, trials, declared=declared, answer=account)

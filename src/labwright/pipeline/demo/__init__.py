@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 QUESTION = (
     "The usual advice is to standardise features before using a distance-based classifier. Does standardising the "
     "pixels improve the accuracy of k-nearest neighbours on the handwritten digits that ship with scikit-learn, "
-    "and why or why not?"
+    "and why or why not? Keep the study small: all of its code, test runs included, must fit in half a minute on a "
+    "laptop, so a trial can afford only a handful of fits."
 )
 RECORDING = Path(__file__).parent / "recording"
 
@@ -28,7 +29,7 @@ def demo_state(user: Settings, record: Path | None) -> RunState:
     """Of the user's settings the demo takes those for the machine, and those for the model if it is recording."""
     model = {"model": user.model or "relay", "model_url": user.model_url} if record else {}
     machine = user.model_dump(include={"sandbox", "jobs", "memory_mb"})
-    study = {"mode": "demo", "offline": True, "max_trials": 26, "packages": [f"scikit-learn=={_VERSION}"]}
+    study = {"mode": "demo", "offline": True, "max_trials": 24, "packages": [f"scikit-learn=={_VERSION}"]}
     recording = str(record.resolve()) if record else None
     return RunState(
         question=QUESTION, settings=Settings().changed(model | machine | study), demo=True, recording=recording

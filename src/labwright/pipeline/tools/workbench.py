@@ -46,7 +46,8 @@ class Workbench:
         return list(json.loads(read_text(self.folder / "packages.json")))
 
     async def shell(self, command: str, seconds: int = 120) -> str:
-        """Run a shell command in your folder, in a sandbox with no network. Long output is shortened."""
+        """Run a shell command in your folder, in a sandbox with no network. Long output is shortened. Keep scratch
+        files in $TMPDIR, which lasts for one command."""
         environment = await self.lab.environment(await self.lab.pin(self.packages))
         scratch = self.lab.scratch()
         job = Job(

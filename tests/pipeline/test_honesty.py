@@ -1,0 +1,155 @@
+"""What a model makes up never reaches the plan or the PDF."""
+
+import pytest
+from support.command import pdf_text, read_json
+from support.study import CITING, QUOTE, Study, calls, paper, write_pdf
+
+import labwright
+
+
+@pytest.mark.parametrize(
+    ("sentence", "named"),
+    [
+        ("Momentum cuts the loss by 91.3%.", "91.3"),
+        ("Its accuracy is [[heavy_ball.accuracy.mean]].", "heavy_ball.accuracy.mean"),
+        ("This is well known [@nesterov].", "nesterov"),
+    ],
+)
+def test_a_draft_with_an_invention_never_becomes_a_pdf(conduct, tmp_path, sentence, named):
+    study = Study(paper=lambda request: study.paper(request, sentence))
+    with pytest.raises(labwright.RunFailed, match=named):
+        conduct(study)
+
+    assert not list((tmp_path / "run").rglob("*.pdf"))
+    assert labwright.status(tmp_path / "run").stage == "paper_draft"
+
+
+def test_faults_go_back_to_the_writer_and_the_mended_paper_is_whole(conduct):
+    broken = "$$\\begin{aligned} a &= b$$\n\n## Outlook\n\n## Coda\n\nThe end."
+    mended = "For α in ℝ, the share (%) of a_b stays put."
+
+    def writer(request):
+        if request.turn == 2:
+            return calls(("edit_paper", {"edits": [{"old": broken, "new": mended}]}))
+        return study.paper(request, broken)
+
+    study = Study(paper=writer)
+    result = conduct(study)
+
+    told = study.requests["paper"][1].results[0]
+    assert "aligned" in told
+    assert "Outlook" in told
+    assert mended in pdf_text(result.paper)
+
+
+def test_a_work_cited_from_memory_is_refused_at_any_stage(conduct, tmp_path):
+    def recalled(kind, field):
+        def reply(request):
+            answer = getattr(study, kind)(request)
+            return answer | {field: "As Quillfeather et al. (2019) showed."} if request.turn == 1 else answer
+
+        return reply
+
+    fields = {"brief": "goal", "argument": "argument", "theory": "theory", "design": "rationale"}
+    study = Study(**{kind: recalled(kind, field) for kind, field in fields.items()})
+    conduct(study, to_stage="experiment_design")
+
+    for kind in fields:
+        assert "Quillfeather et al" in study.requests[kind][1].messages[-1]
+    kept = [path for path in (tmp_path / "run").glob("stage-*/*") if path.is_file()]
+    assert tmp_path / "run/stage-09/experiment_plan.json" in kept
+    assert not any("Quillfeather" in path.read_text(encoding="utf-8") for path in kept)
+
+
+def test_invented_authors_quotations_and_values_are_refused(conduct, tmp_path):
+    def shortlist(request):
+        answer = study.shortlist(request)
+        answer["decisions"][0]["source"]["authors"] += ["B. Nobody"] * (request.turn == 1)
+        return answer
+
+    def reading(request):
+        answer = study.reading(request)
+        answer["evidence"][0] |= {1: {"quote": QUOTE.replace("37", "73")}, 2: {"value": 3.7}}.get(request.turn, {})
+        return answer
+
+    study = Study(shortlist=shortlist, reading=reading)
+    conduct(study, papers=write_pdf(tmp_path / "ball.pdf"), to_stage=6)
+
+    assert "B. Nobody" in study.requests["shortlist"][1].messages[-1]
+    sheet = read_json(tmp_path / "run/stage-06/evidence_sheet.json")
+    assert {(item["quote"], item["value"], item["page"]) for item in sheet} == {(QUOTE, 37, 1)}
+
+
+def test_a_false_claim_holds_the_pdf_back_until_it_is_mended(conduct, tmp_path):
+    false = "Momentum raises the loss."
+
+    def checker(request):
+        answer = study.claims(request)
+        for line in request.text.splitlines():
+            if line.endswith(false):
+                number = int(line.split()[0][1:])
+                answer["none"].remove(number)
+                test = "main.heavy_ball.loss.mean > main.sgd.loss.mean"
+                answer["claims"].append({"s": number, "kind": "comparison", "test": test})
+        return answer
+
+    study = Study(paper=lambda request: study.paper(request, false), claims=checker)
+    with pytest.raises(labwright.RunFailed, match="Momentum raises the loss"):
+        conduct(study)
+    assert not list((tmp_path / "run").rglob("*.pdf"))
+    assert study.started["claims"] == 1
+
+    assert false not in pdf_text(conduct(Study()).paper)
+
+
+def test_an_unsupported_citation_sends_its_sentence_back(conduct, tmp_path):
+    better = "Earlier work counted the steps [@ball]."
+
+    def writer(request):
+        if "does not support" in request.text and request.turn == 1:
+            assert not (tmp_path / "run/deliverables/paper.pdf").exists()
+            return calls(("edit_paper", {"edits": [{"old": CITING, "new": better}]}))
+        return None
+
+    refusal = {"citations": [{"number": 1, "supported": False, "reason": "It says no such thing."}]}
+    study = Study(paper=writer, citations=lambda request: refusal if "saves steps" in request.text else None)
+    result = conduct(study, papers=write_pdf(tmp_path / "ball.pdf"))
+
+    assert "Earlier work counted the steps" in pdf_text(result.paper)
+    assert not read_json(tmp_path / "run/stage-23_v1/verification_report.json")["passed"]
+
+
+def test_a_question_that_needs_no_experiment_gets_a_review(conduct, tmp_path):
+    text = paper("They saved [[ball.saving]]% of the steps [@ball].")
+    study = Study(
+        brief=lambda request: study.brief(request, kind="review"),
+        paper=lambda request: calls(("write_paper", {"text": text})) if request.turn == 1 else None,
+    )
+    result = conduct(study, "What is known about momentum?", papers=write_pdf(tmp_path / "ball.pdf"))
+
+    assert "No experiment was run" in pdf_text(result.paper)
+    stages = {int(path.name[6:]) for path in result.folder.glob("stage-*")}
+    assert stages == {*range(1, 9), *range(16, 24)}
+    assert not (result.folder / "trials").exists()
+
+
+def test_a_review_with_nothing_to_review_stops_and_says_so(conduct):
+    study = Study(brief=lambda request: study.brief(request, kind="review"))
+    with pytest.raises(labwright.RunFailed, match="--papers"):
+        conduct(study)
+
+
+def test_supplied_results_are_written_up_and_marked_as_supplied(conduct, tmp_path):
+    table = tmp_path / "mine.csv"
+    table.write_text("condition;seed;loss\n" + "".join(f"sgd;{s};2,{s}5\nball;{s};1,{s * s}\n" for s in range(4)))
+    results = (
+        "It is [[sgd.loss.mean | .2f]].\n\n$$L = x^2$$\n\n![Loss.](fig:results.loss)\n\n![All.](tbl:results.summary)"
+    )
+    study = Study(paper=lambda request: study.paper(request, results=results))
+
+    result = conduct(study, results=table, baseline="SGD")
+
+    text = pdf_text(result.paper)
+    assert "It is 2.20." in text
+    assert "supplied by the user, in mine.csv" in text
+    assert not study.started["code"]
