@@ -52,7 +52,7 @@ class LatexWriter(Writer):
 
     def jump(self, text: str, anchor: str) -> list[Node]:
         if anchor.startswith("ref-"):
-            return [self.raw(rf"\hyperlink{{{anchor}}}{{{text}}}")]
+            return [self.raw(rf"\protect\hyperlink{{{anchor}}}{{{text}}}")]
         return [self.raw(rf"{text.split()[0]}~\ref{{{anchor}}}")]
 
     def heading(self, level: int, label: str, title: list[Node]) -> list[Node]:

@@ -24,7 +24,9 @@ class PdfWriter(Writer):
         return typeset(source, {chart.path: chart.content for chart in self.paper.charts.values()})
 
     def text(self, text: str) -> list[Node]:
-        return [self.raw(f"#{quote(breakable(clean(text), _LONGEST_IN_PROSE))};")]
+        # A leading space is left to the markup, which drops it after an equation.
+        space = [self.raw(" ")] if text.startswith(" ") else []
+        return [*space, self.raw(f"#{quote(breakable(clean(text).lstrip(' '), _LONGEST_IN_PROSE))};")]
 
     def cell(self, text: str) -> list[Node]:
         return [self.raw(f"#{quote(breakable(text))};")]
