@@ -34,6 +34,7 @@ _STATISTICS = {
         "range",
         "mean",
     },
+    r"Δ|differen|\bgap|\bgain|improvement": {"mean", *DIFFERENCES},
     _SD: {"sd", "diff_sd"},
     _SEM: {"sem", "diff_sem"},
 }
@@ -139,7 +140,7 @@ def cued_statistics(number: Number, previous: set[str] | None, context: str) -> 
             rf"(?:[a-z]+\s+){{0,2}}(?:(?:{_REPLICATES})\b(?!\s+(?:per|in each)\b)|(?:per|in each)\s+{_GROUP})"
         )
         if counted or previous == {"wins"}:
-            return {"n"}
+            return {"n"} if counted else {"n", "wins"}
     opens = says(_INTERVAL, number.before) or (says(_INTERVAL, context) and number.follows(r"[\[(]"))
     if (opens and number.precedes(_JOINED)) or (previous == BOUNDS and re.match(_JOINED, number.before)):
         return BOUNDS

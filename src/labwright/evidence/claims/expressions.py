@@ -33,8 +33,8 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
 }
-_FUNCTIONS: dict[str, Callable[..., Any]] = {"abs": abs, "min": min, "max": max} | {
-    name: getattr(math, name) for name in ("sqrt", "exp", "log", "log2", "log10")
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    function.__name__: function for function in (abs, min, max, math.sqrt, math.exp, math.log, math.log2, math.log10)
 }
 
 

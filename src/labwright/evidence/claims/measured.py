@@ -52,7 +52,7 @@ class Measured:
         return not in_percent and bool(self.frame[metric].abs().max() <= 1)
 
     def _values(self, group: Group) -> pd.Series:
-        rows = self.rows[group.cell].get(group.condition, [])
+        rows = self.rows[group.cell].get(group.condition, slice(0))
         values = self.frame[group.metric].iloc[rows]
         return (values.set_axis(self.frame["seed"].iloc[rows]) if "seed" in self.frame else values).dropna()
 

@@ -25,6 +25,7 @@ _MARKUP = [
         (r"\\(?:leq?|lt|textless)\b|&lt;|≤|<=", "<"),
         (r"\\(?:geq?|gt|textgreater)\b|&gt;|≥|>=", ">"),
         (r"\\(?:approx|sim)\b|(?<!\S)~(?=\d)", "≈"),
+        (r"\\Delta\b", "Δ"),
         (r"\\percent\b|\\%", "%"),
         (r"---|—|~|\\[,;:! ]|\}\{", " "),
         (r"--|[−–]", "-"),
@@ -105,5 +106,10 @@ class Names:
 
 def _among(words: set[str], said: set[str]) -> set[str]:
     """The words that were said, in some form: "accurate" and "accuracies" for accuracy, "accuracy" for acc."""
-    stems = {word: word if len(word) < 6 else word[:-2] for word in words if len(word) > 2 and word.isalpha()}
+    stems = {word: word if len(word) < 6 else word[:-2] for word in words if word.isalpha() and not _is_whole(word)}
     return words & said | {word for word, stem in stems.items() if any(other.startswith(stem) for other in said)}
+
+
+def _is_whole(word: str) -> bool:
+    """A word whose longer forms mean something else: "times" is no time."""
+    return len(word) < 3 or word in ("time", "per", "for", "the", "net")

@@ -8,7 +8,7 @@ from itertools import product
 from labwright.evidence.claims import cues
 from labwright.evidence.claims.cues import Number, says
 from labwright.evidence.claims.measured import Cell, Group, Measured
-from labwright.evidence.claims.names import Names, key, plain
+from labwright.evidence.claims.names import METRIC, Names, key, plain
 from labwright.evidence.claims.passages import Passage
 from labwright.evidence.claims.records import ClaimReport, Finding
 from labwright.evidence.printing import print_number
@@ -19,6 +19,7 @@ MAX_GROUPS = 200
 _UNCUED = {"mean", "median", "min", "max", "range", "sd", "sem", *cues.DIFFERENCES}
 _UNSCALED = {"p", "n", "wins", "ratio"}
 _OTHER_WORK = r"\bet\s+al\b|\b(?:previous|prior|earlier|published)\w*\s+(?:work|stud|report|trial)|literature"
+_CITATION = r"\[\d+[\d,\s-]*\]|[a-z],?\s\(?(?:19|20)\d\d\)"
 _OTHER_TESTS = r"wilcoxon|whitney|anova|permutation|bootstrap|holm|bonferroni|tukey|adjusted|corrected|correlat|regress"
 _A_FALL = r"reduc|decreas|declin|lower|\bdrop|\bf[ae]ll|\blos[st]|\bby\b|\bcut"
 
@@ -54,8 +55,8 @@ def check_numbers(passages: Sequence[Passage], measured: Measured) -> ClaimRepor
     for passage in passages:
         if passage.cells:
             checker.row(passage)
-        elif not passage.heading:
-            checker.sentence(passage, plain(passage.text))
+        elif not passage.is_a_label:
+            checker.sentence(passage, plain(passage.text.lstrip("0123456789.") if passage.heading else passage.text))
     return checker.report
 
 
@@ -77,18 +78,19 @@ class _Checker:
         for title, cell, label in zip(header, cells, is_label, strict=False):
             if not label:
                 lead = f"{labels} ; {title}: "
-                self.sentence(passage, lead + cell, len(lead), f"{' ; '.join(header)} ; {plain(passage.caption)}")
+                self.sentence(passage, lead + cell, len(lead), " ; ".join(header))
 
-    def sentence(self, passage: Passage, text: str, start: int = 0, around: str = "") -> None:
-        named, wider = self.names.find(text), self.names.find(around)
+    def sentence(self, passage: Passage, text: str, start: int = 0, header: str = "") -> None:
+        caption = plain(passage.caption)
+        named, wider = self.names.find(text), self.names.find(f"{header} ; {caption}")
         rivals = cues.rivals(named)
         # In "it gains 5 points over B", the subject may be any condition.
         conditions = [] if len(rivals) == len(named.conditions) else [*named.conditions.values()]
-        context = f"{named.text} {plain(passage.caption)}"
+        context = f"{named.text} {caption}"
         scope = Scope(
-            self._cells(f"{text} {around}"),
+            self._cells(f"{text} {caption}"),
             list(dict.fromkeys(conditions or wider.conditions.values())),
-            named.metrics or wider.metrics,
+            named.metrics or self.names.find(caption).metrics,
             context,
             rivals,
         )
@@ -164,77 +166,88 @@ class _Checker:
         return counts | {self.measured.alone(group, 0.95).get("n", 0) for group in self._groups(scope)}
 
     def _matches(self, number: Number, cued: set[str] | None, scope: Scope) -> list[Candidate]:
-        if cued == {"n"}:
+        if cued and "n" in cued:
             counted = number.printed.value in self._counts(scope)
             return [Candidate("n", number.printed.value, Group((), "", ""))] * counted
         if not scope.conditions and not scope.metrics:
             return []
-        return [found for found in self._candidates(number, cued, scope) if self._fits(number, found, scope.context)]
+        return [found for found in self._candidates(number, cued, scope) if self._fits(number, found, scope)]
 
-    def _fits(self, number: Number, candidate: Candidate, context: str) -> bool:
+    def _fits(self, number: Number, candidate: Candidate, scope: Scope) -> bool:
         printed, value = number.printed, candidate.value
         if candidate.statistic == "p" and number.follows("[<>]"):
             return value < printed.value if number.follows("<") else value > printed.value
         if number.is_rough:
             printed = replace(printed, step=2 * printed.step * (10 if printed.value % 10 == 0 else 1))
-        if candidate.statistic == "change":
-            scales = [1.0] if says(r"%|percent", context) else []
-        elif candidate.statistic in _UNSCALED:
-            scales = [100 if printed.percent else 1]
-        elif self.measured.is_fraction(candidate.group.metric):
-            scales = [100] if printed.percent else [1, 100]
-        else:
-            # A paper may give milliseconds as seconds.
-            scales = [1, 1e3, 1e-3, 1e-6] if printed.figures > 1 and number.precedes(r"[^\W\d]") else [1]
-        unsigned = candidate.statistic == "change" or says(_A_FALL, context)
+        unsigned = candidate.statistic == "change" or says(_A_FALL, scope.context)
         values = (value, abs(value)) if unsigned else (value,)
-        return any(printed.fits(value * scale) for value, scale in product(values, scales))
+        return any(printed.fits(value * scale) for value in values for scale in self._scales(number, candidate, scope))
+
+    def _scales(self, number: Number, candidate: Candidate, scope: Scope) -> list[float]:
+        """What a statistic may have been multiplied by before it was printed."""
+        if candidate.statistic == "change":
+            return [1] if says(r"%|percent", scope.context) else []
+        if candidate.statistic in _UNSCALED:
+            return [100 if number.printed.percent else 1]
+        if self.measured.is_fraction(candidate.group.metric):
+            return [100] if number.printed.percent else [1, 100]
+        # A paper may give milliseconds as seconds.
+        return [1, 1e3, 1e-3, 1e-6] if number.printed.figures > 1 and number.precedes(r"[^\W\d]") else [1]
 
     def _doubt(self, number: Number, cued: set[str] | None, scope: Scope) -> str | None:
         """Why a number that matches nothing may yet be honest. Without such a reason it is a finding."""
-        if says(_OTHER_WORK, scope.context):
+        if says(_OTHER_WORK, scope.context) or (not scope.conditions and says(_CITATION, scope.context)):
             return "may be another study's"
-        if cued == {"n"}:
-            return None
+        if cued and cued <= {"n", "wins"}:
+            is_wins = cued == {"wins"} and len(scope.conditions) > 1 and scope.metrics
+            is_runs = cued == {"n"} and not says(r"bootstrap|permutation|search|tuning|pilot", scope.context)
+            return None if is_wins or is_runs else "may count something else"
         if not scope.conditions and not scope.metrics:
             return "stands with no name of a condition or a metric"
         if not any(self._candidates(number, cued, scope)):
             return "fits too many groups, or none that the table can compute it for"
+        if cued == {"p"} and number.is_a_limit and not scope.conditions:
+            return "may be a threshold and not a result"
         if cued in ({"p"}, cues.BOUNDS):
             return "comes from a test that is not computed here" if says(_OTHER_TESTS, scope.context) else None
         if number.is_a_limit:
             return "is a limit and not a value"
-        if cued == {"wins"}:
-            return None if len(scope.conditions) > 1 and scope.metrics else "may count something else"
         if number.is_beside_a_metric or number.follows("±") or number.precedes("±"):
             return None
         precise = number.printed.figures > 2 and number.printed.step < 1
         signs = [
             precise or number.printed.percent,
             self._is_near(number, scope),
-            bool(scope.conditions and scope.metrics),
+            bool(scope.conditions) and METRIC in scope.context,
         ]
-        is_result = sum(signs) + (cued is not None and "min" not in cued) > 1 and not number.is_a_setting
+        is_result = (
+            sum(signs) + bool(cued and scope.metrics and not number.follows("from|between")) > 1
+            and not number.is_a_setting
+        )
         return None if is_result else "may be a setting and not a result"
 
     def _is_near(self, number: Number, scope: Scope) -> bool:
         """Whether it is of the size of the values that it would describe."""
         sizes = [abs(number.printed.value) / (100 if number.printed.percent else 1), abs(number.printed.value)]
         means = [abs(self.measured.alone(group, 0.95).get("mean", 0)) for group in self._groups(scope)]
-        return any(mean / 1.5 < size < mean * 1.5 for mean, size in product(means, sizes))
+        factor = 1.5 if scope.metrics else 1.25
+        return any(mean / factor < size < mean * factor for mean, size in product(means, sizes))
 
     def _explain(self, number: Number, cued: set[str] | None, scope: Scope) -> str:
-        text = number.printed.text
+        printed = number.printed
         if cued == {"n"}:
             totals = ", ".join(f"{count} {name}" for name, count in self.measured.totals().items() if name != "cells")
-            return f"{text} is no count of the table, which has {totals.replace('_', ' ')}"
-        candidates = list(self._candidates(number, cued, scope))
-        is_level = number.condition or (not number.follows(r"\bby") and self._is_near(number, scope))
-        likely = [found for found in candidates if (found.statistic == "mean") == bool(is_level)] or candidates
-        shown = "; ".join(
-            list(dict.fromkeys(str(found) for found in likely if not found.other or found.value >= 0))[:3]
-        )
-        return f"{text} is no statistic of what it names, at that precision ({shown or likely[0]})"
+            return f"{printed.text} is no count of the table, which has {totals.replace('_', ' ')}"
+
+        is_level = number.follows("±") or (self._is_near(number, scope) and not number.follows(r"\bby"))
+
+        def distance(found: Candidate) -> tuple[bool, bool, float]:
+            gap = min(abs(found.value * scale - printed.value) for scale in self._scales(number, found, scope) or [1])
+            is_plain = cued is not None or found.statistic in ("mean", *cues.DIFFERENCES)
+            return is_level == bool(found.other), not is_plain, gap
+
+        nearest = min(self._candidates(number, cued, scope), key=distance)
+        return f"{printed.text} is no statistic of what it names, at that precision ({nearest})"
 
 
 def _wider(scope: Scope, hits: Sequence[Candidate]) -> Iterator[Scope]:

@@ -46,6 +46,11 @@ class Passage:
     caption: str = ""
 
     @property
+    def is_a_label(self) -> bool:
+        """A heading that is too short to state a result."""
+        return self.heading and len(self.text.split()) < 5
+
+    @property
     def flat(self) -> str:
         return " ".join(self.text.split())
 

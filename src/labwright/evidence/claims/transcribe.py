@@ -47,7 +47,9 @@ class Transcriber:
     async def check(self, known: MutableMapping[str, Any], version: str = "") -> ClaimReport:
         """Ask about the sentences that `known` lacks for this version of the study, and decide them all."""
         keys = {
-            number: self._key(number, version) for number, passage in enumerate(self.passages, 1) if not passage.heading
+            number: self._key(number, version)
+            for number, passage in enumerate(self.passages, 1)
+            if not passage.is_a_label
         }
         entries = {number: Entry.model_validate(known[key]) for number, key in keys.items() if key in known}
         new = [number for number in keys if number not in entries]
@@ -94,7 +96,7 @@ class Transcriber:
         for _, group in groupby(enumerate(self.passages, 1), key=lambda item: (item[1].block, item[1].heading)):
             block = dict(group)
             first = next(iter(block.values()))
-            if first.heading:
+            if first.heading and not wanted & block.keys():
                 lines.append(f"### {first.flat}")
             elif wanted & block.keys():
                 lines += [f"(table header) {' | '.join(first.header)}"] if first.header else []

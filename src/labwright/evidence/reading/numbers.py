@@ -1,7 +1,7 @@
 """Columns of text as numbers. A comma or a point is read one way only where the table itself settles it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,26 +23,36 @@ _READINGS = {
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-def read_numbers(sheet: Sheet, columns: Mapping[str, Sequence[str]], lenient: Sequence[str]) -> dict[str, Floats]:
-    """The columns that hold numbers, NaN where one is missing. The lenient ones may mix numbers with text."""
+def read_numbers(
+    sheet: Sheet, columns: Mapping[str, Sequence[str]], may_mix: Callable[[str], bool]
+) -> dict[str, Floats]:
+    """The columns that hold numbers, NaN where one is missing. One that may mix in text, and does, is left out."""
     plain = {name: values for name, cells in columns.items() if (values := _plain(cells)) is not None}
+    rest = {name: cells for name, cells in columns.items() if name not in plain}
+    commas = {name: values for name, cells in rest.items() if (values := _plain_with_commas(cells)) is not None}
     written = {
         name: tidied
-        for name, cells in columns.items()
-        if name not in plain and (tidied := _tidy(sheet, name, cells, name in lenient))
+        for name, cells in rest.items()
+        if name not in commas and (tidied := _tidy(sheet, name, cells, may_mix(name)))
     }
-    if not written:
+    if not written and not commas and sheet.delimiter != ";":
         return plain
-    # Where commas are about, 1.234 is no longer plain.
-    for name in plain:
+    # Semicolons and commas hint at a locale in which 1.234 is a thousand and more.
+    pointed = [name for name in plain if any("." in cell for cell in columns[name])]
+    for name in pointed:
         if all(_EITHER.fullmatch(cell) or "." not in cell for cell in columns[name]):
             written[name] = _tidy(sheet, name, columns[name], lenient=False)
     marks = {name: _decimal_marks(cells) for name, cells in written.items()}
-    settled = {mark for found in marks.values() for mark in found} | ({"."} if plain.keys() - written.keys() else set())
+    settled = {mark for found in marks.values() for mark in found} | {"." for name in pointed if name not in written}
+    settled |= {"," for _ in commas}
+    if "," in settled:
+        sheet.notes.append("The table has decimal commas.")
     grouped = any("," in cell and "." in cell for cells in written.values() for cell in cells)
-    return plain | {
-        name: _convert(sheet, name, cells, marks[name], settled, grouped) for name, cells in written.items() if cells
-    }
+    return (
+        plain
+        | commas
+        | {name: _convert(sheet, name, cells, marks[name], settled, grouped) for name, cells in written.items()}
+    )
 
 
 def _plain(cells: Sequence[str]) -> Floats | None:
@@ -52,6 +62,13 @@ def _plain(cells: Sequence[str]) -> Floats | None:
         return None
     # Python reads 2024_01 as a number, which no spreadsheet does.
     return None if "_" in "".join(cells) else values
+
+
+def _plain_with_commas(cells: Sequence[str]) -> Floats | None:
+    """The quick way through a column whose only oddity is a comma that must be a decimal mark."""
+    if "." in "".join(cells) or all(_EITHER.fullmatch(cell) or "," not in cell for cell in cells):
+        return None
+    return _plain([cell.replace(",", ".") for cell in cells])
 
 
 def _is_number(cell: str) -> bool:
@@ -104,7 +121,8 @@ def _convert(
             "have different decimal marks.",
             "Use one decimal mark throughout.",
         )
-    mark = "," if set(marks or settled) == {","} else "."
+    unsettled = sheet.delimiter == ";" and not settled
+    mark = "," if set(marks or settled) == {","} or (unsettled and any("." in cell for cell in cells)) else "."
     group = "." if mark == "," else ","
     if not grouped and not any(cell.count(group) > 1 for cell in cells):
         for row, cell in enumerate(cells):
@@ -113,9 +131,7 @@ def _convert(
                     row,
                     f"{cell!r} in the column {name!r} is ambiguous: it may be {cell.replace(group, '')} "
                     f"or {cell.replace(group, '.')}.",
-                    "Write the numbers with a decimal point and no thousands separator.",
+                    "Leave out thousands separators, add a zero to such a decimal, or save the table as xlsx.",
                 )
-    if mark == "," and any(mark in cell for cell in cells):
-        sheet.notes.append(f"The commas in the column {name!r} were read as decimal marks.")
     plain = str.maketrans({group: None, " ": None, mark: "."})
     return np.array([float(cell.translate(plain)) if cell else np.nan for cell in cells])

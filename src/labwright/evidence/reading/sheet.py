@@ -56,12 +56,16 @@ def read_sheet(path: Path) -> Sheet:
     if suffix in _WORKBOOKS:
         return _workbook(path, content)
     text = decode(path, content)
+    if not text.strip():
+        raise BadInput(f"{path} is empty.")
     return _json(path, text) if suffix in (".json", ".jsonl") else _delimited(path, text)
 
 
 def decode(path: Path, content: bytes) -> str:
     """The text of a file that a person saved."""
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"], threshold=1).best()
+    matches = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False)
+    # Nearly any bytes are cp1252, and a short table gives the library too little to rank by.
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None:
         raise BadInput(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.", "Save it as UTF-8.")
     return str(match).removeprefix("\ufeff")
@@ -78,8 +82,6 @@ def _is_header(cells: Iterable[str]) -> bool:
 
 
 def _no_header(path: Path, start: str) -> BadInput:
-    if not start.strip():
-        return BadInput(f"{path} is empty.")
     return BadInput(
         f"{path} has no header with a `condition` column and a metric. It begins {start.strip()[:80]!r}.", _NAME_IT
     )
@@ -140,7 +142,8 @@ def _json(path: Path, text: str) -> Sheet:
         else:
             content = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid JSON: {error}.", "One object a line needs the suffix .jsonl.") from error
+        remedy = "One object a line needs the suffix .jsonl." if str(error).startswith("Extra data") else ""
+        raise BadInput(f"{path} is not valid JSON: {error}.", remedy) from error
     if isinstance(content, dict):
         lists = [value for value in content.values() if isinstance(value, list)]
         content = lists[0] if len(lists) == 1 else None

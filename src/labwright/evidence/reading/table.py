@@ -44,20 +44,22 @@ def read_results(path: Path, by: Sequence[str] = ()) -> ResultsTable:
     columns = _named_columns(sheet)
     own = tuple(columns)[:4] == KEYS
     cells = _find_columns(path, columns, by)
-    measured = {name: column for name, column in columns.items() if name == "seed" or name not in KEYS}
-    numbers = read_numbers(sheet, measured, lenient=["seed", *cells, *(measured if own else ())])
-    if "seed" in numbers and np.isnan(numbers["seed"]).all() and not own:
-        del columns["seed"]
-    labels = {
-        name: _labels(sheet, name, columns[name], numbers.get(name)) for name in (*KEYS, *cells) if name in columns
-    }
-    keys = pd.DataFrame(labels)
+    keys = _keys(sheet, {name: columns[name] for name in (*KEYS, *cells) if name in columns}, own)
     _require_labels(sheet, keys, own)
     _refuse_repeats(sheet, keys, columns)
-    metrics = _metrics(sheet, {name: columns[name] for name in measured if name not in (*KEYS, *cells)}, numbers)
+    groups = keys.groupby([name for name in keys if name not in ("seed", "status")], dropna=False).ngroup()
+    measured = {name: column for name, column in columns.items() if name not in (*KEYS, *cells)}
+
+    def is_parameter(name: str) -> bool:
+        return own and len(set(zip(groups, measured[name], strict=True))) == groups.nunique()
+
+    numbers = read_numbers(sheet, measured, may_mix=is_parameter)
+    metrics = _metrics(sheet, measured, numbers)
     values = pd.DataFrame(np.column_stack([numbers[name] for name in metrics]), columns=metrics)
     if own:
-        values = _without_parameters(sheet, keys, values)
+        values = _without_parameters(sheet, groups, values)
+    else:
+        _refuse_a_total(sheet, keys["condition"])
     if "status" in keys:
         keys["status"] = _statuses(sheet, keys["status"])
         values.loc[keys["status"] != "ok"] = np.nan
@@ -98,6 +100,14 @@ def _find_columns(path: Path, columns: Iterable[str], wanted: Sequence[str]) -> 
         if _fold(name) not in choices:
             raise BadInput(f"{path} has no column {name!r} for --by.", f"Choose from: {_listed(choices.values())}.")
     return list(dict.fromkeys(choices[_fold(name)] for name in wanted if _fold(name) != "experiment"))
+
+
+def _keys(sheet: Sheet, columns: dict[str, list[str]], own: bool) -> pd.DataFrame:
+    if not own and "seed" in columns and MISSING.issuperset(columns["seed"]):
+        del columns["seed"]
+    numeric = {name: cells for name, cells in columns.items() if name == "seed" or name not in KEYS}
+    numbers = read_numbers(sheet, numeric, may_mix=lambda _: True)
+    return pd.DataFrame({name: _labels(sheet, name, cells, numbers.get(name)) for name, cells in columns.items()})
 
 
 def _labels(sheet: Sheet, name: str, cells: list[str], numbers: Floats | None) -> pd.Series:
@@ -150,6 +160,14 @@ def _refuse_repeats(sheet: Sheet, keys: pd.DataFrame, columns: dict[str, list[st
         )
 
 
+def _refuse_a_total(sheet: Sheet, conditions: pd.Series) -> None:
+    """A method may be called "mean", but then it has as many rows as the others."""
+    last = conditions.iloc[-1]
+    words = "(grand )?totals?|sum" + ("|means?|average|overall" if conditions.duplicated().any() else "")
+    if re.fullmatch(f"({words}):?", _fold(last)) and (conditions == last).sum() == 1:
+        raise sheet.fault(-1, f"{last!r} looks like a summary of the rows above.", "Remove the row, or rename it.")
+
+
 def _metrics(sheet: Sheet, columns: dict[str, list[str]], numbers: dict[str, Floats]) -> list[str]:
     metrics = []
     ignored = []
@@ -170,16 +188,14 @@ def _metrics(sheet: Sheet, columns: dict[str, list[str]], numbers: dict[str, Flo
     return metrics
 
 
-def _without_parameters(sheet: Sheet, keys: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
-    """Parameters come before the metrics, and never vary between seeds. With no variation at all, none can be told."""
-    cells = keys.groupby([name for name in keys if name not in ("seed", "status")], dropna=False).ngroup()
-    groups = values.groupby(cells)
-    first = int((groups.max() > groups.min()).any().argmax())
-    if first:
-        sheet.notes.append(
-            f"Constant within each condition, so read as parameters and not metrics: {_listed(values.columns[:first])}."
-        )
-    return values.iloc[:, first:].copy()
+def _without_parameters(sheet: Sheet, groups: pd.Series, values: pd.DataFrame) -> pd.DataFrame:
+    """Parameters come before the metrics, and never vary between seeds. Without replicates none can be told."""
+    grouped = values.groupby(groups)
+    before_the_metrics = np.arange(values.shape[1]) < (grouped.max() > grouped.min()).any().argmax()
+    parameters = values.columns[before_the_metrics & (grouped.count() > 1).any()]
+    if len(parameters):
+        sheet.notes.append(f"Constant within each condition, so read as parameters: {_listed(parameters)}.")
+    return values.drop(columns=parameters)
 
 
 def _statuses(sheet: Sheet, written: pd.Series) -> pd.Series:
