@@ -2,7 +2,8 @@
 
     python benchmarks/analyze_scaling.py
 
-Times are the least CPU time of two calls, without start-up. It exits 1 if ten times the rows take over 12 times as long.
+A time is the lesser CPU time of two calls, without start-up.
+It exits 1 if ten times the rows take over 12 times as long.
 """
 
 import json

@@ -1,143 +1,135 @@
 """False positives, coverage and power of Labwright's tests, by seeded simulation.
 
-    python benchmarks/error_rates.py [--runs 20000]
+    python benchmarks/error_rates.py
 
 It exits 1 if, on normal data, a t test's false positives pass 6% or its coverage leaves 93-97%, or if five rounds on a
 null effect give more than 6% false discoveries.
 """
 
-import argparse
 import sys
+from functools import partial
 
 import numpy as np
 
-from labwright.evidence.stats.decisions import Claim, at_least, decide, level
-from labwright.evidence.stats.means import difference_of
+from labwright.evidence.stats.decisions import Claim, Support, at_least, decide, level
+from labwright.evidence.stats.means import mean_of
 from labwright.evidence.stats.series import diebold_mariano, sharpe_ratio
+from labwright.evidence.stats.student import Moments, one_sample, welch
 
+RUNS = 20_000
 SIZES = (3, 5, 10, 30)
-HIGHER = Claim("higher")
+random = np.random.default_rng(0)
 
 
-def normal(random, n):
-    return random.normal(size=n)
+def normal(shape):
+    return random.normal(size=shape)
 
 
-def skewed(random, n):
+def skewed(shape):
     """Exponential, with mean 0, SD 1 and skewness 2."""
-    return random.exponential(size=n) - 1
+    return random.exponential(size=shape) - 1
 
 
-def study(random, n, noise=normal, *, paired=True, ratio=1, effect=0, method="t"):
-    """The treatment's noise is `ratio` times the baseline's. Paired conditions also share a term for each seed."""
-    shared = random.normal(size=n) if paired else 0
-    treatment, baseline = shared + ratio * noise(random, n) + effect, shared + noise(random, n)
-    return difference_of(dict(enumerate(treatment)), dict(enumerate(baseline, 0 if paired else n)), method)
+def studies(n, noise=normal, *, paired=True, ratio=1, effect=0):
+    """RUNS studies at once. The treatment's noise is `ratio` times the baseline's; a seed adds a term to both."""
+    shared = normal((n, RUNS)) if paired else 0
+    treatment, baseline = shared + ratio * noise((n, RUNS)) + effect, shared + noise((n, RUNS))
+    return (
+        one_sample(Moments.of(treatment - baseline)) if paired else welch(Moments.of(treatment), Moments.of(baseline))
+    )
 
 
-def rates(runs, infer):
-    """The percent of verdicts, either way, and of intervals that hold the true effect of 0."""
-    random = np.random.default_rng(0)
-    false = covered = 0
-    for _ in range(runs):
-        inference = infer(random)
-        [(verdict, _)] = decide([HIGHER.weigh(inference)], level(1, 1))
-        false += verdict != "inconclusive"
-        covered += inference.ci[0] <= 0 <= inference.ci[1]
-    return 100 * false / runs, 100 * covered / runs
+def supports(student):
+    """For the claim that the treatment is higher."""
+    below, above = student.tails(0)
+    return list(map(Support, above.tolist(), below.tolist()))
 
 
-def discover(runs, n, rounds, effect, noise=normal):
-    """Try again on fresh seeds until a round supports the hypothesis. The percent supported, and with any verdict."""
-    random = np.random.default_rng(0)
-    supported = decided = 0
-    for _ in range(runs):
-        verdicts = set()
-        for number in range(1, rounds + 1):
-            support = HIGHER.weigh(study(random, n, noise, effect=effect))
-            verdicts.add(decide([support], level(number, rounds))[0][0])
-            if "supported" in verdicts:
-                break
-        supported += "supported" in verdicts
-        decided += verdicts != {"inconclusive"}
-    return 100 * supported / runs, 100 * decided / runs
+def verdict(support, number=1, rounds=1):
+    return decide([support], level(number, rounds))[0][0]
 
 
-def forecasts(random, n, horizon, overlap):
-    """Two equally good forecasts. With `overlap`, each error is the sum of the shocks within the horizon."""
-    window = np.ones(horizon if overlap else 1)
-    losses = (np.convolve(random.normal(size=n + len(window) - 1), window, "valid") ** 2 for _ in range(2))
-    return diebold_mariano(*losses, horizon)
-
-
-def two_of_three(runs):
-    """The hardest null: one real effect, and two that are none."""
-    random = np.random.default_rng(0)
-    supports = (at_least(2, [HIGHER.weigh(study(random, 10, effect=e)) for e in (9, 0, 0)]) for _ in range(runs))
-    return 100 * sum(decide([support], level(1, 1))[0][0] == "supported" for support in supports) / runs
+def percent(flags):
+    return 100 * np.mean(flags)
 
 
 def row(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def t_tests(runs):
+def t_tests():
     held = True
     row("False positives / coverage, %", *(f"n = {n}" for n in SIZES))
     for noise in (normal, skewed):
         for paired, ratio in ((True, 1), (True, 4), (False, 1), (False, 2), (False, 4)):
-            design = {"noise": noise, "paired": paired, "ratio": ratio}
-            found = [rates(runs, lambda random, n=n, design=design: study(random, n, **design)) for n in SIZES]
-            name = f"{noise.__name__}, {'paired' if paired else 'Welch'}, SD ratio {ratio}"
-            row(name, *(f"{false:.1f} / {covered:.1f}" for false, covered in found))
-            held &= noise is skewed or all(false <= 6 and 93 <= covered <= 97 for false, covered in found)
+            cells = []
+            for n in SIZES:
+                student = studies(n, noise, paired=paired, ratio=ratio)
+                low, high = student.interval
+                false, covered = percent(student.p <= level(1, 1)), percent((low <= 0) & (high >= 0))
+                held &= noise is skewed or (false <= 6 and 93 <= covered <= 97)
+                cells.append(f"{false:.1f} / {covered:.1f}")
+            row(f"{noise.__name__}, {'paired' if paired else 'Welch'}, SD ratio {ratio}", *cells)
     return held
 
 
-def budget(runs):
-    row("Rounds, %", *(f"n = {n}" for n in SIZES))
-    null = [discover(runs, n, 5, 0) for n in SIZES]
-    row("null, five rounds: supported / any verdict", *(f"{one:.1f} / {either:.1f}" for one, either in null))
-    found = [discover(runs, n, 5, 0, skewed) for n in SIZES]
-    row("the same, skewed", *(f"{one:.1f} / {either:.1f}" for one, either in found))
-    for rounds in (1, 5):
-        row(f"power at d_z = 1, {rounds} allowed", *(f"{discover(runs, n, rounds, 2**0.5)[0]:.1f}" for n in SIZES))
-    first = [first_round_power(runs, n) for n in SIZES]
-    row("power at d_z = 1, in the first of 5", *(f"{power:.1f}" for power in first))
-    return all(either <= 6 for _, either in null)
+def discover(n, rounds, **design):
+    """Try again on fresh seeds until a round supports the claim. The percent of each way that this can end."""
+    ends = np.full((RUNS, rounds), "", dtype=object)
+    for number in range(1, rounds + 1):
+        weighed = supports(studies(n, **design))
+        for run in np.flatnonzero(~(ends == "supported").any(axis=1)):
+            ends[run, number - 1] = verdict(weighed[run], number, rounds)
+    supported, refuted = ends == "supported", ends == "refuted"
+    return {
+        "first": percent(supported[:, 0]),
+        "supported": percent(supported.any(axis=1)),
+        "any": percent((supported | refuted).any(axis=1)),
+    }
 
 
-def first_round_power(runs, n):
-    random = np.random.default_rng(0)
-    supports = (HIGHER.weigh(study(random, n, effect=2**0.5)) for _ in range(runs))
-    return 100 * sum(decide([support], level(1, 5))[0][0] == "supported" for support in supports) / runs
+def budget():
+    row("Paired t, %", *(f"n = {n}" for n in SIZES))
+    null = [discover(n, 5) for n in SIZES]
+    for name, found in (("normal", null), ("skewed", [discover(n, 5, noise=skewed, ratio=4) for n in SIZES])):
+        row(
+            f"no effect, {name}: supported / any verdict",
+            *("{supported:.1f} / {any:.1f}".format(**end) for end in found),
+        )
+    row("d_z = 1, one round allowed", *(f"{discover(n, 1, effect=2**0.5)['first']:.1f}" for n in SIZES))
+    found = [discover(n, 5, effect=2**0.5) for n in SIZES]
+    row("d_z = 1, five: in the first / in any", *("{first:.1f} / {supported:.1f}".format(**end) for end in found))
+    return all(end["any"] <= 6 for end in null)
 
 
-def other_tests(runs):
+def forecasts(n, horizon, overlap):
+    """Two equally good forecasts. With `overlap`, each error is the sum of the shocks within the horizon."""
+    window = np.ones(horizon if overlap else 1)
+    return diebold_mariano(*(np.convolve(normal(n + len(window) - 1), window, "valid") ** 2 for _ in "ab"), horizon)
+
+
+def other_tests():
+    def show(name, runs, infer):
+        found = [infer() for _ in range(runs)]
+        false = percent([verdict(Claim("higher").weigh(item)) != "inconclusive" for item in found])
+        row(name, f"{runs:,}", f"{false:.1f} / {percent([item.ci[0] <= 0 <= item.ci[1] for item in found]):.1f}")
+
     row("Test", "Runs", "False positives / coverage, %")
-
-    def show(name, count, infer):
-        row(name, count, "{:.1f} / {:.1f}".format(*rates(count, infer)))
-
+    parts = zip(*(supports(studies(10, effect=effect)) for effect in (9, 0, 0)), strict=True)
+    false = percent([verdict(at_least(2, three)) == "supported" for three in parts])
+    row("at least 2 of 3, n = 10, one real effect: supported", f"{RUNS:,}", f"{false:.1f}")
     for n, horizon, overlap in ((10, 1, False), (40, 4, False), (40, 4, True), (200, 4, True)):
         name = f"Diebold-Mariano, n = {n}, horizon {horizon}, {'overlapping' if overlap else 'independent'} errors"
-        show(name, runs, lambda random, case=(n, horizon, overlap): forecasts(random, *case))
+        show(name, RUNS // 4, partial(forecasts, n, horizon, overlap))
     for noise in (normal, skewed):
-        show(
-            f"Sharpe ratio, n = 30, {noise.__name__}", runs, lambda random, noise=noise: sharpe_ratio(noise(random, 30))
-        )
-    row("at least 2 of 3, n = 10, one real effect", runs, f"{two_of_three(runs):.1f} (supported)")
+        show(f"Sharpe ratio, n = 30, {noise.__name__}", RUNS // 4, lambda noise=noise: sharpe_ratio(noise(30)))
     for method, n in (("permutation", 10), ("rank", 20), ("bootstrap", 20)):  # each run resamples, so there are fewer
         for noise in (normal, skewed):
-            design = {"n": n, "noise": noise, "ratio": 4, "method": method}
-            name = f"{method}, n = {n}, {noise.__name__}, SD ratio 4"
-            show(name, runs // 10, lambda random, design=design: study(random, **design))
+            name = f"{method}, n = {n}, {noise.__name__} differences"
+            show(name, RUNS // 20, lambda noise=noise, n=n, method=method: mean_of(noise(n), method))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=20_000)
-    runs = parser.parse_args().runs
-    held = [t_tests(runs), budget(runs)]
-    other_tests(runs)
+    held = [t_tests(), budget()]
+    other_tests()
     sys.exit(0 if all(held) else 1)

@@ -63,8 +63,7 @@ def _show(analysis: "Analysis", out: Path | None) -> None:
         console.width = 200
 
     def plain(text: str) -> str:
-        text = one_line(text).replace("−", "-").replace("–", "-")
-        return text.encode(console.encoding, "backslashreplace").decode(console.encoding)
+        return one_line(text).replace("−", "-").replace("–", "-")
 
     for table in analysis.evidence.tables.values():
         grid = Table(*(Column(plain(name), overflow="fold") for name in table.header), box=box.SIMPLE_HEAD)

@@ -1,7 +1,6 @@
 """Descriptions of every group, and comparisons with a baseline. The work is in arrays, and linear in the rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -32,25 +31,21 @@ class Description(NamedTuple):
     ci_high: float | None
 
 
-@dataclass(frozen=True)
 class _Groups:
     """Rows gathered by group. A statistic has a row for each group asked for, and a column for each metric."""
 
-    grouped: "pd.api.typing.DataFrameGroupBy"
-    scale: Floats
+    def __init__(self, values: Floats, group: Codes) -> None:
+        self.size = pd.DataFrame(np.abs(values), copy=False).groupby(group).max()
+        self.scale = unit_scale(self.size.to_numpy(float))  # for each group, since one may have diverged
+        scaled = values / self.scale[self.size.index.get_indexer(group)]
+        self.grouped = pd.DataFrame(scaled, copy=False).groupby(group)
 
-    @classmethod
-    def of(cls, values: Floats, group: Codes) -> "_Groups":
-        scale = unit_scale(np.fmax.reduce(np.abs(values), axis=0, initial=0))
-        return cls(pd.DataFrame(values / scale, copy=False).groupby(group), scale)
-
-    def statistic(self, name: str, groups: Codes) -> Floats:
-        values: Floats = self.grouped.agg(name).reindex(groups).to_numpy(float) * self.scale
-        return values
+    def statistic(self, name: str, groups: Codes) -> Numbers:
+        return (self.grouped.agg(name) * self.scale).reindex(groups).to_numpy(float)
 
     def moments(self, groups: Codes) -> Moments:
         n = self.grouped.count().reindex(groups, fill_value=0).to_numpy(np.int64)
-        size = np.maximum(-self.statistic("min", groups), self.statistic("max", groups))
+        size = self.size.reindex(groups).to_numpy(float)
         return Moments(n, self.statistic("mean", groups), self.statistic("std", groups), size)
 
 
@@ -59,7 +54,7 @@ def describe(data: Measurements) -> list[Description]:
     """By metric, then cell, then condition."""
     if not data.values.size:
         return []
-    groups, present = _Groups.of(data.values, data.group), np.unique(data.group)
+    groups, present = _Groups(data.values, data.group), np.unique(data.group)
     moments = groups.moments(present)
     student = one_sample(moments)
     others = (groups.statistic(name, present) for name in ("median", "min", "max"))
@@ -120,7 +115,7 @@ def _against(data: Measurements, baseline: str, treatments: Sequence[str]) -> It
 @np.errstate(all="ignore")
 def _test(data: Measurements, treated: Numbers, baseline: int, groups: Codes) -> tuple[Student, Numbers, Numbers]:
     """The t test of each group and metric against the baseline of its cell, its n, and whether it is paired."""
-    everything = _Groups.of(data.values, data.group)
+    everything = _Groups(data.values, data.group)
     one = everything.moments(groups)
     other = everything.moments(groups - groups % len(data.conditions) + baseline)
 
@@ -128,7 +123,7 @@ def _test(data: Measurements, treated: Numbers, baseline: int, groups: Codes) ->
     base_rows, rows = np.flatnonzero(data.condition == baseline), np.flatnonzero(treated)
     partner = pd.Index(key[base_rows]).get_indexer(key[rows])
     rows, partners = rows[partner >= 0], base_rows[partner[partner >= 0]]
-    gaps = _Groups.of(data.values[rows] - data.values[partners], data.group[rows]).moments(groups)
+    gaps = _Groups(data.values[rows] - data.values[partners], data.group[rows]).moments(groups)
 
     paired = can_pair(gaps.n, one.n, other.n)
     by_pairs = one_sample(Moments(gaps.n, gaps.mean, gaps.sd, np.maximum(one.size, other.size)))

@@ -52,7 +52,7 @@ def summary_table(name: str, data: Measurements, descriptions: Sequence[Descript
         for item in descriptions
     ]
     detail = "the mean over n replicates, their standard deviation, and the t interval of the mean"
-    caption = f"Results of {data.experiment}: {detail if replicated else 'one run for each value'}."
+    caption = f"Summary of {data.experiment}: {detail if replicated else 'one run for each value'}."
     return make_table(name, caption, header, rows, data.trials)
 
 

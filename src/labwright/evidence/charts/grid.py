@@ -52,9 +52,11 @@ def draw_grid(data: Measurements, descriptions: Sequence[Description], label: st
         texts = [short(name, 22) for name in conditions]
         across = 4 if max(map(len, texts)) < 14 else 3
         canvas.legend(keys[: len(texts)], texts, loc="outside upper center", ncols=across)
-    omitted = left_out(len(conditions), len(data.conditions), "conditions") + left_out(count, len(panels), "panels")
-    omitted += left_out(len(categories), len(grid[along]), f"values of {along}") if categories else ""
-    return canvas, along + (" and condition" if data.has_conditions else ""), omitted
+    remarks = left_out(len(conditions), len(data.conditions), "conditions") + left_out(count, len(panels), "panels")
+    remarks += left_out(len(categories), len(grid[along]), f"values of {along}") if categories else ""
+    if numeric[along] and len(conditions) > 1 and any(item.n > 1 for item in descriptions):
+        remarks += " Conditions are shifted sideways a little, to keep their bars apart."
+    return canvas, along + (" and condition" if data.has_conditions else ""), remarks
 
 
 def _panel(axes: Axes, data: Measurements, items: Sequence[Description], along: str, categories: list[str]) -> None:
@@ -73,6 +75,8 @@ def _panel(axes: Axes, data: Measurements, items: Sequence[Description], along: 
     gap = np.diff(warp(ticks)).min() if len(ticks) > 1 else 1
     count = min(len(data.conditions), len(COLOURS))
     width = (0.7 * gap if categories else min(0.4 * gap, 0.05 * count * (np.ptp(warp(ticks)) or 1))) / count
+    if not categories and all(item.n == 1 for item in items):  # no bars to keep apart
+        width = 0
     for colour, condition in enumerate(data.conditions[:count]):
         series = sorted((item for item in items if item.condition == condition), key=position)
         x = warp([position(item) for item in series]) + (colour - (count - 1) / 2) * width

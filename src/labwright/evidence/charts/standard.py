@@ -101,8 +101,8 @@ def _levels(data: Measurements, descriptions: Sequence[Description]) -> tuple[Ca
     label = data.label(descriptions[0].metric)
     legend = _legend(max(item.n for item in descriptions), any(map(_interval, descriptions)))
     if len(data.cells) > 1:
-        canvas, by, omitted = draw_grid(data, descriptions, label)
-        return canvas, f"Values of {label} by {by} in {data.experiment}. {legend}{omitted}"
+        canvas, by, remarks = draw_grid(data, descriptions, label)
+        return canvas, f"Values of {label} by {by} in {data.experiment}. {legend}{remarks}"
     rows = [
         (
             item.condition if data.has_conditions else data.experiment,

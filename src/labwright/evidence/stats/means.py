@@ -82,9 +82,19 @@ def _rank(values: Floats, by_t: Inference) -> Inference:
 
     n = len(values)
     walsh = np.sort(np.add.outer(values, values)[np.triu_indices(n)]) / 2
-    cut = math.floor(len(walsh) / 2 - 0.5 - Z * math.sqrt(n * (n + 1) * (2 * n + 1) / 24))
+    cut = _critical_rank_sum(n)
     ci = finite_pair(walsh[cut], walsh[-1 - cut]) if walsh[cut] < walsh[-1 - cut] else None
     return replace(by_t, test="Wilcoxon signed-rank", estimate=float(np.median(walsh)), ci=ci, tails=tails)
+
+
+def _critical_rank_sum(n: int) -> int:
+    """The largest sum of positive ranks whose lower tail is at most 2.5%: exact up to 50 values, like the test."""
+    if n > 50:
+        return math.floor(n * (n + 1) / 4 - 0.5 - Z * math.sqrt(n * (n + 1) * (2 * n + 1) / 24))
+    chances = np.ones(1)
+    for rank in range(1, n + 1):
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    return int(np.sum(np.cumsum(chances) <= 0.025)) - 1
 
 
 @np.errstate(all="ignore")

@@ -30,11 +30,12 @@ class Moments:
 
     @classmethod
     def of(cls, values: Floats, size: float = 0) -> Self:
-        size = max(size, np.abs(values).max())
+        """Of a sample, or of each column."""
+        size = np.maximum(size, np.abs(values).max(axis=0))
         scale = unit_scale(size)
         scaled = values / scale
-        sd = scaled.std(ddof=1) * scale if len(values) > 1 else np.float64("nan")
-        return cls(np.int64(len(values)), scaled.mean() * scale, sd, size)
+        sd = scaled.std(axis=0, ddof=1) * scale if len(values) > 1 else np.float64("nan")
+        return cls(np.int64(len(values)), scaled.mean(axis=0) * scale, sd, size)
 
     @property
     def spread(self) -> Numbers:
