@@ -86,7 +86,9 @@ def _add_table(ledger: Ledger, table: Table) -> None:
             kind: Kind = "setting" if verbatim and place < label_columns else "result"
             ledger.add(f"{table.name}.{row_word}.{columns[place]}", value, about, kind, table.trials)
             if not isinstance(value, str):
-                row[place] = text.replace("-", "−") if verbatim else print_number(value)
+                written, printed = text.replace("-", "−"), print_number(value)
+                # Padding 0.02 to 0.0200 would claim digits that the code never gave.
+                row[place] = written if verbatim or printed.startswith(written) else printed
     ledger.add_table(table)
 
 

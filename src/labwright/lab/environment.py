@@ -42,6 +42,8 @@ class Environment:
             "PYTHONHASHSEED": "0",
             "PYTHONUNBUFFERED": "1",
             "MPLBACKEND": "Agg",
+            # Matplotlib would index them anew in every trial, for seconds, and figures would differ between machines.
+            "MPL_IGNORE_SYSTEM_FONTS": "1",
             **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads)),
         }
 

@@ -61,6 +61,7 @@ async def develop(run: Run, label: str, plan: Plan, source: Path | None, task: s
         task=task,
         account=account,
         lab=lab,
+        quick=run.state.demo,
         settings=run.settings,
     )
     frozen, trials = accepted[-1]

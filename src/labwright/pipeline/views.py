@@ -34,9 +34,12 @@ def describe_results(trials: Sequence[Trial], root: Path) -> str:
         own = [trial for trial in trials if trial.experiment == experiment and trial.status == "ok"]
         parts.append(f"## {experiment}: {len(own)} trial(s) ok, the longest {max(t.seconds for t in own):.1f} s")
         for trial in own[:_TRIALS_SHOWN]:
-            values = trial.results.metrics | {name: item.value for name, item in trial.results.estimates.items()}
-            printed = ", ".join(f"{name}={value:.6g}" for name, value in values.items())
-            parts += [f"{trial.condition} {trial.cell or ''} seed {trial.seed}: {printed}"] if values else []
+            values = [f"{name}={value:.6g}" for name, value in trial.results.metrics.items()]
+            for name, item in trial.results.estimates.items():
+                values.append(
+                    f"{name}={item.value:.6g}" + (f" [{item.ci[0]:.4g}, {item.ci[1]:.4g}]" if item.ci else "")
+                )
+            parts += [f"{trial.condition} {trial.cell or ''} seed {trial.seed}: {', '.join(values)}"] if values else []
         for name, table in own[0].results.tables.items():
             parts.append(f"table {name}:\n{shorten(read_text(own[0].folder(root) / table.path).strip(), 1500)}")
         if log := log_of(own[0], root, 1500):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy import stats
 
 from labwright.evidence.stats.inference import EXACT, Inference
 from labwright.evidence.stats.student import Floats, two_sided
@@ -75,9 +76,10 @@ def adjust(p: Floats, correction: Correction = "holm") -> Floats:
     order = np.argsort(p, kind="stable")[: np.count_nonzero(~np.isnan(p))]
     ranked, size = p[order], len(order)
     if correction == "holm":
+        # Not by statsmodels, whose Holm runs the garbage collector on every call. The tests compare the two.
         ranked = np.maximum.accumulate(ranked * np.arange(size, 0, -1))
     elif correction == "bh":
-        ranked = np.minimum.accumulate((ranked * size / np.arange(1, size + 1))[::-1])[::-1]
+        ranked = stats.false_discovery_control(ranked)
     else:
         ranked = ranked * size
     adjusted = np.full(len(p), np.nan)

@@ -15,8 +15,7 @@ if TYPE_CHECKING:
 QUESTION = (
     "The usual advice is to standardise features before using a distance-based classifier. Does standardising the "
     "pixels improve the accuracy of k-nearest neighbours on the handwritten digits that ship with scikit-learn, "
-    "and why or why not? Keep the study small: all of its code, test runs included, must fit in half a minute on a "
-    "laptop, so a trial can afford only a handful of fits."
+    "and why or why not?"
 )
 RECORDING = Path(__file__).parent / "recording"
 

@@ -73,6 +73,7 @@ async def experiment_design(
         packages=scope.packages,
         has_code=bool(run.given("code")),
         lab=lab,
+        quick=run.state.demo,
         settings=run.settings,
     )
     for hypothesis in design.plan.hypotheses:

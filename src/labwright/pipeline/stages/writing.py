@@ -113,6 +113,7 @@ async def peer_review(run: Run, scope: Scope, draft: Draft, execution: Execution
             paper=reading.text,
             tables=[materials.evidence.tables[name] for name in reading.tables],
             code=code_texts(run),
+            account=execution.account if execution else "",
             logs=describe_logs(execution.trials, run.root) if execution else "",
             caveats=caveats(run),
         )
