@@ -102,6 +102,7 @@ def test_latex_prose_and_tables_keep_their_lines():
         "Lee et al. found a biochar yield of 8.12 t/ha.",
         "Biochar and no-till differed in yield (Wilcoxon test, p = 0.031).",
         "The new method reached 93.7%.",
+        pytest.param("Biochar yields were " + "1.5, " * 400, id="endless"),
     ],
 )
 def test_what_cannot_be_decided_is_said_to_be_unchecked(sentence):

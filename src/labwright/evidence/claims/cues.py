@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from labwright.evidence.claims.names import CONDITION, METRIC, Named
@@ -51,10 +52,10 @@ class Number:
     """The one condition that the wording ties it to."""
 
     def follows(self, pattern: str) -> bool:
-        return bool(re.search(rf"(?:{pattern})\s*$", self.before[-120:], re.IGNORECASE))
+        return says(rf"(?:{pattern})\s*$", self.before[-120:])
 
     def precedes(self, pattern: str) -> bool:
-        return bool(re.match(rf"\s*(?:{pattern})", self.after, re.IGNORECASE))
+        return says(rf"^\s*(?:{pattern})", self.after)
 
     @property
     def is_beside_a_metric(self) -> bool:
@@ -77,6 +78,7 @@ class Number:
         return self.follows(r"≈|\b(?:about|around|roughly|nearly|almost|approximately)")
 
 
+@lru_cache(maxsize=1024)
 def says(pattern: str, text: str) -> bool:
     return bool(re.search(pattern, text, re.IGNORECASE))
 

@@ -78,7 +78,8 @@ class Names:
                 if CONDITION not in text[start:end] and (name := self._condition(text[start:end], last[0])):
                     conditions[start] = name
                     text = text[:start] + re.sub(r"[^\n]", CONDITION, text[start:end]) + text[end:]
-        metrics = self._metrics({word.casefold() for word in _WORD.findall(text)})
+        # The 12 of gene_12 is not said by "12%" or "0.12".
+        metrics = self._metrics(set(_WORD.findall(re.sub(r"\d*\.\d+|\d+\s?%", " ", text).casefold())))
         words = {word for name in metrics for word in self._words[name] if len(word) > 1 and not word.isdigit()}
         text = _WORD.sub(lambda word: METRIC * len(word[0]) if _among(words, {word[0].casefold()}) else word[0], text)
         return Named(text, conditions, metrics)

@@ -13,6 +13,8 @@ from labwright.evidence.claims.passages import Passage
 from labwright.evidence.claims.records import ClaimReport, Finding
 from labwright.evidence.printing import print_number
 
+MAX_CHARACTERS = 1500
+"""In one sentence or cell."""
 MAX_GROUPS = 200
 """Among more groups than this, a match would be a coincidence."""
 
@@ -53,7 +55,9 @@ class Scope:
 def check_numbers(passages: Sequence[Passage], measured: Measured) -> ClaimReport:
     checker = _Checker(measured)
     for passage in passages:
-        if passage.cells:
+        if max(map(len, passage.cells or [passage.text])) > MAX_CHARACTERS:
+            checker.report.unchecked.append(Finding(line=passage.line, message=f"{passage.excerpt}: it is too long."))
+        elif passage.cells:
             checker.row(passage)
         elif not passage.is_a_label:
             checker.sentence(passage, plain(passage.text.lstrip("0123456789.") if passage.heading else passage.text))
@@ -239,7 +243,8 @@ class _Checker:
             totals = ", ".join(f"{count} {name}" for name, count in self.measured.totals().items() if name != "cells")
             return f"{printed.text} is no count of the table, which has {totals.replace('_', ' ')}"
 
-        is_level = number.follows("±") or (self._is_near(number, scope) and not number.follows(r"\bby"))
+        is_near = self._is_near(number, scope) and not number.follows(r"\bby")
+        is_level = is_near or number.follows("±") or number.is_beside_a_metric
 
         def distance(found: Candidate) -> tuple[bool, bool, float]:
             gap = min(abs(found.value * scale - printed.value) for scale in self._scales(number, found, scope) or [1])
