@@ -37,7 +37,7 @@ def test_a_missing_package_is_installed_outside_the_sandbox_and_pinned(conduct, 
     )
     conduct(study, to_stage=12)
 
-    pilot, address, _ = study.requests["code"][-1].results
+    _, pilot, address, _ = study.requests["code"][-1].results
     assert "It imports tabulate" in pilot
     assert "addresses are not accepted" in address
     assert {row["status"] for row in table(tmp_path, 12)} == {"ok"}

@@ -105,7 +105,7 @@ def test_an_analysis_chains_its_steps_and_each_gets_only_its_own_code():
     run(write_experiment({"experiments": steps}, fit=fit, twice=twice), Path("x.csv"))
 
     assert float(rows()[0]["twice"]) == 6
-    assert read_json("out/deliverables/facts.json")["facts"]["fit.mean"]["value"] == 3
+    assert read_json("out/deliverables/facts.json")["facts"]["fit.mean.value"]["value"] == 3
 
 
 def test_a_step_whose_input_failed_is_not_run():

@@ -107,7 +107,12 @@ def test_an_interrupted_run_says_so_and_continues(how):
 
     study = Study(theory=slow)
     with ModelServer(study) as server:
-        process = subprocess.Popen(command("run", QUESTION, *flags(server)), stderr=subprocess.PIPE, text=True)
+        process = subprocess.Popen(
+            command("run", QUESTION, *flags(server)),
+            stderr=subprocess.PIPE,
+            text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell job ignores it
+        )
         assert waiting.wait(120)
         assert status()["status"] == "running"
         assert "Another process" in labwright("resume", "run").stderr

@@ -11,8 +11,9 @@ from labwright.lab.frozen import PLAN_FILE, code_files, select_code
 from labwright.lab.packages import check_package
 from labwright.lab.plan import load_plan
 from labwright.pipeline.demo import demo_state
-from labwright.pipeline.inputs import create_run, gather, gather_code, own_data, read_task
+from labwright.pipeline.inputs import create_run, gather, gather_code, own_data
 from labwright.pipeline.names import stage_number
+from labwright.pipeline.tasks import read_task
 from labwright.record.errors import BadInput
 from labwright.record.folder import RunFolder, RunState, Status, SuppliedResults
 from labwright.record.log import Listener, read_spend
@@ -119,13 +120,14 @@ def new_research(
     if sum(given is not None for given in (question, topic, task)) > 1:
         raise BadInput("Give only one of a question, --topic and --task.")
     data, papers, code = _paths(data), _paths(papers), _path(code)
-    if task is not None:
-        found = read_task(Path(task))
+    found = None if task is None else read_task(Path(task))
+    if found:
         question, data, papers = found.question, [*found.data, *data], [*found.papers, *papers]
     if not (question := (question or topic or "").strip()):
         raise BadInput("There is no question.", 'Give one, as in: labwright run "Does momentum lower the loss?"')
     files = gather("data", [*data, *own_data(code)]) | gather("papers", papers) | (gather_code(code) if code else {})
     state = RunState(question=question, settings=_with_model(load_settings(flags, _path(config))))
+    state.requirements = found.requirements if found else {}
     if results is not None:
         if data or code:
             raise BadInput("With --results no experiment is run, so --data and --code would go unused.")

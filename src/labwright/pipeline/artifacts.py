@@ -40,7 +40,7 @@ class Brief(Record):
     kind: Literal["experiment", "data_analysis", "review"]
     data_audit: str = ""
     """Markdown. What the given files really hold, and what that means for the study. Empty if there are none."""
-    requirements: list[Requirement] = Field(min_length=1, max_length=12)
+    requirements: list[Requirement] = Field(min_length=1)
     """What a complete answer must show, most important first."""
 
 

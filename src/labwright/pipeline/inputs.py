@@ -3,17 +3,13 @@
 import os
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
-
 from labwright.lab.frozen import LITTER, check_size, code_files, copy_files
 from labwright.record.errors import BadInput
-from labwright.record.files import hash_files, read_text, slug
+from labwright.record.files import hash_files, slug
 from labwright.record.folder import RunFolder, RunState, require_empty
-from labwright.record.schema import explain
 
 MAX_FILES = 100_000
 MAX_GB = 20
@@ -29,7 +25,7 @@ def gather(kind: str, paths: Iterable[Path]) -> Files:
     for path in paths:
         if not path.exists():
             raise BadInput(f"{path}, given as {kind}, does not exist.")
-        found = _walk(path) if path.is_dir() else {path.name: path}
+        found = walk(path) if path.is_dir() else {path.name: path}
         if not found:
             raise BadInput(f"{path}, given as {kind}, holds no file.")
         for name, file in found.items():
@@ -48,10 +44,10 @@ def gather_code(folder: Path) -> Files:
 
 def own_data(code: Path | None) -> list[Path]:
     """A folder of code may bring its data along, under data/."""
-    return [code / "data"] if code and (code / "data").is_dir() and _walk(code / "data") else []
+    return [code / "data"] if code and (code / "data").is_dir() and walk(code / "data") else []
 
 
-def _walk(folder: Path) -> Files:
+def walk(folder: Path) -> Files:
     files: Files = {}
     for parent, folders, names in os.walk(folder, followlinks=True):
         here = Path(parent)
@@ -67,45 +63,6 @@ def _walk(folder: Path) -> Files:
     if odd := next((path for path in files.values() if not path.is_file()), None):
         raise BadInput(f"{odd} is a broken link, or not a regular file.")
     return dict(sorted(files.items()))
-
-
-class _DataEntry(BaseModel):
-    path: str
-    description: str = ""
-
-
-class _TaskInfo(BaseModel):
-    task: str
-    data: list[_DataEntry] = []
-
-
-@dataclass(frozen=True)
-class Task:
-    question: str
-    data: list[Path]
-    papers: list[Path]
-
-
-def read_task(path: Path) -> Task:
-    """A benchmark task. Only task_info.json, data/ and related_work/ are read, and never the answer key beside them."""
-    file = path / "task_info.json" if path.is_dir() else path
-    try:
-        info = _TaskInfo.model_validate_json(read_text(file))
-    except OSError as error:
-        raise BadInput(f"{path} is not a task: {file} cannot be read ({error.strerror}).") from error
-    except ValidationError as error:
-        raise BadInput(f"{file} does not describe a task: {explain(error)}.") from error
-    given = {}
-    for name in ("data", "related_work"):
-        folder = file.parent / name
-        files = _walk(folder).values()
-        if link := next(
-            (item for item in files if not item.resolve().is_relative_to(file.parent.resolve() / name)), None
-        ):
-            raise BadInput(f"{link} is a link that leads out of the task's {name}/.", "Replace it with the file.")
-        given[name] = [folder] if files else []
-    lines = [info.task.replace("\r\n", "\n"), "", *(f"- {entry.path}: {entry.description}" for entry in info.data)]
-    return Task("\n".join(lines).strip(), given["data"], given["related_work"])
 
 
 def create_run(out: Path | None, state: RunState, files: Mapping[str, Path]) -> RunFolder:

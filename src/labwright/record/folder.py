@@ -61,6 +61,8 @@ class RunState(Record):
     sandbox: str | None = None
     inputs: dict[str, str] = {}
     """The hash of every file under inputs/."""
+    requirements: dict[str, str] = {}
+    """What a task says that a complete answer must show, by id. They join those of stage 1."""
     supplied: SuppliedResults | None = None
     demo: bool = False
     recording: str | None = None

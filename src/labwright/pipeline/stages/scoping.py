@@ -3,7 +3,7 @@
 from labwright.evidence.reading import read_results
 from labwright.lab.frozen import code_files
 from labwright.models import Rejected
-from labwright.pipeline.artifacts import Brief, Scope, Subtopics
+from labwright.pipeline.artifacts import Brief, Requirement, Scope, Subtopics
 from labwright.pipeline.context import Run
 from labwright.pipeline.stage import stage
 from labwright.pipeline.tools.shelf import Shelf
@@ -33,10 +33,13 @@ async def topic_init(run: Run) -> Scope:
         tools=[*bench.tools, *Shelf(run.documents).tools] if bench else (),
         check=check,
         files=files,
+        given=run.state.requirements,
         packages=packages,
         documents=run.documents,
         supplied=_preview_supplied(run),
     )
+    given = [Requirement(id=name, text=text) for name, text in run.state.requirements.items()]
+    brief.requirements = [*given, *(item for item in brief.requirements if item.id not in run.state.requirements)]
     run.write("goal.md", f"{brief.goal}\n\n{brief.data_audit}\n")
     run.write("requirements.json", brief.requirements)
     if brief.kind == "review" and not run.documents:

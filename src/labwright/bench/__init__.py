@@ -1,0 +1,1 @@
+"""The benchmark: tasks, agents, their runs, the judge and the board."""
