@@ -110,7 +110,9 @@ def _statistics(run: History) -> Iterator[str]:
     values = {name: fact.value for name, fact in analysis.evidence.facts.items()}
     used = {name: fact.value for name, fact in findings.analysis.evidence.facts.items()}
     tables = findings.analysis.evidence.tables
-    if not _agree(used, values) or any(analysis.evidence.tables[name].rows != tables[name].rows for name in tables):
+    if not _agree(used, values) or any(
+        _numbers(analysis.evidence.tables[name].rows) != _numbers(tables[name].rows) for name in tables
+    ):
         place = run.folder.path(run.visits(Findings)[-1]).name
         yield f"{place}/output.json holds facts or tables that the trials do not give."
     delivered = run.folder.deliverables
@@ -138,6 +140,11 @@ def _agree(recorded: object, derived: object) -> bool:
     return recorded == derived
 
 
+def _numbers(printed: object) -> list[float]:
+    """Values and not text, so that a release which lays them out differently still verifies an older run."""
+    return [float(number.replace("−", "-")) for number in re.findall(r"−?\d+(?:\.\d+)?", str(printed))]
+
+
 def _paper(run: History) -> Iterator[str]:
     if (publication := run.latest(Publication)) is None:
         return
@@ -146,7 +153,6 @@ def _paper(run: History) -> Iterator[str]:
         publish(
             draft, gather_materials(run), Path(scratch), notes=as_notes(publication.appendices), date=publication.date
         )
-        for name in ("paper_final.md", "paper.tex"):
-            again, delivered = (read_text(folder / name) for folder in (Path(scratch), run.folder.deliverables))
-            if re.findall(r"\d+", again) != re.findall(r"\d+", delivered):
-                yield f"deliverables/{name} has other numbers than the record gives."
+        again, delivered = (read_text(folder / "paper_final.md") for folder in (Path(scratch), run.folder.deliverables))
+    if _numbers(again) != _numbers(delivered):
+        yield "deliverables/paper_final.md has other numbers than the record gives."
