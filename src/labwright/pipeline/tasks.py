@@ -1,24 +1,53 @@
-"""A benchmark's task as the inputs of a run."""
+"""A benchmark's task as the inputs of a run: a ResearchClawBench folder, or an ARC-Bench manifest."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+import yaml
+from pydantic import BaseModel, Field, ValidationError
 
+from labwright.lab.design import Id
 from labwright.pipeline.inputs import walk
 from labwright.record.errors import BadInput
 from labwright.record.files import read_text
 from labwright.record.schema import explain
 
+MANIFEST_SUFFIXES = (".yaml", ".yml")
+INPUT_FOLDERS = ("data", "related_work")
 
-class _DataEntry(BaseModel):
+
+class DataEntry(BaseModel):
     path: str
+    name: str = ""
+    type: str = ""
     description: str = ""
 
 
-class _TaskInfo(BaseModel):
-    task: str
-    data: list[_DataEntry] = []
+class TaskInfo(BaseModel):
+    task: str = Field(pattern=r"\S")
+    data: list[DataEntry] = []
+
+
+class _Hypothesis(BaseModel):
+    id: str
+    statement: str
+
+
+class _Requirement(BaseModel):
+    id: Id
+    description: str
+    must_pass: bool = True
+
+
+class Manifest(BaseModel):
+    id: Id
+    title: str
+    synthesis: str = ""
+    hypotheses: list[_Hypothesis] = []
+    experiment_design: dict[str, Any] = {}
+    requirements: list[_Requirement] = []
+    rubric_path: str | None = None
 
 
 @dataclass(frozen=True)
@@ -31,22 +60,55 @@ class Task:
 
 
 def read_task(path: Path) -> Task:
-    """A benchmark task. Only task_info.json, data/ and related_work/ are read, and never the answer key beside them."""
+    """Only what an agent is given is read, and never the answer key or the rubric beside it."""
+    if path.suffix in MANIFEST_SUFFIXES and not path.is_dir():
+        return _from_manifest(read_manifest(path))
     file = path / "task_info.json" if path.is_dir() else path
+    info = read_info(file)
+    data, papers = (given_folder(file.parent, name) for name in INPUT_FOLDERS)
+    entries = [f"- {entry.path}{f' ({entry.type})' if entry.type else ''}: {entry.description}" for entry in info.data]
+    return Task("\n".join([info.task.replace("\r\n", "\n"), "", *entries]).strip(), data, papers)
+
+
+def read_info(file: Path) -> TaskInfo:
     try:
-        info = _TaskInfo.model_validate_json(read_text(file))
+        return TaskInfo.model_validate_json(read_text(file))
     except OSError as error:
-        raise BadInput(f"{path} is not a task: {file} cannot be read ({error.strerror}).") from error
+        raise BadInput(f"This is not a task: {file} cannot be read ({error.strerror}).") from error
     except ValidationError as error:
         raise BadInput(f"{file} does not describe a task: {explain(error)}.") from error
-    given = {}
-    for name in ("data", "related_work"):
-        folder = file.parent / name
-        files = walk(folder).values()
-        if link := next(
-            (item for item in files if not item.resolve().is_relative_to(file.parent.resolve() / name)), None
-        ):
-            raise BadInput(f"{link} is a link that leads out of the task's {name}/.", "Replace it with the file.")
-        given[name] = [folder] if files else []
-    lines = [info.task.replace("\r\n", "\n"), "", *(f"- {entry.path}: {entry.description}" for entry in info.data)]
-    return Task("\n".join(lines).strip(), given["data"], given["related_work"])
+
+
+def given_folder(task: Path, name: str) -> list[Path]:
+    """The task's folder of this name, if it holds any file."""
+    files = walk(task / name).values()
+    if link := next((item for item in files if not item.resolve().is_relative_to(task.resolve() / name)), None):
+        raise BadInput(f"{link} is a link that leads out of the task's {name}/.", "Replace it with the file.")
+    return [task / name] if files else []
+
+
+def read_manifest(file: Path) -> Manifest:
+    try:
+        manifest = Manifest.model_validate(yaml.safe_load(read_text(file)))
+    except OSError as error:
+        raise BadInput(f"This is not a task: {file} cannot be read ({error.strerror}).") from error
+    except yaml.YAMLError as error:
+        raise BadInput(f"{file} is not valid YAML: {' '.join(str(error).split())}.") from error
+    except ValidationError as error:
+        raise BadInput(f"{file} is not a topic manifest: {explain(error)}.") from error
+    if len({item.id for item in manifest.requirements}) < len(manifest.requirements):
+        raise BadInput(f"{file} gives two requirements the same id.")
+    return manifest
+
+
+def _from_manifest(manifest: Manifest) -> Task:
+    parts = [manifest.title, manifest.synthesis.strip()]
+    if manifest.hypotheses:
+        parts.append("\n".join(["Hypotheses:", *(f"- {item.id}: {item.statement}" for item in manifest.hypotheses)]))
+    if design := manifest.experiment_design:
+        parts.append(f"Design:\n{yaml.safe_dump(design, sort_keys=False, allow_unicode=True, width=10_000)}")
+    requirements = {
+        item.id: ("" if item.must_pass else "Optional: ") + " ".join(item.description.split())
+        for item in manifest.requirements
+    }
+    return Task("\n\n".join(filter(None, parts)).strip(), [], [], requirements)

@@ -1,0 +1,122 @@
+"""A task with its answer key: a ResearchClawBench folder, or an ARC-Bench manifest."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from labwright.pipeline.tasks import MANIFEST_SUFFIXES, read_manifest, read_task
+from labwright.record.errors import BadInput
+from labwright.record.files import read_text
+from labwright.record.schema import explain
+
+SHIPPED = Path(__file__).parent / "shipped"
+INFO, ANSWER_KEY = "task_info.json", "target_study"
+
+
+class _Entry(BaseModel):
+    type: Literal["text", "image"] = "text"
+    content: str = Field(pattern=r"\S")
+    path: str | None = None
+    keywords: list[str] = []
+    weight: float = Field(default=1, ge=0, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Item:
+    type: Literal["text", "image"]
+    content: str
+    image: Path | None
+    """Under the task's target_study/, but it may be missing."""
+    keywords: list[str]
+    weight: float
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    domain: str
+    path: Path
+    """The folder, or the manifest."""
+    kind: Literal["checklist", "rubric"]
+    text: str
+    """What the agent is asked, with the list of its data."""
+    checklist: list[Item] = field(default_factory=list)
+    rubric: Path | None = None
+    """None for a manifest whose rubric is not found."""
+    requirements: dict[str, str] = field(default_factory=dict)
+
+
+def load_task(path: Path | str) -> Task:
+    """The task at this path, or the shipped task with this id."""
+    path = _locate(path)
+    given = read_task(path)
+    if path.is_dir():
+        domain = re.match(r"([A-Za-z]+)_", path.name)
+        return Task(
+            path.name, domain[1] if domain else "Other", path, "checklist", given.question, read_checklist(path)
+        )
+    manifest = read_manifest(path)
+    named = PurePosixPath(manifest.rubric_path or f"rubrics/{manifest.id}.json")
+    places = [path.parent.parent / "rubrics" / named.name, *(folder / named for folder in path.parents)]
+    rubric = next((place.resolve() for place in places if place.is_file()), None)
+    area = named.parent.parent.name or "other"  # as in config/physics/rubrics/P02.json
+    area = area.upper() if len(area) <= 2 else area.capitalize()
+    return Task(manifest.id, area, path, "rubric", given.question, [], rubric, given.requirements)
+
+
+def find_tasks(path: Path | str) -> list[Task]:
+    return [load_task(found) for found in task_paths(path)]
+
+
+def task_paths(path: Path | str) -> list[Path]:
+    """This task, or those in this folder and in the folders under it."""
+    path = _locate(path)
+    if found := [path] if path.is_file() else _search(path, top=True):
+        return found
+    raise BadInput(f"{path} holds no task.", f"A task is a folder with {INFO}, or a manifest such as ML04.yaml.")
+
+
+def read_checklist(task: Path) -> list[Item]:
+    key = task / ANSWER_KEY
+    file = key / "checklist.json"
+    try:
+        entries = TypeAdapter(list[_Entry]).validate_json(read_text(file))
+    except OSError as error:
+        raise BadInput(f"{file} cannot be read ({error.strerror}), and a task needs its checklist.") from error
+    except ValidationError as error:
+        raise BadInput(f"{file} is not a valid checklist: {explain(error)}.") from error
+    items = []
+    for entry in entries:
+        image = (key / entry.path).resolve() if entry.path else None
+        if image and not image.is_relative_to(key.resolve()):
+            raise BadInput(f"{file} names the image {entry.path}, and target images must lie inside {ANSWER_KEY}/.")
+        items.append(Item(entry.type, entry.content, image, entry.keywords, entry.weight))
+    return items
+
+
+def _locate(name: Path | str) -> Path:
+    path = Path(name)
+    shipped = {task.name: task for task in SHIPPED.glob("*_[0-9]*")}
+    if not path.exists():
+        if str(name) not in shipped:
+            raise BadInput(f"There is no task at {path}.", f"Give a path, or a shipped task: {', '.join(shipped)}.")
+        path = shipped[str(name)]
+    return (path.parent if path.name == INFO else path).resolve()
+
+
+def _search(folder: Path, *, top: bool = False) -> list[Path]:
+    # An answer key alone marks a task too, so that a missing task_info.json is reported and not passed over.
+    if (folder / INFO).exists() or (folder / ANSWER_KEY).is_dir():
+        return [folder.resolve()]
+    found = []
+    for child in sorted(folder.glob("[!.]*")):
+        if child.is_dir() and (top or not child.is_symlink()):
+            found += _search(child)
+        elif child.suffix in MANIFEST_SUFFIXES and (
+            folder.name == "manifests" or re.search(r"^(synthesis|experiment_design):", read_text(child), re.MULTILINE)
+        ):
+            found.append(child.resolve())
+    return found

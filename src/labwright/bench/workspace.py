@@ -1,0 +1,127 @@
+"""One agent's attempt at one task, in ResearchClawBench's layout.
+
+The agent can write anywhere in its workspace. So until its run is over, the files that we trust are kept in a folder
+beside the workspace, which it cannot reach. Find them through `Workspace`, never by joining a name to `root`.
+"""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from labwright.record.errors import BadInput
+from labwright.record.files import read_text
+from labwright.record.schema import explain
+
+FORMAT_VERSION = 1
+META, INSTRUCTIONS, LOG, SCORE = "_meta.json", "INSTRUCTIONS.md", "_agent_output.jsonl", "_score.json"
+REPORT = "report/report.md"
+
+
+class Meta(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    task_id: str
+    run_id: str = ""
+    timestamp: str = ""
+    status: str = "failed"
+    """running, completed or failed."""
+    workspace: str = ""
+    agent_name: str = ""
+    agent_cmd: str = ""
+    exit_code: int | None = None
+    model: str | None = ""
+    duration_seconds: float | None = None
+    error: str | None = None
+
+    format_version: int | None = None
+    """None in a workspace of ResearchClawBench's own harness, which has none of the fields below."""
+    agent_key: str | None = None
+    repeat: int = 1
+    task_path: str | None = None
+    cost_usd: float | None = None
+    """As the agent itself reported it."""
+    sandbox: str | None = None
+    stopped: bool = False
+    """The user or the machine cut it short, so it says nothing of the agent. `bench run` replaces it."""
+
+
+def custody(root: Path) -> Path:
+    """Where the trusted files of an unfinished workspace are."""
+    return root.with_name(f".{root.name}.running")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    meta: Meta
+
+    @classmethod
+    def open(cls, path: Path) -> "Workspace":
+        root = path.resolve()
+        file = _trusted(root) / META
+        try:
+            meta = Meta.model_validate_json(read_text(file))
+        except OSError as error:
+            raise BadInput(f"{path} is not a workspace: {file} cannot be read ({error.strerror}).") from error
+        except ValidationError as error:
+            raise BadInput(f"{file} is damaged: {explain(error)}.") from error
+        if (meta.format_version or 0) > FORMAT_VERSION:
+            raise BadInput(f"{file} has format version {meta.format_version}.", "Upgrade Labwright to read it.")
+        meta.run_id = meta.run_id or root.name
+        workspace = cls(root, meta)
+        if meta.status == "completed" and workspace.report is None:
+            meta.status, meta.error = "failed", "The agent left no report."
+        return workspace
+
+    @property
+    def instructions(self) -> str:
+        """Empty if a workspace from elsewhere has none."""
+        file = _trusted(self.root) / INSTRUCTIONS
+        return read_text(file) if file.is_file() and not file.is_symlink() else ""
+
+    @property
+    def log_file(self) -> Path:
+        return _trusted(self.root) / LOG
+
+    @property
+    def score_file(self) -> Path:
+        """Where the judge reads and writes."""
+        return _trusted(self.root) / SCORE
+
+    @property
+    def report(self) -> Path | None:
+        """report/report.md, or else another Markdown file beside it. An empty file is no report."""
+        names = [REPORT, *sorted((self.root / "report").glob("*.md"))]
+        return next((file for name in names if (file := self.file(name)) and file.stat().st_size), None)
+
+    def file(self, name: str | Path) -> Path | None:
+        """The regular file of this name, relative to the root. None if there is none, or it lies outside."""
+        try:
+            path = (self.root / name).resolve(strict=True)
+            return path if path.is_relative_to(self.root) and path.is_file() else None
+        except (OSError, RuntimeError, ValueError):  # missing, a loop of links, a null character
+            return None
+
+    def files(self, folder: str) -> list[Path]:
+        """The regular files under one of the agent's folders, such as "outputs". No link is followed."""
+        top = self.root / folder
+        if Path(os.path.realpath(top)) != top:
+            return []
+        found = (Path(place, name) for place, _, names in os.walk(top) for name in names)
+        return sorted(path for path in found if self.file(path) == path)
+
+
+def find_workspaces(folder: Path) -> list[Workspace]:
+    """This workspace, or those under this folder. None is looked for inside another, where an agent could forge it."""
+    if not folder.is_dir():
+        raise BadInput(f"{folder} is not a folder.")
+    if (_trusted(folder.resolve()) / META).exists():
+        return [Workspace.open(folder)]
+    children = (child for child in sorted(folder.glob("[!.]*")) if child.is_dir() and not child.is_symlink())
+    return [workspace for child in children for workspace in find_workspaces(child)]
+
+
+def _trusted(root: Path) -> Path:
+    return custody(root) if root.name and (custody(root) / META).exists() else root
