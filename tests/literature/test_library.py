@@ -58,3 +58,9 @@ def test_only_works_outside_the_sources_count_as_recalled():
         "Cedar and Elm, 2001)",
         "10.1234/abc",
     ]
+
+
+@pytest.mark.parametrize("quotation", ["fell by −1,237.5 units", "237.5 units", "fell by −1,23"])
+def test_a_quotation_cannot_cut_a_number_short(quotation):
+    document = Document(key="a", file="a.pdf", pages=["In 2010 it fell by −1,237.5 units, or 4%."])
+    assert document.numbers_in(quotation) == [-1237.5]

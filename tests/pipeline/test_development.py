@@ -213,7 +213,7 @@ def test_refining_is_bounded_reruns_only_what_changed_and_costs_a_changed_test_i
         code=code,
         decision=lambda request: study.decision(request, "refine" if "`refine`" in request.text else "proceed"),
     )
-    conduct(study, to_stage=15)
+    conduct(study, to_stage=16)
 
     run = tmp_path / "run"
     first, second, third = (
@@ -225,3 +225,61 @@ def test_refining_is_bounded_reruns_only_what_changed_and_costs_a_changed_test_i
     assert table(tmp_path)[8]["n"] == 8
     assert (first["exploratory"], second["exploratory"]) == ({}, {})
     assert "after a first verdict" in third["exploratory"]["h1"]
+
+
+def test_turning_a_tuning_metric_round_after_a_verdict_costs_the_test_its_standing(conduct, tmp_path):
+    def design(request):
+        answer = study.design(request, grid={"n": [1, 2]}, metrics={"loss": {}, "val": {"better": "higher"}})
+        answer["plan"]["hypotheses"][0]["test"]["select"] = {"over": "n", "by": "val"}
+        return answer
+
+    first = in_turns(calls(write("main.py", MAIN.replace('{"loss"', '{"val": trial["params"]["n"] * x, "loss"'))))
+    second = in_turns(calls(("shell", {"command": "sed -i 's/better: higher/better: lower/' plan.yaml"})))
+    study = Study(
+        design=design,
+        code=lambda request: (second if study.started["decision"] else first)(request),
+        decision=lambda request: study.decision(request, "refine" if study.started["decision"] == 1 else "proceed"),
+    )
+    conduct(study, to_stage=16)
+
+    assert "after a first verdict" in read_json(tmp_path / "run/stage-14/output.json")["exploratory"]["h1"]
+
+
+def test_rewriting_code_after_a_look_at_the_table_is_no_free_second_chance(conduct, tmp_path):
+    conduct(Study(), to_stage=12)
+    study = Study(code=lambda request: study.code(request, f"{MAIN}# again\n"))
+    conduct(study, from_stage=10, to_stage=14)
+
+    assert "redone" in read_json(tmp_path / "run/stage-14/output.json")["exploratory"]["h1"]
+
+
+def test_a_package_for_a_later_round_does_not_rerun_an_earlier_one(conduct, tmp_path):
+    study = failing_study()
+    design = study.replacements["design"]
+
+    def with_a_package(request):
+        answer = design(request)
+        answer["plan"]["packages"] = ["tabulate"] * (study.started["design"] > 1)
+        return answer
+
+    study.replacements["design"] = with_a_package
+    conduct(study, to_stage=15)
+    assert study.started["design"] == 1
+    conduct(study, to_stage=12)
+
+    before, after = (read_json(tmp_path / f"run/{name}/output.json")["trials"] for name in ("stage-12_v1", "stage-12"))
+    assert after[:8] == before
+    assert after[8]["environment"] != before[0]["environment"]
+
+
+def test_a_step_gets_the_seeds_of_the_experiment_that_it_needs(conduct, tmp_path):
+    def design(request):
+        answer = study.design(request)
+        command = "ls inputs/main/*-$(tr -dc 0-9 < trial.json)-* > outputs/found"
+        answer["plan"]["experiments"].append({"id": "after", "command": command, "needs": ["main"], "seeds": 4})
+        return answer
+
+    study = Study(design=design)
+    conduct(study, to_stage=12)
+
+    assert [row["status"] for row in table(tmp_path, 12)] == ["ok"] * 12

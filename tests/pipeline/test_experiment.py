@@ -66,6 +66,7 @@ def test_every_kind_of_failure_is_a_row_and_the_command_exits_1():
         "timeout": "time.sleep(60)",
         "memory": "hog = b'x' * 600_000_000; time.sleep(60)",
         "invalid": report('{"metrics": {"loss": float("nan")}}'),
+        "invalid_key": report({"metrics": {"loss": 1}, "estimate": {}}),
         "invalid_silent": "pass",
         "invalid_link": "os.symlink('trial.json', 'results.json')",
         "invalid_path": report({"metrics": {"loss": 1}, "tables": {"t": {"path": "../../run.json"}}}),
@@ -80,7 +81,7 @@ def test_every_kind_of_failure_is_a_row_and_the_command_exits_1():
     result = labwright("experiment", folder, "--out", "out")
 
     assert result.returncode == 1
-    assert "7 of 8 trials" in result.stderr
+    assert "8 of 9 trials" in result.stderr
     assert "It imports absent_package" in result.stderr
     assert {row["condition"]: row["status"] for row in rows()} == {name: name.split("_")[0] for name in ways}
     assert Path("out/deliverables/report.md").exists()
@@ -118,7 +119,7 @@ def test_a_step_whose_input_failed_is_not_run():
 def test_yaml_is_read_as_scientists_mean_it_and_names_stay_text():
     folder = write_experiment(
         "question: <script>x</script>\nexperiments:\n- id: main\n  command: python main.py\n"
-        "  conditions: {off: {lr: 1e-3}, '=SUM(A1)': {lr: 2e-3}, ../中文: {lr: 3e-3}}\n",
+        "  conditions: {off: {lr: 1e-3, site: 010}, '=SUM(A1)': {lr: 2e-3}, ../中文: {lr: 3e-3}}\n",
         main=HEAD + report('{"metrics": {"twice": 2 * trial["params"]["lr"]}}'),
     )
     run(folder)
@@ -127,6 +128,7 @@ def test_yaml_is_read_as_scientists_mean_it_and_names_stay_text():
         "'=SUM(A1)": "0.004",
         "../中文": "0.006",
     }
+    assert rows()[0]["site"] == "010"
     assert "<script>" not in Path("out/deliverables/report.md").read_text(encoding="utf-8")
 
 
@@ -141,6 +143,7 @@ def test_yaml_is_read_as_scientists_mean_it_and_names_stay_text():
         ("experiments: [{id: a, command: x, seeds: 1000000000}]", "limit is 100,000"),
         ("experiments: [{id: a, command: x, conditions: {b: {}, b: {}}}]", "'b' is repeated"),
         ("experiments: [{id: a, command: x}]\npackages: ['--index-url=http://127.0.0.1:9']", "not a package name"),
+        ("experiments: [{id: a, command: x, grid: {clip: [1, .inf]}}]", "infinite"),
         ("experiments: [", "not valid YAML"),
     ],
 )

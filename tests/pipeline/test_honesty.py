@@ -153,3 +153,17 @@ def test_supplied_results_are_written_up_and_marked_as_supplied(conduct, tmp_pat
     assert "It is 2.20." in text
     assert "supplied by the user, in mine.csv" in text
     assert not study.started["code"]
+
+
+def test_a_result_cannot_reach_the_paper_inside_a_hypothesis(conduct):
+    def design(request):
+        answer = study.design(request)
+        statement = "Momentum cuts the loss by 73.4%, as Polyak 1964 found." if request.turn == 1 else "0.8 helps."
+        answer["plan"]["hypotheses"][0] |= {"id": "H1-main", "statement": statement}
+        return answer
+
+    study = Study(design=design, paper=lambda request: study.paper(request, "It is [[H1_main.verdict]]."))
+    text = pdf_text(conduct(study).paper)
+
+    assert "cannot hold 73.4, 1964" in study.requests["design"][1].messages[-1]
+    assert "0.8 helps." in text

@@ -1,6 +1,7 @@
 """One experiment of a plan: its command, conditions, grid, seeds and metrics."""
 
 import itertools
+import json
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
@@ -57,6 +58,10 @@ class Experiment(Record):
             raise ValueError(f"{min(both)!r} is set by both a condition and the grid")
         if taken := (fixed | set(self.grid) | set(self.metrics)) & set(FIXED_COLUMNS):
             raise ValueError(f"{min(taken)!r} is a column of the results table, so no parameter or metric can use it")
+        try:
+            json.dumps([self.conditions, self.grid], allow_nan=False)
+        except ValueError:
+            raise ValueError("trial.json cannot hold an infinite or NaN parameter; use text such as 'inf'") from None
         for name, values in self.grid.items():
             if any(value in values[:index] for index, value in enumerate(values)):
                 raise ValueError(f"the grid repeats a value of {name!r}")

@@ -30,8 +30,13 @@ class Frozen(Record):
     code: dict[str, Hash]
     """The same for the files of each experiment."""
     environment: Hash
+    kept_environments: dict[str, Hash] = {}
+    """By experiment, the earlier environment of those that ran before a package was added for another."""
     first_seed: dict[str, int] = {}
     """By experiment; 0 where none is given."""
+
+    def environment_of(self, name: str) -> str:
+        return self.kept_environments.get(name, self.environment)
 
     def seeds(self, experiment: Experiment) -> range:
         first = self.first_seed.get(experiment.id, 0)

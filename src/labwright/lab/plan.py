@@ -69,10 +69,12 @@ class Plan(Record):
 
 
 class _Loader(yaml.SafeLoader):
-    """YAML as scientists mean it: 1e-3 is a number, `no` and `off` are names, and a repeated key is a mistake."""
+    """YAML as scientists mean it: 1e-3 is a number, `off`, 010 and 1:30 are text, and no key is repeated."""
 
     yaml_implicit_resolvers = {
-        first: [(tag, pattern) for tag, pattern in resolvers if not tag.endswith((":bool", ":timestamp"))]
+        first: [
+            (tag, pattern) for tag, pattern in resolvers if not tag.endswith((":bool", ":timestamp", ":int", ":float"))
+        ]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
@@ -88,9 +90,14 @@ class _Dumper(yaml.SafeDumper):
     """Quotes the text that `_Loader` would take for a number."""
 
 
+_SCALARS = {
+    "bool": r"(?i:true|false)",
+    "int": r"[-+]?(0|[1-9][\d_]*)",
+    "float": r"[-+]?((\d+\.\d*|\.\d+)([eE][-+]?\d+)?|\d+[eE][-+]?\d+|\.(?i:inf|nan))",
+}
 for _class in (_Loader, _Dumper):
-    _class.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile(r"^(?i:true|false)$"), list("tTfF"))
-    _class.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+\.?\d*[eE][-+]?\d+$"), None)
+    for _tag, _pattern in _SCALARS.items():
+        _class.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^{_pattern}$"), None)
 
 
 def load_plan(path: Path) -> Plan:

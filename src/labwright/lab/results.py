@@ -1,6 +1,7 @@
 """Reads what a trial's code reported, and refuses what cannot be a result."""
 
 import json
+from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
 from PIL import Image
@@ -42,7 +43,12 @@ def _parse(path: Path) -> Results:
         content = json.loads(read_text(path))
         if not isinstance(content, dict):
             raise InvalidResults("results.json must hold an object.")
-        return Results.model_validate({key: content[key] for key in Results.model_fields if key in content})
+        known = {key: content[key] for key in Results.model_fields if key in content}
+        # Notes of the user's own may stand beside results, but not in place of them or under a misspelt key.
+        for key in sorted(content.keys() - known.keys()):
+            if not known or get_close_matches(key.lower(), Results.model_fields, cutoff=0.8):
+                raise InvalidResults(f"results.json has {key!r}; results go under {', '.join(Results.model_fields)}.")
+        return Results.model_validate(known)
     except ValidationError as error:
         raise InvalidResults(f"results.json is not valid: {explain(error)}.") from error
     except (ValueError, RecursionError) as error:

@@ -73,7 +73,7 @@ class Lab:
         """Every trial of the plan, failed ones too, in the plan's order."""
         plan = frozen.plan
         self._log.emit(TrialsPlanned(total=plan.trial_count, pilot=pilot))
-        environment = await self.environment(frozen.environment)
+        environments = {name: await self.environment(name) for name in set(map(frozen.environment_of, plan.by_id))}
         slots = asyncio.Semaphore(self.parallel(plan))
         limits = TrialLimits(
             seconds=plan.limits.seconds, memory_mb=plan.limits.memory_mb or max(1, self.memory_mb // self.jobs)
@@ -86,6 +86,7 @@ class Lab:
                 await ready[need].wait()
             needs = {need: [trial for trial in finished[need] if trial.status == "ok"] for need in experiment.needs}
             inputs = self._gather_inputs(plan, needs)
+            environment = environments[frozen.environment_of(experiment.id)]
 
             async def run_trial(trial: Trial) -> Trial:
                 async with slots:
@@ -125,7 +126,7 @@ class Lab:
             reason=f"It needs {lacking[0]}, of which no trial succeeded." if lacking else "",
             command=experiment.command,
             code=frozen.code[experiment.id],
-            environment=frozen.environment,
+            environment=frozen.environment_of(experiment.id),
             data=self._data_hash,
             needs=[needed.id for trials in needs.values() for needed in trials],
         )

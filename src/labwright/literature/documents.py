@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import islice
 from pathlib import Path
 
 import pypdfium2
@@ -13,6 +14,9 @@ SUFFIXES = (".pdf", ".txt", ".md")
 MAX_MB = 100
 MAX_PAGES = 2000
 _TEXT_PAGE = 4000
+# Letters and digits, and the decimal points and minus signs that change a number.
+_ESSENCE = re.compile(r"[^\W_]|(?<=\d)\.(?=\d)|(?<![\w-])-(?=\d)")
+_NUMBER = re.compile(r"(?:(?<![\w-])-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?(?:e[-+]?\d+)?")
 
 
 class Unreadable(Exception):
@@ -30,22 +34,27 @@ class Document(Record):
 
     def find(self, quotation: str) -> int | None:
         """The page on which these words start, whatever their spacing, case, hyphens and ligatures."""
-        wanted = _essence(quotation)
-        pages = [_essence(page) for page in self.pages]
-        position = "".join(pages).find(wanted)
-        if not wanted or position < 0:
-            return None
-        for number, page in enumerate(pages, start=1):
-            if position < len(page):
-                return number
-            position -= len(page)
-        return None
+        text, span = self._search(quotation)
+        return text.count("\f", 0, span.start) + 1 if span else None
+
+    def numbers_in(self, quotation: str) -> list[float]:
+        """A quotation's numbers as the source has them: whole, even where the quotation begins or ends inside one."""
+        text, span = self._search(quotation)
+        found = (match for match in _NUMBER.finditer(text) if match.start() < span.stop and match.end() > span.start)
+        return [float(match[0].replace(",", "")) for match in found]
+
+    def _search(self, quotation: str) -> tuple[str, range]:
+        text = "\f".join(_normal(page) for page in self.pages)
+        wanted = "".join(_ESSENCE.findall(_normal(quotation)))
+        start = "".join(_ESSENCE.findall(text)).find(wanted)
+        if not wanted or start < 0:
+            return text, range(0)
+        places = [match.start() for match in islice(_ESSENCE.finditer(text), start, start + len(wanted))]
+        return text, range(places[0], places[-1] + 1)
 
 
-def _essence(text: str) -> str:
-    """Letters and digits, and the decimal points and minus signs that change a number."""
-    text = unicodedata.normalize("NFKC", text).casefold().replace("−", "-")
-    return "".join(re.findall(r"[^\W_]|(?<=\d)\.(?=\d)|(?<![\w-])-(?=\d)", text))
+def _normal(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("−", "-").replace("\f", " ")
 
 
 def read_documents(folder: Path) -> tuple[list[Document], dict[str, str]]:

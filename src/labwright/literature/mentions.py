@@ -19,6 +19,8 @@ def recalled_works(text: str, keys: Collection[str], known: str) -> list[str]:
     """Citation keys that are not in `keys`, and authors and identifiers that do not occur in the `known` text."""
     unknown = [f"@{key}" for key in _KEY.findall(text) if key not in keys]
     for match in _MENTION.finditer(text):
-        if not re.search(rf"\b{re.escape(match[match.lastindex or 0])}", known, re.IGNORECASE):
+        name = re.escape(match[match.lastindex or 0])
+        # A PDF glues the letter of an affiliation to a name.
+        if not re.search(rf"\b(?:{name}|{name.upper()}){'[a-z]?' if len(name) > 4 else ''}(?![a-z])", known):
             unknown.append(match[0].strip("(; "))
     return list(dict.fromkeys(unknown))

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from labwright.evidence.audit import AuditFinding, audit
+from labwright.lab.environment import versions
 from labwright.lab.frozen import PLAN_FILE, Frozen, code_files
 from labwright.lab.plan import Plan
+from labwright.lab.runner import read_pins
 from labwright.pipeline.artifacts import Code, Execution, Registration, Scope, Text, Theory
 from labwright.pipeline.context import Run
 from labwright.pipeline.prompts import as_yaml
@@ -25,7 +27,7 @@ class Handover(Record):
 async def develop(run: Run, label: str, plan: Plan, source: Path | None, task: str = "", account: str = "") -> Code:
     """Start from the code in `source`. `task` says what to mend, if this is not the round's first work."""
     lab = await run.lab()
-    closed = closed_rounds(run)
+    closed, earlier = closed_rounds(run), run.latest(Execution)
     scope, theory = run.every(Scope)[-1], run.every(Theory)[-1]
     designs = [registration.design for registration in run.every(Registration)]
     plan_file = lab.scratch() / PLAN_FILE
@@ -36,6 +38,8 @@ async def develop(run: Run, label: str, plan: Plan, source: Path | None, task: s
     def rules(frozen: Frozen) -> None:
         check_limits(run, frozen.plan, lab.memory_mb, closed.plan.by_id if closed else ())
         hold_to_registration(run, frozen, closed)
+        if earlier:
+            frozen.kept_environments = _environments_to_keep(run, frozen, earlier, closed)
 
     pilot = Pilot(bench, rules, run.settings.max_hours)
 
@@ -70,6 +74,20 @@ async def develop(run: Run, label: str, plan: Plan, source: Path | None, task: s
     findings = await audit(run.asker("auditor", label), run.root, frozen, trials, declared=declared, answer=account)
     run.write(f"{label}/audit.json", findings)
     return Code(frozen=frozen, pilot=trials, account=account, findings=findings)
+
+
+def _environments_to_keep(run: Run, frozen: Frozen, earlier: Execution, closed: Frozen | None) -> dict[str, str]:
+    """A package added for one experiment must not run the others again: a noisy one would get a second chance."""
+    now = versions(read_pins(run.root, frozen.environment)).items()
+    failed = {trial.experiment for trial in earlier.trials if trial.status != "ok"}
+    kept = {}
+    for name in frozen.plan.by_id.keys() & earlier.frozen.plan.by_id.keys():
+        environment = earlier.frozen.environment_of(name)
+        only_added = versions(read_pins(run.root, environment)).items() <= now and name not in failed
+        unchanged = frozen.fingerprint(name) == earlier.frozen.fingerprint(name)
+        if unchanged and (only_added or (closed and name in closed.plan.by_id)):
+            kept[name] = environment
+    return dict(sorted(kept.items()))
 
 
 def closed_rounds(run: Run) -> Frozen | None:

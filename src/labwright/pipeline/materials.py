@@ -16,6 +16,8 @@ from labwright.pipeline.artifacts import (
 )
 from labwright.pipeline.context import History
 
+_REDONE = "The user had part of the study redone after it had run. What was set aside is not reported."
+
 
 def counted_trials(run: History) -> tuple[Plan, list[Trial]]:
     if supplied := run.state.supplied:
@@ -69,6 +71,7 @@ def caveats(run: History) -> list[str]:
             f"Exploratory ({', '.join(name for name in exploratory if exploratory[name] == reason)}): {reason}."
             for reason in dict.fromkeys(exploratory.values())
         ),
+        *([_REDONE] if run.state.redone_after_results else []),
         *(execution.notes if execution else []),
         *(f"The audit of the code found: {item.summary}" for item in (execution.findings if execution else [])),
         *(f"Not answered: {item.gap}" for item in (decision.coverage if decision else []) if item.gap),

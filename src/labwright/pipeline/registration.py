@@ -1,12 +1,16 @@
 """Holds a study to what it registered: what may not change, and what a change costs."""
 
+import math
+import re
 from collections.abc import Collection
+
+from pydantic_core import to_json
 
 from labwright.lab.frozen import Frozen
 from labwright.lab.hypotheses import Hypothesis
 from labwright.lab.plan import Plan
 from labwright.models import Rejected
-from labwright.pipeline.artifacts import Findings, Registration
+from labwright.pipeline.artifacts import Execution, Findings, Registration
 from labwright.pipeline.context import History, Run
 from labwright.record.files import hash_value
 
@@ -18,6 +22,24 @@ def check_limits(run: Run, plan: Plan, memory_mb: int, past: Collection[str] = (
     if (plan.limits.memory_mb or 0) > memory_mb:
         raise Rejected(f"A trial may use at most {memory_mb} MB.")
     run.refuse_recalled_works(plan.to_yaml())
+    if typed := _typed_numbers(plan, run.question):
+        raise Rejected(
+            f"The plan's words are printed in the paper, so they cannot hold {', '.join(typed)}. A decimal, percentage "
+            "or year may stand there only if it is in the question, a test, a condition or a grid."
+        )
+
+
+def _typed_numbers(plan: Plan, question: str) -> list[str]:
+    """What could pass for a result or a citation. Other whole numbers, as in '5-fold', describe the method."""
+    settings = to_json([[h.test for h in plan.hypotheses], [[e.conditions, e.grid, e.seeds] for e in plan.experiments]])
+    known = [float(number) for number in re.findall(r"\d+(?:\.\d+)?(?:e-?\d+)?", f"{question} {settings.decode()}")]
+    words = [plan.question, *(h.statement for h in plan.hypotheses), *(e.replicates for e in plan.experiments)]
+    typed = re.findall(r"(?<![\w.])(\d*\.\d+|\d+(?= ?(?:%|per ?cent))|(?:19|20)\d\d\b)", "\n".join(words))
+    return [
+        number
+        for number in dict.fromkeys(typed)
+        if not any(math.isclose(float(number), value * scale) for value in [*known, 95] for scale in (1, 100))
+    ]
 
 
 def hold_to_registration(run: Run, frozen: Frozen, closed: Frozen | None) -> None:
@@ -39,10 +61,12 @@ def hold_to_registration(run: Run, frozen: Frozen, closed: Frozen | None) -> Non
                 )
 
 
-def find_exploratory(run: History, frozen: Frozen, earlier: Findings | None) -> tuple[dict[str, str], dict[str, str]]:
+def find_exploratory(
+    run: History, execution: Execution, earlier: Findings | None
+) -> tuple[dict[str, str], dict[str, str]]:
     """Why each hypothesis that is exploratory is so, and `Findings.tested` brought up to date."""
-    registered = _registered(run)
-    tested = {hypothesis.id: _as_run(hypothesis, frozen) for hypothesis in frozen.plan.hypotheses}
+    registered, frozen = _registered(run), execution.frozen
+    tested = {hypothesis.id: _as_counted(hypothesis, execution) for hypothesis in frozen.plan.hypotheses}
     tested |= earlier.tested if earlier else {}
     seen = {name for findings in run.every(Findings) for name in _seen_before(findings)}
     reasons = {}
@@ -50,7 +74,7 @@ def find_exploratory(run: History, frozen: Frozen, earlier: Findings | None) -> 
         name = hypothesis.id
         if name not in registered:
             reasons[name] = "it was added after the registration"
-        elif name in seen or tested[name] != _as_run(hypothesis, frozen):
+        elif name in seen or tested[name] != _as_counted(hypothesis, execution):
             reasons[name] = "its test or experiment was changed after a first verdict had been seen"
         elif _as_designed(*registered[name]) != _as_designed(hypothesis, frozen.plan):
             reasons[name] = "its statement, test, conditions or grid were changed after the registration"
@@ -73,9 +97,27 @@ def _registered(run: History) -> dict[str, tuple[Hypothesis, Plan]]:
 
 def _as_designed(hypothesis: Hypothesis, plan: Plan) -> str:
     experiments = [plan.by_id[name] for name in sorted(hypothesis.experiments)]
-    return hash_value([hypothesis, [[experiment.conditions, experiment.grid] for experiment in experiments]])
+    cells = [[experiment.conditions, experiment.grid] for experiment in experiments]
+    return hash_value([hypothesis, _senses(hypothesis, plan), cells])
 
 
 def _as_run(hypothesis: Hypothesis, frozen: Frozen) -> str:
     names = sorted(hypothesis.experiments)
-    return hash_value([hypothesis.test, [[frozen.fingerprint(name), frozen.plan.by_id[name].seeds] for name in names]])
+    experiments = [[frozen.fingerprint(name), frozen.plan.by_id[name].seeds] for name in names]
+    return hash_value([hypothesis.test, _senses(hypothesis, frozen.plan), experiments])
+
+
+def _as_counted(hypothesis: Hypothesis, execution: Execution) -> str:
+    trials = [trial.id for trial in execution.trials if trial.experiment in hypothesis.experiments]
+    return hash_value([_as_run(hypothesis, execution.frozen), trials])
+
+
+def _senses(hypothesis: Hypothesis, plan: Plan) -> list[object]:
+    """How the test reads the metrics that it names: turning `better` round makes `select` choose another cell."""
+    test = hypothesis.test.model_dump_json()
+    return [
+        [name, metric.better, metric.timing]
+        for experiment in sorted(hypothesis.experiments)
+        for name, metric in sorted(plan.by_id[experiment].metrics.items())
+        if to_json(name).decode() in test
+    ]

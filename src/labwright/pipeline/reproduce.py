@@ -46,7 +46,8 @@ async def reproduce(root: Path, settings: Settings, listener: Listener | None = 
         for part in ("code", "environments", "inputs"):
             collect(run.root / part, scratch / part)
         frozen = execution.frozen
-        for part in (f"environments/{frozen.environment}.txt", *(f"code/{code}" for code in frozen.code.values())):
+        environments = (f"environments/{frozen.environment_of(name)}.txt" for name in frozen.code)
+        for part in (*environments, *(f"code/{code}" for code in frozen.code.values())):
             if not (scratch / part).exists():
                 raise BadInput(f"{part} is missing from {root}.")
         sandbox = await choose_sandbox(settings.sandbox)
@@ -97,7 +98,11 @@ def _values(trial: Trial, root: Path) -> Iterator[tuple[str, float | str]]:
         yield from zip((f"{name} (low)", f"{name} (high)"), estimate.ci or (), strict=False)
     for name, table in trial.results.tables.items():
         path = trial.folder(root) / table.path
-        header, *rows = (list(csv.reader(io.StringIO(read_text(path)))) if path.is_file() else []) or [[]]
+        text = read_text(path) if path.is_file() else ""
+        try:
+            header, *rows = list(csv.reader(io.StringIO(text))) or [[]]
+        except csv.Error:
+            header, rows = [], [[hash_value(text)]]
         for number, row in enumerate(rows, start=1):
             for place, cell in enumerate(row):
                 yield f"{name}, row {number}, column {place + 1} {header[place : place + 1]}", _number_or_text(cell)

@@ -68,13 +68,24 @@ def raise_seeds_for_power(
     return notes
 
 
-def draw_seeds(run: Run, frozen: Frozen) -> Frozen:
-    """Seeds that the model has not seen. The same code keeps its seeds, so asking again is never a second chance."""
+def draw_seeds(run: Run, frozen: Frozen, past: Collection[str]) -> Frozen:
+    """Seeds that the model has not seen. The same code keeps its seeds, so asking again is never a second chance.
+
+    As in the pilot, experiments with replicates share their seeds, so that a step finds its own seed's inputs. It
+    never takes those of the `past` rounds.
+    """
     path = run.root / "seeds.json"
     drawn: dict[str, int] = json.loads(read_text(path)) if path.exists() else {}
-    keys = {name: f"{name}-{frozen.fingerprint(name)[:16]}" for name in frozen.plan.by_id}
-    for key in keys.values():
-        offset = 1000 * len(drawn) if run.state.demo else secrets.randbelow(_SEED_SPAN)
-        drawn.setdefault(key, _LOWEST_SEED + offset)
+    first: dict[str, int] = {}
+    shared = None
+    for experiment in frozen.plan.in_order():
+        key = f"{experiment.id}-{frozen.fingerprint(experiment.id)[:16]}"
+        if key not in drawn:
+            drawn[key] = _LOWEST_SEED + (1000 * len(drawn) if run.state.demo else secrets.randbelow(_SEED_SPAN))
+            if experiment.seeds:
+                shared = shared or drawn[key]
+                needs = (name for name in experiment.needs if frozen.plan.by_id[name].seeds and name not in past)
+                drawn[key] = next((first[name] for name in needs), shared)
+        first[experiment.id] = drawn[key]
     write_json(path, drawn)
-    return frozen.model_copy(update={"first_seed": {name: drawn[key] for name, key in keys.items()}})
+    return frozen.model_copy(update={"first_seed": first})

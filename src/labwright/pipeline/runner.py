@@ -18,6 +18,8 @@ async def execute(run: Run, to_stage: int | None) -> bool:
         await _visit(run, stage)
         if run.stopping:
             raise run.stopping
+        if stage.number == to_stage:
+            return _next_stage(run) is None
     return True
 
 
@@ -53,8 +55,11 @@ def rewind(folder: RunFolder, stage: int) -> None:
     if stage not in visited:
         raise BadInput(f"The run has not been through stage {stage}, so it cannot be redone from there.")
     kept = len(visited) - 1 - visited[::-1].index(stage)
-    if stage <= 13 and 14 in visited[kept:]:
-        state.redone_after_results = True
+    # Redoing is a second chance if code that has had counted trials could come out otherwise, or a round is forgotten.
+    rewritten = stage <= 10 and 12 in visited[kept:]
+    repaired = any(any(folder.path(visit).glob("repair-*")) for visit in state.finished[kept:])
+    forgotten = any(back.after > kept and back.target <= 13 for back in state.returns) and 12 in visited[kept:]
+    state.redone_after_results |= rewritten or repaired or forgotten
     state.finished, state.current, state.status = state.finished[:kept], None, "running"
     state.returns = [back for back in state.returns if back.after <= kept]
     folder.save()

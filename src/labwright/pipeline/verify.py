@@ -82,8 +82,9 @@ def _trials(run: History) -> Iterator[str]:
         files = code_files(code_folder(run.root, code))
         if hash_value({name: hash_file(path) for name, path in files.items()})[:16] != code:
             yield f"code/{code}/ is not the code that was frozen."
-    if hash_value(read_pins(run.root, frozen.environment))[:16] != frozen.environment:
-        yield f"environments/{frozen.environment}.txt was changed."
+    for environment in {frozen.environment, *frozen.kept_environments.values()}:
+        if hash_value(read_pins(run.root, environment))[:16] != environment:
+            yield f"environments/{environment}.txt was changed."
     data = hash_value(hash_files(run.folder.inputs / "data"))[:16]
     if any(trial.data != data for trial in execution.trials):
         yield "inputs/data/ is not the data that the trials were given."
@@ -111,7 +112,7 @@ def _statistics(run: History) -> Iterator[str]:
     used = {name: fact.value for name, fact in findings.analysis.evidence.facts.items()}
     tables = findings.analysis.evidence.tables
     if not _agree(used, values) or any(
-        _numbers(analysis.evidence.tables[name].rows) != _numbers(tables[name].rows) for name in tables
+        _values(analysis.evidence.tables[name].rows) != _values(tables[name].rows) for name in tables
     ):
         place = run.folder.path(run.visits(Findings)[-1]).name
         yield f"{place}/output.json holds facts or tables that the trials do not give."
@@ -119,7 +120,12 @@ def _statistics(run: History) -> Iterator[str]:
     facts = json.loads(read_text(delivered / "facts.json"))["facts"]
     if not _agree({name: fact["value"] for name, fact in facts.items() if fact["kind"] != "quoted"}, values):
         yield "deliverables/facts.json holds facts that the trials do not give."
-    if not _agree(json.loads(read_text(delivered / "analysis_summary.json")), analysis.summary.model_dump(mode="json")):
+    summary, derived = (
+        json.loads(read_text(delivered / "analysis_summary.json")),
+        analysis.summary.model_dump(mode="json"),
+    )
+    whole = summary["hypotheses"].keys() == derived["hypotheses"].keys() and "comparisons" in summary
+    if not whole or not _agree(summary, derived):
         yield "deliverables/analysis_summary.json is not what the trials give."
     with tempfile.TemporaryDirectory() as scratch:
         write_results_table(trials, Path(scratch))
@@ -140,9 +146,10 @@ def _agree(recorded: object, derived: object) -> bool:
     return recorded == derived
 
 
-def _numbers(printed: object) -> list[float]:
-    """Values and not text, so that a release which lays them out differently still verifies an older run."""
-    return [float(number.replace("−", "-")) for number in re.findall(r"−?\d+(?:\.\d+)?", str(printed))]
+def _values(printed: object) -> list[float | str]:
+    """Numbers and verdicts, not text, so that a release which lays them out differently still verifies an older run."""
+    found = re.findall(r"-?\d+(?:\.\d+)?|supported|refuted|inconclusive|untested", str(printed).replace("−", "-"))
+    return [value if value.isalpha() else float(value) for value in found]
 
 
 def _paper(run: History) -> Iterator[str]:
@@ -154,5 +161,5 @@ def _paper(run: History) -> Iterator[str]:
             draft, gather_materials(run), Path(scratch), notes=as_notes(publication.appendices), date=publication.date
         )
         again, delivered = (read_text(folder / "paper_final.md") for folder in (Path(scratch), run.folder.deliverables))
-    if _numbers(again) != _numbers(delivered):
-        yield "deliverables/paper_final.md has other numbers than the record gives."
+    if _values(again) != _values(delivered):
+        yield "deliverables/paper_final.md has other numbers or verdicts than the record gives."

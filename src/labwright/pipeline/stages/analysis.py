@@ -33,7 +33,7 @@ async def result_analysis(
     run: Run, scope: Scope, synthesis: Synthesis, execution: Execution | None, earlier: Findings | None
 ) -> Findings:
     plan, trials = counted_trials(run)
-    exploratory, tested = find_exploratory(run, execution.frozen, earlier) if execution else ({}, {})
+    exploratory, tested = find_exploratory(run, execution, earlier) if execution else ({}, {})
     analysis = analyse(plan, trials, run.root, rounds=run.rounds_allowed, exploratory=exploratory)
     findings = Findings(
         plan=plan,

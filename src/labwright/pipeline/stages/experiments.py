@@ -31,6 +31,11 @@ async def code_generation(run: Run, scope: Scope, registration: Registration, ea
     return code
 
 
+def _past(run: Run) -> list[str]:
+    closed = closed_rounds(run)
+    return list(closed.plan.by_id) if closed else []
+
+
 def _extend(run: Run, earlier: Frozen, new: Plan) -> Plan:
     """Add a round to the plan. Earlier experiments name their files, so that new files do not rerun them."""
     plan = earlier.plan.model_copy(deep=True)
@@ -48,9 +53,8 @@ def _extend(run: Run, earlier: Frozen, new: Plan) -> Plan:
 async def resource_planning(run: Run, code: Code) -> Resources:
     plan = code.frozen.plan.model_copy(deep=True)
     parallel = (await run.lab()).parallel(plan)
-    closed = closed_rounds(run)
-    notes = raise_seeds_for_power(run, plan, code.pilot, parallel, closed.plan.by_id if closed else ())
-    frozen = draw_seeds(run, code.frozen.model_copy(update={"plan": plan}))
+    notes = raise_seeds_for_power(run, plan, code.pilot, parallel, _past(run))
+    frozen = draw_seeds(run, code.frozen.model_copy(update={"plan": plan}), _past(run))
     seconds = estimate_seconds(plan, code.pilot, parallel)
     run.write("frozen.json", frozen)
     run.say(f"The code is frozen: {plan.trial_count} trials, about {seconds:.0f} s with {parallel} at a time.")
@@ -104,7 +108,7 @@ async def iterative_refine(run: Run, execution: Execution) -> Execution:
 async def _repair(run: Run, before: Execution, label: str, task: str) -> Execution:
     source = code_folder(run.root, before.frozen.source)
     code = await develop(run, label, before.frozen.plan, source, task, before.account)
-    frozen = draw_seeds(run, code.frozen)
+    frozen = draw_seeds(run, code.frozen, _past(run))
     trials = await (await run.lab()).run(frozen)
     findings = {(item.experiment, item.summary): item for item in (*probe(run.root, frozen, trials), *code.findings)}
     kept = {trial.id for trial in trials}

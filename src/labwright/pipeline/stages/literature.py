@@ -1,7 +1,5 @@
 """Stages 3 to 7: from the user's papers to quoted evidence."""
 
-import re
-
 from labwright.literature.documents import Document
 from labwright.literature.search import Index
 from labwright.models import Rejected
@@ -126,8 +124,7 @@ def _locate(item: Quotation, documents: dict[str, Document]) -> str | None:
     item.page = documents[item.source].find(item.quote)
     if item.page is None:
         return f"{item.source} does not contain the words {item.quote!r}."
-    numbers = re.findall(r"(?:(?<![\w-])-)?\d[\d,]*(?:\.\d+)?(?:[eE][-+]?\d+)?", item.quote.replace("−", "-"))
-    if item.value is not None and item.value not in [float(number.replace(",", "")) for number in numbers]:
+    if item.value is not None and item.value not in documents[item.source].numbers_in(item.quote):
         return f"The value {item.value:g} does not stand in digits in the quote {item.quote!r}."
     return None
 

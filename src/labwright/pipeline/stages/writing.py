@@ -4,6 +4,7 @@ from typing import Any
 
 from labwright.evidence.catalogue import catalogue
 from labwright.evidence.claims import check_claims
+from labwright.evidence.naming import words
 from labwright.paper import SYNTAX, read_draft
 from labwright.pipeline.artifacts import (
     Concern,
@@ -67,7 +68,7 @@ def _dossier(run: Run) -> dict[str, Any]:
 
 async def _write(run: Run, earlier: Draft | None, **variables: Any) -> Draft:
     materials, findings = gather_materials(run), run.latest(Findings)
-    hypotheses = [hypothesis.id for hypothesis in findings.plan.hypotheses] if findings else []
+    hypotheses = words(hypothesis.id for hypothesis in findings.plan.hypotheses) if findings else []
     desk = Desk(run.out, materials, earlier.text if earlier else "", hypotheses)
     reply = await run.ask(
         "writer",
@@ -164,6 +165,7 @@ async def quality_gate(run: Run, scope: Scope, draft: Draft, reviews: Reviews, e
                 "reviewer",
                 Concerns,
                 label="editor",
+                images=pictures_of(run, materials.evidence, reading.figures),
                 brief=scope.brief,
                 paper=reading.text,
                 tables=[materials.evidence.tables[name] for name in reading.tables],

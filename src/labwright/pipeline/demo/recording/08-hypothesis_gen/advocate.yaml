@@ -1,0 +1,4 @@
+- text: |-
+    {
+     "argument": "Compare raw and standardised pixels with default k-NN (k=5) on the same repeated stratified splits, scaler fitted on training data. Repeat over k and with k tuned by inner cross-validation.\n\nI expect a small loss. The pixels already share a unit [@digits_dataset]. Centring cancels in Euclidean distance; scaling weights each squared difference by 1/variance, so rarely inked border pixels get very large weights.\n\nTest this by a factorial: rescale only low-variance pixels (training SD below one count), only the rest, or both, relative to a common reference scale. Also drop the low-variance pixels from both arms. As a positive control multiply pixels by random log-uniform factors: standardising should then win.\n\nI am wrong if standardising equals or beats raw, or if protecting low-variance pixels does not recover accuracy.\n"
+    }

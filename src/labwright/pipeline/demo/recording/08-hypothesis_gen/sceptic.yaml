@@ -1,0 +1,4 @@
+- text: |-
+    {
+     "argument": "Pairing and the factorial are sound. Objections:\n1. Splits reuse the same images: intervals over seeds measure only split noise. Add a corrected resampled t interval or an image-level interval.\n2. The low-variance threshold is arbitrary: fix it beforehand and sweep it. Shares may not add; report both orders.\n3. Any uneven weighting might hurt. Permute the scaler's weights over pixels to see whether their placement matters; and describe pixel class information against SD.\n4. Random splits share writers. Add contiguous-block folds as a rough check, without claiming they separate writers.\n5. Integer distances tie, so centring may differ by round-off. Treat it as an implementation check.\n6. Standardised accuracy is invariant to units by algebra, so the unit control only measures how raw degrades. Sweep its strength.\n7. Add min-max scaling and Manhattan distance for practical scope.\n"
+    }

@@ -1,0 +1,9 @@
+- text: |-
+    {
+     "hypotheses": [
+      "Standardising the pixels raises the held-out accuracy of default 5-NN above that on raw pixels (the usual advice; we expect it to fail).",
+      "Standardising without amplifying low-variance pixels (training SD below one count) gives higher 5-NN accuracy than full standardisation.",
+      "When pixels are multiplied by random factors 10^U(-2,2), standardising raises 5-NN accuracy above that of the unscaled data."
+     ],
+     "theory": "Squared distance is d^2(x,x') = sum_j w_j (x_j-x'_j)^2. Raw: w_j=1. Standardised: w_j=1/s_j^2, with s_j the training SD (w_j=1 if s_j=0). Centring cancels, and a common factor on all weights changes nothing. Pixel j's mean contribution over training pairs is 2 w_j s_j^2: proportional to variance when raw, equal when standardised. A rarely inked pixel thus contributes rarely but hugely. Changing units x_j -> a_j x_j leaves standardised distances unchanged, apart from pixels constant in training.\n\nLet L = {j: s_j<1}, H the rest, and r = RMS of s_j over H (so H's total contribution is the same under division by r or by s_j).\n\nFor each repeated stratified split, with all statistics from training data:\n1. Factorial: divide L by r or by the scaler's scale; divide H by r or by s_j. (r,r) is raw; both scaled is standardised. Report each effect in both orders.\n2. Controls: centre only; drop L; permute the scaler's scales over pixels; min-max; sweep the threshold of L.\n3. Units: multiply by 10^U(-a,a), sweep a, with and without standardising.\n4. Repeat raw vs standardised across k, tuned k, Manhattan distance, and contiguous folds.\n5. Describe SD, weight and class information per pixel.\nUse paired differences, with intervals corrected for overlapping training sets. Inference is limited to these writers.\n"
+    }
