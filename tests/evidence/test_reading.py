@@ -2,6 +2,7 @@ import json
 import math
 
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -82,6 +83,8 @@ def test_json_and_workbooks_give_the_same(read, tmp_path):
     assert rows(read(json.dumps(records), "a.json")) == ROWS
     assert rows(read(json.dumps({"study": "x", "rows": records}), "a.json")) == ROWS
     assert rows(read("\n".join(map(json.dumps, records)), "a.jsonl")) == ROWS
+    assert rows(read(pd.DataFrame(records).to_json(), "a.json")) == ROWS
+    assert rows(read(json.dumps(pd.DataFrame(records).to_dict("list")), "a.json")) == ROWS
     assert rows(read_results(tmp_path / "book.xlsx")) == ROWS
 
     book.copy_worksheet(page)
@@ -141,7 +144,12 @@ def test_a_doubtful_table_is_refused_with_its_cause(read, content, words):
 
 @pytest.mark.parametrize(
     ("name", "content", "words"),
-    [("a.json", "[{", "not valid JSON"), ("a.json", "[1]", "row objects"), ("a.xlsx", CLEAN, "not a readable")],
+    [
+        ("a.json", "[{", "not valid JSON"),
+        ("a.json", "[1]", "row objects"),
+        ("a.json", '{"condition": ["a", "b"], "y": [1]}', "'y' has not one value for each row"),
+        ("a.xlsx", CLEAN, "not a readable"),
+    ],
 )
 def test_a_broken_file_is_refused(read, name, content, words):
     with pytest.raises(BadInput, match=words):
@@ -168,6 +176,16 @@ def test_what_was_assumed_or_ignored_is_noted(read):
     assert rows(table) == [["a", "ok", 50], ["a", "failed", None]]
     for word in ("line 2", "'host' holds text", "in percent", "1 of 2 rows"):
         assert word in " ".join(table.notes)
+
+
+def test_row_numbers_are_no_metric_and_pooling_is_noted(read):
+    table = read("condition,Run,site,y\na,1,north,0.5\na,2,south,0.7\nb,1,north,0.6\nb,2,south,0.9\n")
+
+    assert table.metrics == ["y"]
+    assert "'Run' numbers the rows" in table.notes[0]
+    assert "'site'" in table.notes[1]
+    assert "--by" in table.notes[1]
+    assert read("condition,index\na,0.5\n").metrics == ["index"]
 
 
 def test_unknown_names_list_the_choices(read):

@@ -144,7 +144,9 @@ def _json(path: Path, text: str) -> Sheet:
     except (ValueError, RecursionError) as error:
         remedy = "One object a line needs the suffix .jsonl." if str(error).startswith("Extra data") else ""
         raise BadInput(f"{path} is not valid JSON: {error}.", remedy) from error
-    if isinstance(content, dict):
+    if isinstance(content, dict) and _is_header(content):
+        content = _by_column(path, content)
+    elif isinstance(content, dict):
         lists = [value for value in content.values() if isinstance(value, list)]
         content = lists[0] if len(lists) == 1 else None
     if not isinstance(content, list) or not all(isinstance(row, dict) for row in content):
@@ -155,6 +157,18 @@ def _json(path: Path, text: str) -> Sheet:
     _limit(path, len(header) * len(content), MAX_CELLS, "cells")
     rows = [header, *([_text(row.get(key)) for key in header] for row in content)]
     return _fill(Sheet(path, unit="record"), enumerate(rows))
+
+
+def _by_column(path: Path, content: dict[str, object]) -> list[dict[str, object]]:
+    """The rows of an object of columns: lists, or objects keyed by the row, as pandas writes them."""
+    rows: dict[str, dict[str, object]] = {}
+    for name, column in content.items():
+        cells = {str(row): cell for row, cell in enumerate(column)} if isinstance(column, list) else column
+        if not isinstance(cells, dict) or (rows and cells.keys() != rows.keys()):
+            raise BadInput(f"{path}: the column {name!r} has not one value for each row.", "Write null in the gaps.")
+        for row, cell in cells.items():
+            rows.setdefault(row, {})[name] = cell
+    return list(rows.values())
 
 
 def _text(cell: object) -> str:

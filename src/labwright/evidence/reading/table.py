@@ -15,6 +15,7 @@ from labwright.record.errors import BadInput
 
 KEYS = ("experiment", "condition", "seed", "status")
 _OK = ("ok", "success", "succeeded", "done", "complete", "completed", "finished")
+_IDENTIFIER = re.compile(r"(id|index|run|rep|replicate|repeat|trial|fold|subject|participant|patient)([ _.]?id)?")
 _GUARD = re.compile(r"^'(?=[=+\-@])")
 
 
@@ -175,6 +176,10 @@ def _metrics(sheet: Sheet, columns: dict[str, list[str]], numbers: dict[str, Flo
         if name not in numbers:
             text = next(cell for cell in cells if cell not in MISSING)
             ignored.append(f"The column {name!r} holds text such as {text[:40]!r}, so it is no metric.")
+            if 1 < len(set(cells)) <= len(cells) / 2:
+                ignored[-1] += " Rows that differ in it are pooled; --by keeps them apart."
+        elif _IDENTIFIER.fullmatch(_fold(name)) and (numbers[name] % 1 == 0).all():
+            ignored.append(f"The column {name!r} numbers the rows, so it is no metric. Only `seed` pairs rows.")
         elif np.isnan(numbers[name]).all():
             ignored.append(f"The column {name!r} is empty.")
         else:
