@@ -1,4 +1,4 @@
-"""`labwright check`, on the field trial in tests/data/claims."""
+"""`labwright check`, on the studies in tests/data/claims."""
 
 import json
 import re
@@ -75,6 +75,35 @@ def test_the_outside_set_meets_its_targets(shared):
     assert sum(not case["faulty"] for case in flagged) <= 1
 
 
+def test_a_latex_paper_on_a_grid_meets_the_targets():
+    paper = (DATA / "locks/paper.tex").read_text(encoding="utf-8")
+    faulty = {line for line, text in enumerate(paper.split("\n"), 1) if text.endswith("% faulty")}
+
+    found = report(paper, "--by", "threads", name="paper.tex", results=DATA / "locks/results.csv")
+
+    assert set(lines(found["findings"])) <= faulty
+    assert len(set(lines(found["findings"]))) >= 0.9 * len(faulty)
+
+
+@pytest.mark.parametrize(
+    ("text", "faulty"),
+    [
+        ("Heap cuts the time 4.0-fold compared with bubble.", False),
+        ("Heap cuts the time 3.1-fold compared with bubble.", True),
+        ("The time of bubble varies little (SD = 2.83).", False),
+        ("The time of bubble varies little (SD = 1.14).", True),
+        ("Table 1: mean (SD).\n\n| Sort | Time |\n|-|-|\n| Bubble | 40 (3) |", False),
+        ("Table 1: mean (SD).\n\n| Sort | Time |\n|-|-|\n| Bubble | 40 (7) |", True),
+        ("| Sort | Room (°C) | Time |\n|-|-|-|\n| Bubble | 36.5 | 40 |", False),
+    ],
+)
+def test_ratios_spreads_and_columns_are_read_as_people_write_them(text, faulty):
+    table = Path("sorts.csv")
+    table.write_text("condition,time_s\nbubble,38\nbubble,42\nheap,9\nheap,11\n", "utf-8")
+
+    assert bool(report(text, results=table)["findings"]) == faulty
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_a_finding_has_the_line_of_its_number(encoding):
     paper = (
@@ -101,6 +130,8 @@ def test_latex_prose_and_tables_keep_their_lines():
         "Biochar was applied at 12 t/ha.",
         "Lee et al. found a biochar yield of 8.12 t/ha.",
         "Biochar and no-till differed in yield (Wilcoxon test, p = 0.031).",
+        "A biochar yield of 8.12 t/ha was reported before [4].",
+        "The yield under biochar had a coefficient of variation of 2.61%.",
         "The new method reached 93.7%.",
         pytest.param("Biochar yields were " + "1.5, " * 400, id="endless"),
     ],

@@ -12,12 +12,13 @@ _C, _M = f"[{CONDITION}]+", f"[{METRIC}][{METRIC}\\s_-]*"
 _NO_RESULT = re.compile(
     r"(?:\b(?:tables?|fig(?:ure)?s?|sections?|sec|eq(?:uation)?s?|appendix|chapter|experiment|step|version|seeds?)\b\.?|§)"
     r"\s*\(?\d+(?:\.\d+)*(?:(?:\s+and\s+|-)\d+(?:\.\d+)*)?(?![\d.]*\s?%)"
-    r"|\b\d+(?:\.\d+){2,}|\b(?:19|20)\d\d[a-z]?\b(?![.,]\d)|\(\d\d?\)|\b\d\d\s?%(?=\s*\(?(?:CI|confidence))",
+    r"|\b\d+(?:\.\d+){2,}|\b(?:19|20)\d\d[a-z]?\b(?![.,]\d)|(?<!\d )\(\d\d?\)|\b\d\d\s?%(?=\s*\(?(?:CI|confidence))",
     re.IGNORECASE,
 )
 _CITATION = re.compile(r"\[\d+(?:\s*[,;-]\s*\d+)*\]")
 _INTERVAL = r"\bCIs?\b|confidence|interval"
 _SD, _SEM = r"\bs\.?d\b|\bstd|deviation", r"\bs\.?e\.?m?\b|standard\s+err"
+_NOT_COMPUTED = r"\bIQR|quartile|percentile|varia(?:nce|tion)|\b[tFzdr]\s?[(=]\s*$"
 _JOINED = r"\s*(?:[,;-]|to|and)\s*$"
 _REPLICATES = r"seeds|runs|replicat\w+|repetitions|repeats|trials|conditions"
 _RIVAL = r"than|over|above|below|versus|vs\.?|against|beat\w*|outperform\w*|(?:compared|relative)\s+\w+"
@@ -27,15 +28,9 @@ SPREADS = {"sd", "sem", "ci_margin", "diff_sd", "diff_sem", "diff_ci_margin"}
 BOUNDS = {"ci_low", "ci_high", "diff_ci_low", "diff_ci_high"}
 DIFFERENCES = {"diff", "change"}
 _STATISTICS = {
-    r"\bmeans?\b|averag": {"mean"},
+    r"\bmeans?\b|averag|Δ|differen|\bgap|\bgain|improvement": {"mean"},
     r"median": {"median"},
-    r"\brang|\bm(?:in|ax)(?:imum)?\b|\b(?:best|worst|peak|lowest|highest|from|between)": {
-        "min",
-        "max",
-        "range",
-        "mean",
-    },
-    r"Δ|differen|\bgap|\bgain|improvement": {"mean", *DIFFERENCES},
+    r"\b(?:rang|m(?:in|ax)(?:imum)?\b|best|worst|peak|lowest|highest|from|between)": {"min", "max", "range", "mean"},
     _SD: {"sd", "diff_sd"},
     _SEM: {"sem", "diff_sem"},
 }
@@ -131,7 +126,10 @@ def cued_statistics(number: Number, previous: set[str] | None, context: str) -> 
     """The statistics that the wording allows, if it says which."""
     if number.follows(r"\bp(?:[\s-]*values?)?\s*(?:of|was|is|[=<>≈:])[\s<>]*"):
         return {"p"}
-    if number.follows("±"):
+    if says(_NOT_COMPUTED, number.before) or (previous == {"other"} and re.match(_JOINED, number.before)):
+        return {"other"}
+    is_bracketed = number.before.strip() == "(" and number.precedes(r"\)")
+    if number.follows("±") or (is_bracketed and says(f"{_SD}|{_SEM}", context)):
         kinds = [kind for kind, cue in (("sd", _SD), ("sem", _SEM), ("ci_margin", _INTERVAL)) if says(cue, context)]
         return {prefix + kind for kind in kinds for prefix in ("", "diff_")} or SPREADS
     if number.printed.text.isdigit():
@@ -150,9 +148,7 @@ def cued_statistics(number: Number, previous: set[str] | None, context: str) -> 
         return {"diff", *BOUNDS}
     if number.precedes(r"times\b|-?fold\b(?!\s+cross)|[×x](?!\w)") or number.follows(r"\bfactor\s+of"):
         return {"ratio"}
-    if number.precedes(r"(?:in\s+)?relative(?!\s+to)"):
-        return {"change"}
     if number.follows(r"\bby"):
         return {"mean", *DIFFERENCES}
     cued = {name for cue, names in _STATISTICS.items() if says(cue, number.before) for name in names}
-    return cued | DIFFERENCES if cued else None
+    return (cued if cued <= SPREADS else cued | DIFFERENCES) or None

@@ -15,6 +15,7 @@ _GENERIC = re.compile(
     r"mean|avg|median|max|min|total|final|best|test|train|val|rate|score|value|time|size|index|level|count|num|net"
     r"|change|ratio|per|the|and|for|pct|percent|[a-z]{1,2}|\d+"
 )
+_UNITS = {"s", "ms", "h", "min", "mb", "gb", "pct"}
 _MARKUP = [
     (re.compile(pattern, re.DOTALL), replacement)
     for pattern, replacement in (
@@ -95,7 +96,7 @@ class Names:
         found = {}
         for name in sorted({name for word in said for name in self._by_start.get(word[:3], ())}):
             words = _among(self._words[name], said)
-            if words == self._words[name] or any(not _GENERIC.fullmatch(word) for word in words):
+            if (words and self._words[name] - words <= _UNITS) or not all(map(_GENERIC.fullmatch, words)):
                 found[name] = frozenset(words)
         distinct = set(found.values())
         return [

@@ -98,7 +98,8 @@ class _Checker:
             context,
             rivals,
         )
-        numbers = cues.find_numbers(named, start)
+        labels = {label for cell in scope.cells for label in cell}
+        numbers = [number for number in cues.find_numbers(named, start) if number.printed.text not in labels]
         if not numbers and named.conditions and not passage.cells:
             self._add(self.report.unchecked, passage, passage.line, "it has no result in digits")
         cued: set[str] | None = None
@@ -117,6 +118,8 @@ class _Checker:
             line = passage.line + text.count("\n", 0, number.start)
             if not passage.cells and any(self._matches(number, cued, other) for other in _wider(scope, hits)):
                 self.report.claims += 1
+            elif wider.metrics and not scope.metrics and not cued:
+                self._add(self.report.unchecked, passage, line, f"{number.printed.text} is under no metric's name")
             elif doubt := self._doubt(number, cued, scope):
                 self._add(self.report.unchecked, passage, line, f"{number.printed.text} {doubt}")
             else:
@@ -156,15 +159,15 @@ class _Checker:
             for first, second in ((group, rival), (replace(group, condition=rival), group.condition)):
                 found = self.measured.against(first, second, paired, confidence) if rival != group.condition else {}
                 backwards = first.condition in scope.rivals and second not in scope.rivals
-                names = wanted - {"change", "ratio"} if backwards else wanted
+                names = wanted - {"change"} if backwards else wanted
                 yield from (Candidate(name, found[name], first, second) for name in found if name in names)
 
     def _counts(self, scope: Scope) -> set[float]:
         """Runs in a group, in a condition, in a cell and in all; and the numbers of seeds, conditions and failures."""
         rows, totals = self.measured.rows, self.measured.totals()
         counts: set[float] = {*totals.values(), totals["runs"] - totals["failed_runs"], len(scope.conditions)}
-        counts |= {len(group) for cell in rows.values() for group in cell.values()}
-        counts |= {sum(map(len, cell.values())) for cell in rows.values()}
+        for cell in rows.values():
+            counts |= {*map(len, cell.values()), sum(map(len, cell.values()))}
         frame = self.measured.frame
         counts |= {*frame["condition"].value_counts(), *frame[[*self.measured.cell_columns, "condition"]].nunique()}
         return counts | {self.measured.alone(group, 0.95).get("n", 0) for group in self._groups(scope)}
@@ -200,7 +203,8 @@ class _Checker:
 
     def _doubt(self, number: Number, cued: set[str] | None, scope: Scope) -> str | None:
         """Why a number that matches nothing may yet be honest. Without such a reason it is a finding."""
-        if says(_OTHER_WORK, scope.context) or (not scope.conditions and says(_CITATION, scope.context)):
+        is_cited = says(_CITATION, scope.context) and (not scope.conditions or says("reported", scope.context))
+        if is_cited or says(_OTHER_WORK, scope.context):
             return "may be another study's"
         if cued and cued <= {"n", "wins"}:
             is_wins = cued == {"wins"} and len(scope.conditions) > 1 and scope.metrics
@@ -216,19 +220,16 @@ class _Checker:
             return "comes from a test that is not computed here" if says(_OTHER_TESTS, scope.context) else None
         if number.is_a_limit:
             return "is a limit and not a value"
-        if number.is_beside_a_metric or number.follows("±") or number.precedes("±"):
+        if len(scope.cells) > 1 and len(scope.conditions) < 2 and (cued == {"ratio"} or number.follows(r"\bby")):
+            return "may compare cells of the grid"
+        is_a_spread = number.follows("±") or (cued and cued <= cues.SPREADS and scope.metrics)
+        if is_a_spread or number.is_beside_a_metric or number.precedes("±"):
             return None
-        precise = number.printed.figures > 2 and number.printed.step < 1
-        signs = [
-            precise or number.printed.percent,
-            self._is_near(number, scope),
-            bool(scope.conditions) and METRIC in scope.context,
-        ]
-        is_result = (
-            sum(signs) + bool(cued and scope.metrics and not number.follows("from|between")) > 1
-            and not number.is_a_setting
-        )
-        return None if is_result else "may be a setting and not a result"
+        precise = number.printed.percent or (number.printed.figures > 2 and number.printed.step < 1)
+        named = bool(scope.conditions) and METRIC in scope.context
+        is_cued = bool(cued and scope.metrics and not number.follows("from|between"))
+        signs = precise + named + is_cued + self._is_near(number, scope)
+        return None if signs > 1 and not number.is_a_setting else "may be a setting and not a result"
 
     def _is_near(self, number: Number, scope: Scope) -> bool:
         """Whether it is of the size of the values that it would describe."""
@@ -242,9 +243,8 @@ class _Checker:
         if cued == {"n"}:
             totals = ", ".join(f"{count} {name}" for name, count in self.measured.totals().items() if name != "cells")
             return f"{printed.text} is no count of the table, which has {totals.replace('_', ' ')}"
-
         is_near = self._is_near(number, scope) and not number.follows(r"\bby")
-        is_level = is_near or number.follows("±") or number.is_beside_a_metric
+        is_level = is_near or number.is_beside_a_metric or number.follows(r"[±(]")
 
         def distance(found: Candidate) -> tuple[bool, bool, float]:
             gap = min(abs(found.value * scale - printed.value) for scale in self._scales(number, found, scope) or [1])
