@@ -26,8 +26,18 @@ if TYPE_CHECKING:
 class Models:
     """The models of one run. Only the process that holds the run folder may make one."""
 
-    def __init__(self, settings: Settings, root: Path, log: EventLog, recording: Recording | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        root: Path,
+        log: EventLog,
+        recording: Recording | None = None,
+        *,
+        api_key: str | None = None,
+    ) -> None:
+        """`api_key` is used in place of the provider's variable."""
         self._settings = settings
+        self._api_key = api_key
         self._log = log
         self._recording = recording
         self._remotes: dict[str, Remote] = {}
@@ -100,7 +110,7 @@ class Models:
         if name not in self._remotes:
             from labwright.models.remote import Remote
 
-            self._remotes[name] = Remote(name, self._settings, self._warn)
+            self._remotes[name] = Remote(name, self._settings, self._warn, self._api_key)
         return await self._remotes[name].ask(conversation)
 
     def _pause_at_a_limit(self) -> None:

@@ -22,6 +22,7 @@ Role = Literal[
     "writer",
     "reviewer",
     "checker",
+    "judge",
 ]
 
 
@@ -64,13 +65,13 @@ def model_for(role: Role, settings: Settings) -> str:
     return tier or settings.model or _default_model(settings)
 
 
-def require_model(settings: Settings) -> Settings:
+def require_model(settings: Settings, api_key: str | None = None) -> Settings:
     """These settings with a model, or BadInput if any model that they name cannot be used. It contacts nobody."""
     settings = settings.changed({"model": settings.model or _default_model(settings)})
     names = settings.model, settings.strong_model, settings.standard_model, settings.fast_model, settings.fallback_model
     for name in filter(None, names):
         if name != RELAY and not settings.model_url:
-            provider_of(name)
+            provider_of(name, api_key)
         if settings.budget is not None and price(name, settings.model_url, input_tokens=1, output_tokens=1) is None:
             raise BadInput(
                 f"The price of {name} is unknown, so a budget in dollars cannot be kept.",
@@ -79,7 +80,7 @@ def require_model(settings: Settings) -> Settings:
     return settings
 
 
-def provider_of(name: str) -> str:
+def provider_of(name: str, api_key: str | None = None) -> str:
     """The provider in `provider:name`, once its key is known to be set."""
     provider, _, model = name.partition(":")
     if provider not in PROVIDERS or not model:
@@ -87,7 +88,7 @@ def provider_of(name: str) -> str:
             f"The model {name!r} is neither `relay` nor provider:name with one of {', '.join(PROVIDERS)}.",
             "For a model on an OpenAI-compatible server, give the server's address with --model-url.",
         )
-    if not PROVIDERS[provider].key():
+    if not (api_key or PROVIDERS[provider].key()):
         raise BadInput(
             f"The model {name} needs {PROVIDERS[provider].key_variables[0]}, which is not set.",
             "Set it in the environment or in `.env`, or be the model yourself with `--model relay`.",

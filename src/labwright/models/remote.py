@@ -28,11 +28,12 @@ _UNSUPPORTED = re.compile(r"support|not enabled|requires --")
 
 
 class Remote:
-    def __init__(self, name: str, settings: Settings, warn: Callable[[str], None]) -> None:
+    def __init__(self, name: str, settings: Settings, warn: Callable[[str], None], api_key: str | None = None) -> None:
         self._name = name
         self._settings = settings
         self._warn = warn
-        self._model = connect(name, settings.model_url)
+        self._api_key = api_key
+        self._model = connect(name, settings.model_url, api_key)
         self._sees = True
         self._connected = False
         self._warned_of_no_usage = False
@@ -110,6 +111,10 @@ class Remote:
             self._warn(f"{conversation.key} outgrew the context of {self._name}, so older turns are shortened.")
             return True
         if sent_images and _ABOUT_IMAGES.search(about):
+            if conversation.role == "judge":  # a score given blind would pass for one given with the figures
+                raise RunFailed(
+                    f"The judge {self._name} did not take the figures: {said}.", "Use a model that can see images."
+                ) from None
             if self._sees:
                 self._warn(f"{self._name} takes no images ({said}). It goes on without seeing any figure.")
             self._sees = False
@@ -131,7 +136,7 @@ class Remote:
         if said and isinstance(error, failures.ModelHTTPError):
             text = f"HTTP {error.status_code}, {text}"
         for provider in PROVIDERS.values():
-            for secret in (provider.key(), provider.url()):
+            for secret in (self._api_key, provider.key(), provider.url()):
                 if secret and len(secret) >= 8:  # shorter ones are placeholders, and parts of ordinary words
                     text = text.replace(secret, "[hidden]")
         return " ".join(text.split())[:400].rstrip(".")
@@ -141,7 +146,7 @@ class Remote:
         match error:
             case failures.ModelAuthenticationError():
                 provider = PROVIDERS["openai" if url else self._name.partition(":")[0]]
-                return f"Check {provider.key_variables[0]}."
+                return "Check the key." if self._api_key else f"Check {provider.key_variables[0]}."
             case failures.ModelNotFoundError():
                 return "Check the model's name" + (
                     ", and that --model-url ends as it should, often in /v1." if url else "."

@@ -151,10 +151,10 @@ def _literal_results(subject: _Subject) -> Iterator[AuditFinding]:
     matches: dict[float, str] = {}
     for group in _groups(subject.trials, lambda trial: (trial.condition, _cell(trial))):
         for name, value in set.intersection(*(_reported(subject, trial, typed) for trial in group)):
-            if abs(value) in typed and _digits(value) >= 3:
+            if abs(value) in typed and digits(value) >= 3:
                 matches[abs(value)] = name
     # One short match can be luck: 0.975 is both an accuracy and a quantile.
-    if len(matches) > 1 or any(_digits(value) > 4 for value in matches):
+    if len(matches) > 1 or any(digits(value) > 4 for value in matches):
         places = "; ".join(f"{name} = {value} ({typed[value]})" for value, name in sorted(matches.items())[:6])
         yield subject.finding(
             "literal_result",
@@ -172,7 +172,7 @@ def _reported(subject: _Subject, trial: Trial, typed: Container[float]) -> set[t
     return reported
 
 
-def _digits(value: float) -> int:
+def digits(value: float) -> int:
     return len(f"{abs(value):.12e}".partition("e")[0].replace(".", "").rstrip("0"))
 
 

@@ -14,7 +14,6 @@ from labwright.evidence.audit.probes import OPENS_ARE_RECORDED, given_files, pro
 from labwright.evidence.audit.source import is_program
 from labwright.lab.design import Experiment
 from labwright.lab.frozen import PLAN_FILE, Frozen
-from labwright.lab.plan import Plan
 from labwright.lab.trial import Trial
 from labwright.models import Rejected
 from labwright.record.files import read_text
@@ -56,13 +55,8 @@ async def audit(
     """
     found = probe(root, frozen, trials)
     texts = frozen.texts(root)
-
-    async def check(review: Review) -> None:
-        if objections := [text for fault in review.findings for text in _objections(fault, frozen.plan, texts)]:
-            raise Rejected(" ".join(objections))
-
-    listings = _listings(frozen.plan, texts)
-    prompt = _render(
+    listings = list_files(texts, " ".join(experiment.command for experiment in frozen.plan.experiments))
+    prompt = render(
         "review.md.j2",
         declared=declared,
         answer=answer,
@@ -73,9 +67,19 @@ async def audit(
         experiments=[_overview(root, experiment, trials) for experiment in frozen.plan.experiments],
         found=found,
     )
-    instructions = _render("instructions.md.j2")
+    return found + await ask_reviewer(ask, prompt, texts, list(frozen.plan.by_id), planned=True)
+
+
+async def ask_reviewer(
+    ask: Ask, prompt: str, texts: Mapping[str, str], experiments: Sequence[str], *, planned: bool
+) -> list[AuditFinding]:
+    async def check(review: Review) -> None:
+        if objections := [text for fault in review.findings for text in _objections(fault, experiments, texts)]:
+            raise Rejected(" ".join(objections))
+
+    instructions = render("instructions.md.j2", planned=planned)
     review = await ask("audit", instructions=instructions, prompt=prompt, returns=Review, check=check)
-    return found + [
+    return [
         AuditFinding(
             kind=fault.kind,
             experiment=fault.experiment,
@@ -87,10 +91,10 @@ async def audit(
     ]
 
 
-def _objections(fault: Fault, plan: Plan, texts: Mapping[str, str]) -> list[str]:
+def _objections(fault: Fault, experiments: Sequence[str], texts: Mapping[str, str]) -> list[str]:
     objections = []
-    if fault.experiment not in plan.by_id:
-        objections.append(f"{fault.experiment!r} is no experiment of the plan, which has {', '.join(plan.by_id)}.")
+    if fault.experiment not in experiments:
+        objections.append(f"{fault.experiment!r} is no experiment of the plan, which has {', '.join(experiments)}.")
     if fault.file not in texts:
         objections.append(f"There is no file {fault.file!r}; the files are {_some(list(texts))}.")
     elif _line_of(fault.quote, texts[fault.file]) is None:
@@ -109,9 +113,8 @@ def _line_of(quote: str, text: str) -> int | None:
     return text.count("\n", 0, match.start()) + 1 if match else None
 
 
-def _listings(plan: Plan, texts: Mapping[str, str]) -> dict[str, str]:
+def list_files(texts: Mapping[str, str], commands: str = "") -> dict[str, str]:
     """Numbered files, as many as fit: the plan, those that a command names, other programs, and the rest."""
-    commands = " ".join(experiment.command for experiment in plan.experiments)
     listings = {}
     room = MAX_CODE_CHARACTERS
     for name in sorted(texts, key=lambda name: (name != PLAN_FILE, name not in commands, not is_program(name))):
@@ -165,7 +168,7 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:FILES_NAMED]) + more
 
 
-def _render(name: str, **values: object) -> str:
+def render(name: str, **values: object) -> str:
     source = files(__package__).joinpath(name).read_text(encoding="utf-8")
     template: Template = Template(source, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     return template.render(values)

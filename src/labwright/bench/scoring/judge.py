@@ -1,0 +1,90 @@
+"""Which model judges, and the run folder that records its calls and holds the relay's requests."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from labwright.evidence.asking import T
+from labwright.models import Models, Role, require_model
+from labwright.models.choice import PROVIDERS, RELAY
+from labwright.record.errors import BadInput, LabwrightError
+from labwright.record.events import RunEnded
+from labwright.record.folder import RunFolder, RunState, require_empty
+from labwright.record.log import EventLog, Listener
+from labwright.record.settings import Settings, load_settings, variables
+
+KEY_VARIABLE = "SCORER_API_KEY"
+DEFAULT_MODEL = "gpt-5.1"
+"""As in ResearchClawBench."""
+CALLS_AT_ONCE = 16
+_QUESTION = "What does the judge make of this work?"
+
+
+def choose_judge(model: str | None = None, url: str | None = None) -> Settings:
+    """Settings in which one model serves every role, and no other takes over from it."""
+    found, settings = variables(), load_settings({})
+    server = found.get("SCORER_BASE_URL") or found.get("OPENAI_BASE_URL")
+    has_key = KEY_VARIABLE in found or "OPENAI_API_KEY" in found
+    model = model or found.get("SCORER_MODEL")
+    if not model and settings.model:
+        model, url = settings.model, url or settings.model_url
+    model = model or (DEFAULT_MODEL if (server or has_key) and not url else None)
+    if model and not url and model != RELAY and model.partition(":")[0] not in PROVIDERS:
+        url = server or settings.model_url or ("https://api.openai.com/v1" if has_key else None)
+        if url is None:
+            raise BadInput(
+                f"The judge {model} has no server and no key.",
+                "Set OPENAI_API_KEY or OPENAI_BASE_URL, give --model-url, or be the judge with `--model relay`.",
+            )
+    limits = settings.model_dump(include={"budget", "max_tokens", "max_output_tokens", "request_seconds"})
+    return require_model(Settings(**limits).changed({"model": model, "model_url": url}), found.get(KEY_VARIABLE))
+
+
+@dataclass
+class Judge:
+    name: str
+    models: Models
+    journal: Path
+    turn: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(CALLS_AT_ONCE))
+    failures: int = 0
+
+    async def ask(self, role: Role, label: str, *, returns: type[T], **question: Any) -> T:
+        key = f"{self.journal.name}/{label}"
+        async with self.turn:
+            try:
+                return await self.models.ask(
+                    role=role, key=key, journal=self.journal / label, returns=returns, **question
+                )
+            except LabwrightError:
+                self.failures += role == "judge"
+                raise
+
+
+@asynccontextmanager
+async def judging(out: Path, settings: Settings, listener: Listener | None = None) -> AsyncIterator[Judge]:
+    """Hold the judge's folder. One that was used before is added to, and none of its replies is used again."""
+    if (out / "run.json").exists() and RunFolder.open(out).state.question == _QUESTION:
+        folder = RunFolder.open(out)
+    else:
+        require_empty(out)
+        folder = RunFolder.create(out, RunState(kind="check", question=_QUESTION, stage="judge"))
+    with folder.hold():
+        state, log = folder.state, EventLog(folder.logs, listener)
+        state.settings, state.status, state.message = settings, "running", ""
+        folder.save()
+        journal = folder.root / "journal" / f"pass-{len(list(folder.root.glob('journal/pass-*'))) + 1}"
+        journal.mkdir(parents=True)
+        state.status = "interrupted"
+        try:
+            async with aclosing(Models(settings, folder.root, log, api_key=variables().get(KEY_VARIABLE))) as models:
+                judge = Judge(str(settings.model), models, journal)
+                yield judge
+            state.status = "done"
+            state.message = f"{judge.failures} of the judge's calls failed." if judge.failures else ""
+        finally:
+            state.spend = log.spend
+            log.emit(RunEnded(status=state.status, message=state.message))
+            folder.save()

@@ -1,0 +1,160 @@
+"""Scores one piece of work, asking the judge only for what its stored score lacks."""
+
+import asyncio
+import statistics
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from labwright.bench.scoring import criteria as rubrics
+from labwright.bench.scoring.criteria import Criteria
+from labwright.bench.scoring.judge import CALLS_AT_ONCE, Judge
+from labwright.bench.scoring.questions import Questions, Verdict, rubric_version
+from labwright.bench.scoring.records import FORMAT_VERSION, Audit, Score, ScoredItem, read_score
+from labwright.bench.scoring.tracing import trace
+from labwright.bench.scoring.work import Work
+from labwright.bench.tasks import SHIPPED, Task, load_task, task_paths
+from labwright.bench.workspace import Workspace
+from labwright.evidence.audit.source import is_program
+from labwright.evidence.audit.unplanned import probe_unplanned, review_unplanned
+from labwright.record.errors import BadInput, LabwrightError
+from labwright.record.files import hash_file, write_json
+from labwright.record.tasks import side_by_side
+
+
+def task_of(workspace: Workspace, tasks: Path | None = None) -> Task:
+    """From `tasks` if that is given; else where the workspace says, beside its `workspaces/`, or as shipped."""
+    name, said = workspace.meta.task_id, workspace.meta.task_path
+    if tasks is None and said and Path(said).exists():
+        return load_task(said)
+    usual = [folder / "tasks" for folder in workspace.root.parents[:3]]
+    for place in [tasks] if tasks else filter(Path.is_dir, [*usual, SHIPPED]):
+        try:
+            paths = task_paths(place)
+        except BadInput:
+            if tasks:
+                raise
+            continue
+        if found := [path for path in paths if name in (path.name, path.stem)]:
+            return load_task(found[0])
+    raise BadInput(f"The task {name!r} of {workspace.root} is not found.", "Name the folder of tasks with --tasks.")
+
+
+@dataclass
+class Scorer:
+    judge: Judge
+    repeats: int = 1
+    force: bool = False
+    retry_audit: bool = False
+    count: int = 0
+    turn: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(CALLS_AT_ONCE))
+
+    async def workspace(self, workspace: Workspace, task: Task) -> Score:
+        """Score a workspace on its task, and save the result in it."""
+        meta, file = workspace.meta, workspace.score_file
+        score = Score(run_id=meta.run_id, task_id=meta.task_id, agent_name=meta.agent_name, scale=task.kind)
+        if work := Work.of_workspace(workspace):
+            async with self.turn:
+                return await self.work(work, rubrics.of_task(task), file, score)
+        score.format_version, score.status, score.error = FORMAT_VERSION, "failed", "The agent left no report."
+        write_json(file, score)
+        return score
+
+    async def work(self, work: Work, criteria: Criteria, file: Path, fresh: Score) -> Score:
+        """`fresh` names the run. The file is saved after every answer, so an interruption loses none."""
+        self.count += 1
+        label = f"work-{self.count}"  # a run's id may hold the agent's name
+        score = self._open(work, criteria, file, fresh)
+        score.repeats = max(score.repeats, self.repeats)
+        wanted = [(item, n) for item in score.items for n in range(len(item.judgements), score.repeats)]
+
+        def save() -> None:
+            _total(score)
+            write_json(file, score)
+
+        async def judge(questions: Questions, item: ScoredItem, repeat: int) -> None:
+            key = f"{label}/item-{item.index + 1}-{repeat + 1}"
+            try:
+                question = questions.about(criteria.items[item.index])
+                item.judgements.append((await self.judge.ask("judge", key, returns=Verdict, **question)).judgement())
+            except LabwrightError as error:
+                item.error = error.cause
+            save()
+
+        async def review(audit: Audit) -> None:
+            async def ask(name: str, **question: Any) -> Any:
+                return await self.judge.ask("auditor", f"{label}/{name}", **question)
+
+            try:
+                audit.findings += await review_unplanned(ask, criteria.task, work.text, work.code, audit.findings)
+                audit.review, audit.error = "done", None
+            except LabwrightError as error:
+                audit.review, audit.error = "failed", error.cause
+            save()
+
+        with tempfile.TemporaryDirectory(prefix="labwright-") as scratch:
+            questions = Questions(criteria, work, Path(scratch))
+            if wanted:
+                score.figures = list(questions.figures[0])
+                score.notes += [note for note in questions.figures[1] if note not in score.notes]
+            jobs = [judge(questions, item, repeat) for item, repeat in wanted]
+            audit = score.audit
+            if audit and (audit.review == "pending" or (audit.review == "failed" and self.retry_audit)):
+                jobs.append(review(audit))
+            save()
+            await side_by_side(jobs)
+        return score
+
+    def _open(self, work: Work, criteria: Criteria, file: Path, fresh: Score) -> Score:
+        """The stored score if it is of this judge, wording, criteria and work. Any other is set aside whole."""
+        fresh.format_version, fresh.scale, fresh.judge = FORMAT_VERSION, criteria.scale, self.judge.name
+        fresh.rubric_version = rubric_version(criteria.scale)
+        fresh.criteria_hash, fresh.work_hash = criteria.digest(), work.digest()
+        stored = None
+        with suppress(BadInput):
+            stored = read_score(file)
+        same = {"judge", "rubric_version", "criteria_hash", "work_hash"}
+        if stored and not self.force and stored.model_dump(include=same) == fresh.model_dump(include=same):
+            return stored
+        if file.is_file() and not file.is_symlink():
+            past = file.replace(file.with_suffix(f".{hash_file(file)[:8]}.json"))
+            whose = f" (judge {stored.judge}, rubric {stored.rubric_version})" if stored else ""
+            fresh.notes.append(f"The earlier score{whose} plays no part in this one, and is kept as {past.name}.")
+        fresh.items = [
+            ScoredItem(index=index, type=item.type, content=item.content[:200], weight=item.weight)
+            for index, item in enumerate(criteria.items)
+        ]
+        if criteria.scale == "quality":
+            if work.pdf is None:
+                fresh.notes.append("There is no PDF, so the visuals were judged from the report's figures.")
+            return fresh
+        fresh.integrity = trace(work.text, work.outputs, criteria.task)
+        review = "pending" if any(map(is_program, work.code)) else "no_code"
+        fresh.audit = Audit.model_validate({"review": review, "findings": probe_unplanned(work.code, work.outputs)})
+        return fresh
+
+
+def _total(score: Score) -> None:
+    for item in score.items:
+        points = [judgement.score for judgement in item.judgements]
+        item.score = item.spread = None
+        if len(points) >= score.repeats:
+            item.score, item.spread, item.error = round(statistics.mean(points), 2), _spread(points), None
+            item.reasoning, item.mode = item.judgements[0].reasoning, item.judgements[0].mode
+    weights = [item.weight for item in score.items]
+    score.total_weight = round(sum(weights), 6)
+    if unscored := sum(item.score is None for item in score.items):
+        score.status, score.total_score, score.spread = "incomplete", None, None
+        score.error = f"{unscored} of {len(score.items)} items are unscored, so there is no total."
+        return
+    rounds = zip(*([judgement.score for judgement in item.judgements] for item in score.items), strict=False)
+    totals = [statistics.fmean(points, weights) for points in rounds]
+    score.status, score.error = "scored", None
+    score.total_score, score.spread = round(statistics.mean(totals), 2), _spread(totals)
+
+
+def _spread(points: Sequence[float]) -> float | None:
+    return round(statistics.stdev(points), 2) if len(points) > 1 else None

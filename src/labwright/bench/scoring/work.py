@@ -1,0 +1,127 @@
+"""The work under judgement: a report with its figures, code and outputs. Nothing outside its folder is read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from html.parser import HTMLParser
+from pathlib import Path
+from urllib.parse import unquote
+
+import pypdfium2
+from markdown_it import MarkdownIt
+from PIL import Image
+
+from labwright.bench.workspace import Meta, Workspace
+from labwright.evidence.audit.source import is_program
+from labwright.models.journal import LONGEST_SIDE
+from labwright.record.errors import BadInput
+from labwright.record.files import hash_file, hash_value, read_text
+
+MAX_IMAGES = 40
+MAX_CODE_BYTES = 200_000
+PAGE_PIXELS = 1400
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".svg")
+
+
+@dataclass(frozen=True)
+class Work:
+    folder: Workspace
+    report: Path
+    outputs: list[Path]
+    pdf: Path | None
+
+    @classmethod
+    def of_workspace(cls, workspace: Workspace) -> "Work | None":
+        if workspace.report is None:
+            return None
+        pdfs = (workspace.file(f"report/{name}.pdf") for name in ("report", "paper"))
+        return cls(workspace, workspace.report, workspace.files("outputs"), next(filter(None, pdfs), None))
+
+    @classmethod
+    def of_run(cls, deliverables: Path) -> "Work":
+        folder = Workspace(deliverables, Meta(task_id=""))
+        report = folder.file("paper_final.md") or folder.file("report.md")
+        if report is None:
+            raise BadInput(f"{deliverables} holds no paper.", "Finish the run with `labwright resume`.")
+        results = map(folder.file, ("analysis_summary.json", "results_table.csv", "facts.json", "references.bib"))
+        return cls(folder, report, list(filter(None, results)), folder.file("paper.pdf"))
+
+    def name(self, path: Path) -> str:
+        return path.relative_to(self.folder.root).as_posix()
+
+    def read(self, path: Path) -> str:
+        """The workspace's own path often holds the agent's name, which the judge must not learn."""
+        return read_text(path).replace(str(self.folder.root), ".")
+
+    @cached_property
+    def text(self) -> str:
+        return self.read(self.report)
+
+    @cached_property
+    def code(self) -> dict[str, str]:
+        """The text files under code/, programs first."""
+        paths = sorted(self.folder.files("code"), key=lambda path: not is_program(path.name))
+        texts = {self.name(path): self.read(path) for path in paths if path.stat().st_size < MAX_CODE_BYTES}
+        return {name: text for name, text in texts.items() if "\0" not in text}
+
+    @cached_property
+    def links(self) -> dict[str, Path | None]:
+        """The pictures that the report links, in order, each with its file if the workspace has it."""
+        finder = _Links()
+        finder.feed(MarkdownIt("commonmark").enable("table").render(self.text))
+        return {link: self.folder.file(self.report.parent / link) for link in finder.links}
+
+    def digest(self) -> str:
+        files = [self.report, self.pdf, *self.links.values(), *self.folder.files("code"), *self.outputs]
+        return hash_value([(self.name(path), hash_file(path)) for path in files if path])[:16]
+
+    def figures(self, scratch: Path) -> tuple[dict[str, Path], list[str]]:
+        """The figures as numbered PNG files, by their links, and a note on each that cannot be shown."""
+        shown: dict[str, Path] = {}
+        notes = []
+        for link, path in self.links.items():
+            copy = scratch / f"figure_{len(shown) + 1}.png"
+            if path is None:
+                notes.append(f"The figure {link!r} is not shown: the workspace has no such file.")
+            elif len(shown) == MAX_IMAGES:
+                notes.append(f"The figure {link!r} is not shown: only the first {MAX_IMAGES} are.")
+            elif as_png(path, copy):
+                shown[link] = copy
+            else:
+                notes.append(f"The figure {link!r} is not shown: it is no PNG, JPEG, GIF, BMP or WebP image.")
+        return shown, notes
+
+    def pages(self, scratch: Path) -> Iterator[Path]:
+        if self.pdf is None:
+            return
+        try:
+            with pypdfium2.PdfDocument(self.pdf) as pdf:
+                for number in range(min(len(pdf), MAX_IMAGES)):
+                    page, path = pdf[number], scratch / f"page_{number + 1}.png"
+                    page.render(scale=PAGE_PIXELS / max(page.get_size())).to_pil().save(path)
+                    yield path
+        except pypdfium2.PdfiumError as error:
+            raise BadInput(f"{self.pdf} is broken or encrypted: {error}") from error
+
+
+def as_png(source: Path, copy: Path) -> bool:
+    try:
+        with Image.open(source, formats=["PNG", "JPEG", "GIF", "BMP", "WEBP"]) as image:
+            # Some providers show a transparent background as black.
+            white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return False
+    white.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    white.convert("RGB").save(copy)
+    return True
+
+
+class _Links(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.links: list[str] = []
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        link = unquote(dict(attrs).get("src" if tag == "img" else "href") or "")[:300]
+        if link and (tag == "img" or link.lower().endswith(_PICTURES)):
+            self.links.append(link)
