@@ -28,7 +28,7 @@ def demo_state(user: Settings, record: Path | None) -> RunState:
     """Of the user's settings the demo takes those for the machine, and those for the model if it is recording."""
     model = {"model": user.model or "relay", "model_url": user.model_url} if record else {}
     machine = user.model_dump(include={"sandbox", "jobs", "memory_mb"})
-    study = {"mode": "demo", "offline": True, "max_trials": 24, "packages": [f"scikit-learn=={_VERSION}"]}
+    study = {"mode": "demo", "offline": True, "max_trials": 34, "packages": [f"scikit-learn=={_VERSION}"]}
     recording = str(record.resolve()) if record else None
     return RunState(
         question=QUESTION, settings=Settings().changed(model | machine | study), demo=True, recording=recording

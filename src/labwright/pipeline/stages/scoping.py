@@ -33,6 +33,7 @@ async def topic_init(run: Run) -> Scope:
         tools=[*bench.tools, *Shelf(run.documents).tools] if bench else (),
         check=check,
         files=files,
+        quick=run.state.demo,
         given=run.state.requirements,
         packages=packages,
         documents=run.documents,
