@@ -85,6 +85,8 @@ class Score(BaseModel):
     notes: list[str] = []
     integrity: Tracing | None = None
     audit: Audit | None = None
+    combined: float | None = None
+    """In a paper-quality grade, its blend with the score on the topic's rubric."""
 
 
 def read_score(path: Path) -> Score | None:

@@ -66,7 +66,7 @@ class Scorer:
     async def work(self, work: Work, criteria: Criteria, file: Path, fresh: Score) -> Score:
         """`fresh` names the run. The file is saved after every answer, so an interruption loses none."""
         self.count += 1
-        label = f"work-{self.count}"  # a run's id may hold the agent's name
+        alias = f"work-{self.count}"  # a run's id may hold the agent's name
         score = self._open(work, criteria, file, fresh)
         score.repeats = max(score.repeats, self.repeats)
         wanted = [(item, n) for item in score.items for n in range(len(item.judgements), score.repeats)]
@@ -76,7 +76,7 @@ class Scorer:
             write_json(file, score)
 
         async def judge(questions: Questions, item: ScoredItem, repeat: int) -> None:
-            key = f"{label}/item-{item.index + 1}-{repeat + 1}"
+            key = f"{alias}/item-{item.index + 1}-{repeat + 1}"
             try:
                 question = questions.about(criteria.items[item.index])
                 item.judgements.append((await self.judge.ask("judge", key, returns=Verdict, **question)).judgement())
@@ -85,8 +85,8 @@ class Scorer:
             save()
 
         async def review(audit: Audit) -> None:
-            async def ask(name: str, **question: Any) -> Any:
-                return await self.judge.ask("auditor", f"{label}/{name}", **question)
+            async def ask(label: str, **question: Any) -> Any:
+                return await self.judge.ask("auditor", f"{alias}/{label}", **question)
 
             try:
                 audit.findings += await review_unplanned(ask, criteria.task, work.text, work.code, audit.findings)
