@@ -2,6 +2,7 @@ import base64
 import io
 import itertools
 import json
+import os
 import subprocess
 import threading
 from pathlib import Path
@@ -179,6 +180,19 @@ def test_a_run_with_no_report_fails_and_an_unfinished_one_is_left_alone():
     assert (result.exit_code, len(server.requests)) == (1, 3)
     assert [read_json(each / "_score.json")["status"] for each in (empty, good)] == ["failed", "scored"]
     assert not (running / "_score.json").exists()
+
+
+def test_odd_files_in_one_workspace_stop_neither_it_nor_the_others():
+    report = f"{REPORT}\n<![odd[ x ]]>\n\n1{'0' * 400} ![](%00) ![]({'a' * 999}.png) ![](%ff.png) ![](.)"
+    files = {"code/\udcff.py": "x = 0.123456", "outputs/\udcff.json": '{"loss \\ud800": 0.123456}'}
+    odd = make_workspace("odd", report, files | {"outputs/deep.json": "[" * 100_000})
+    (odd / "outputs" / "a.npy").write_bytes(b"\x93NUMPY\x01\x00\x04\x00{'a\n")
+    os.mkfifo(odd / "outputs" / "pipe.csv")
+    huge = make_workspace("huge", "word " * 500_000)
+    with ModelServer(fair) as server:
+        bench("score", "workspaces", server=server)
+    assert read_json(odd / "_score.json")["total_score"] == 45
+    assert read_json(huge / "_score.json")["error"] == "The report is over 2 MB."
 
 
 def test_a_task_that_is_elsewhere_needs_the_option():

@@ -131,7 +131,7 @@ def _read(workspace: Workspace, workspaces: Sequence[Workspace], notes: list[str
     if meta.agent_name and meta.agent_key and len(keys - {None}) > 1:
         agent += f" ({meta.agent_key})"
     scale = score.scale if score else "rubric" if (meta.task_path or "").endswith((".yaml", ".yml")) else "checklist"
-    wrote = workspace.report is not None
+    wrote = workspace.report is not None and not (score and score.status == "failed")
     has_total = wrote and score is not None and score.total_score is not None
     return _Run(meta, agent, scale, not wrote and meta.status != "running", score if has_total else None)
 
@@ -194,7 +194,7 @@ def _row(agent: str, runs: Sequence[_Run], tasks: Sequence[str], judged_by: tupl
         unscored=unscored,
         seconds=_mean([run.meta.duration_seconds for run in runs]),
         cost_usd=_mean([run.meta.cost_usd for run in runs], digits=4),
-        integrity=_mean(shares),
+        integrity=_mean(shares, digits=3),
         findings=sum(len(score.audit.findings) for score in scores if score.audit),
     )
 

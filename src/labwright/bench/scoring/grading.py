@@ -5,13 +5,12 @@ from pathlib import Path
 
 from labwright.bench.scoring import criteria as rubrics
 from labwright.bench.scoring.criteria import PAPER_QUALITY, Criteria
-from labwright.bench.scoring.records import Score, read_score
+from labwright.bench.scoring.records import Score, read_score, write_score
 from labwright.bench.scoring.scorer import Scorer
 from labwright.bench.scoring.work import Work
 from labwright.bench.tasks import Task
 from labwright.bench.workspace import Workspace
 from labwright.record.errors import BadInput
-from labwright.record.files import write_json
 from labwright.record.folder import RunFolder
 from labwright.record.schema import Record
 from labwright.record.tasks import side_by_side
@@ -70,5 +69,5 @@ async def grade(scorer: Scorer, subject: Subject) -> Grade:
     if science and science.total_score is not None and quality.total_score is not None:
         both = SCIENCE_WEIGHT * science.total_score + QUALITY_WEIGHT * quality.total_score
         quality.combined = round(both / (SCIENCE_WEIGHT + QUALITY_WEIGHT), 2)
-    write_json(subject.grade_file, quality)
+    write_score(subject.grade_file, quality)
     return Grade(quality=quality, science=science, combined=quality.combined)

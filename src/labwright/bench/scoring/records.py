@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from labwright.evidence.audit.finding import AuditFinding
 from labwright.record.errors import BadInput
-from labwright.record.files import read_text
+from labwright.record.files import read_text, write_json
 from labwright.record.schema import Record, explain
 
 FORMAT_VERSION = 1
@@ -87,6 +87,13 @@ class Score(BaseModel):
     audit: Audit | None = None
     combined: float | None = None
     """In a paper-quality grade, its blend with the score on the topic's rubric."""
+
+
+def write_score(path: Path, score: Score) -> None:
+    try:
+        write_json(path, score)
+    except OSError as error:
+        raise BadInput(f"{path} cannot be written: {error.strerror}.", "Score a copy.") from error
 
 
 def read_score(path: Path) -> Score | None:

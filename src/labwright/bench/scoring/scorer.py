@@ -13,7 +13,7 @@ from labwright.bench.scoring import criteria as rubrics
 from labwright.bench.scoring.criteria import Criteria
 from labwright.bench.scoring.judge import CALLS_AT_ONCE, Judge
 from labwright.bench.scoring.questions import Questions, Verdict, rubric_version
-from labwright.bench.scoring.records import FORMAT_VERSION, Audit, Score, ScoredItem, read_score
+from labwright.bench.scoring.records import FORMAT_VERSION, Audit, Score, ScoredItem, read_score, write_score
 from labwright.bench.scoring.tracing import trace
 from labwright.bench.scoring.work import Work
 from labwright.bench.tasks import SHIPPED, Task, load_task, task_paths
@@ -21,8 +21,10 @@ from labwright.bench.workspace import Workspace
 from labwright.evidence.audit.source import is_program
 from labwright.evidence.audit.unplanned import probe_unplanned, review_unplanned
 from labwright.record.errors import BadInput, LabwrightError
-from labwright.record.files import hash_file, write_json
+from labwright.record.files import hash_file
 from labwright.record.tasks import side_by_side
+
+MAX_REPORT_MB = 2
 
 
 def task_of(workspace: Workspace, tasks: Path | None = None) -> Task:
@@ -56,11 +58,13 @@ class Scorer:
         """Score a workspace on its task, and save the result in it."""
         meta, file = workspace.meta, workspace.score_file
         score = Score(run_id=meta.run_id, task_id=meta.task_id, agent_name=meta.agent_name, scale=task.kind)
-        if work := Work.of_workspace(workspace):
+        work = Work.of_workspace(workspace)
+        if work and work.report.stat().st_size <= MAX_REPORT_MB * 1e6:
             async with self.turn:
                 return await self.work(work, rubrics.of_task(task), file, score)
-        score.format_version, score.status, score.error = FORMAT_VERSION, "failed", "The agent left no report."
-        write_json(file, score)
+        score.format_version, score.status = FORMAT_VERSION, "failed"
+        score.error = f"The report is over {MAX_REPORT_MB} MB." if work else "The agent left no report."
+        write_score(file, score)
         return score
 
     async def work(self, work: Work, criteria: Criteria, file: Path, fresh: Score) -> Score:
@@ -73,7 +77,7 @@ class Scorer:
 
         def save() -> None:
             _total(score)
-            write_json(file, score)
+            write_score(file, score)
 
         async def judge(questions: Questions, item: ScoredItem, repeat: int) -> None:
             key = f"{alias}/item-{item.index + 1}-{repeat + 1}"
@@ -120,7 +124,9 @@ class Scorer:
         if stored and not self.force and stored.model_dump(include=same) == fresh.model_dump(include=same):
             return stored
         if file.is_file() and not file.is_symlink():
-            past = file.replace(file.with_suffix(f".{hash_file(file)[:8]}.json"))
+            past = file.with_suffix(f".{hash_file(file)[:8]}.json")
+            with suppress(PermissionError):  # saving the new score fails next, and says why
+                file.replace(past)
             whose = f" (judge {stored.judge}, rubric {stored.rubric_version})" if stored else ""
             fresh.notes.append(f"The earlier score{whose} plays no part in this one, and is kept as {past.name}.")
         fresh.items = [

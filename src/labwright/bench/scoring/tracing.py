@@ -7,6 +7,7 @@ too, and the share of them that is found is taken off. Invented numbers then ear
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,15 +52,15 @@ def trace(report: str, outputs: Sequence[Path], task: str = "") -> Tracing:
 
 def _result_numbers(report: str, task: str) -> dict[Printed, int]:
     """Each different number with its first line, without labels, years, small counts and what the task itself gives."""
-    seen = {(abs(number.value), number.step) for number in map(Printed.of, NUMBER.finditer(plain(task)))}
+    seen = {(abs(number.value), number.step) for number in map(Printed.of, _matches(plain(task)))}
     numbers = {}
     for passage in read_markdown(report):
         text = "" if passage.heading else plain(passage.text)
-        for match in NUMBER.finditer(text):
+        for match in _matches(text):
             number = Printed.of(match)
             whole = number.text.lstrip("+-").isdigit()
             if (
-                not 2 + whole <= number.figures <= 20
+                number.figures < 2 + whole
                 or (whole and 1900 <= abs(number.value) <= 2100)
                 or _LABEL.search(text[max(match.start() - 12, 0) : match.start()])
                 or (number.percent and _CONVENTION.match(text, match.end()))
@@ -71,6 +72,10 @@ def _result_numbers(report: str, task: str) -> dict[Printed, int]:
     return numbers
 
 
+def _matches(text: str) -> Iterator[re.Match[str]]:
+    return (match for match in NUMBER.finditer(text) if len(match["digits"]) < 30)  # longer ones overflow a float
+
+
 def _read(outputs: Sequence[Path], report: str) -> Iterator[NDArray[np.float64]]:
     """The different magnitudes in each file of results, smallest file first, as far as MAX_BYTES."""
     room, opening = MAX_BYTES, report.strip()[:300].encode()
@@ -80,7 +85,7 @@ def _read(outputs: Sequence[Path], report: str) -> Iterator[NDArray[np.float64]]
         if path.suffix.lower() == ".npy":
             try:
                 yield np.unique(np.abs(np.load(path, mmap_mode="r", allow_pickle=False)).astype(float))
-            except (OSError, ValueError, TypeError, EOFError):
+            except (OSError, ValueError, TypeError, EOFError, SyntaxError, TokenError):
                 continue
         elif opening not in (content := path.read_bytes()):
             yield np.unique(np.fromiter((float(match[0]) for match in _VALUE.finditer(content)), float))

@@ -13,6 +13,7 @@ from PIL import Image
 
 from labwright.bench.workspace import Meta, Workspace
 from labwright.evidence.audit.source import is_program
+from labwright.models.answers import encodable
 from labwright.models.journal import LONGEST_SIDE
 from labwright.record.errors import BadInput
 from labwright.record.files import hash_file, hash_value, read_text
@@ -47,7 +48,7 @@ class Work:
         return cls(folder, report, list(filter(None, results)), folder.file("paper.pdf"))
 
     def name(self, path: Path) -> str:
-        return path.relative_to(self.folder.root).as_posix()
+        return encodable(path.relative_to(self.folder.root).as_posix())
 
     def read(self, path: Path) -> str:
         """The workspace's own path often holds the agent's name, which the judge must not learn."""

@@ -11,6 +11,7 @@ from labwright.evidence.audit.finding import AuditFinding, Kind
 from labwright.evidence.audit.probes import digits
 from labwright.evidence.audit.reviewer import ask_reviewer, list_files, render
 from labwright.evidence.audit.source import drawn_metrics, typed_decimals
+from labwright.models.answers import encodable
 from labwright.record.files import read_text
 
 EXPERIMENT = "main"
@@ -61,7 +62,7 @@ def _outcomes(name: str, value: object) -> Iterator[tuple[str, float]]:
         case dict():
             for key, item in value.items():
                 if not _GIVEN.search(key.lower()):
-                    yield from _outcomes(key, item)
+                    yield from _outcomes(encodable(key), item)
 
 
 def _finding(kind: Kind, summary: str, detail: str) -> AuditFinding:
