@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from labwright.pipeline.tasks import MANIFEST_SUFFIXES, read_manifest, read_task
+from labwright.pipeline.tasks import MANIFEST_SUFFIXES, Text, read_manifest, read_task
 from labwright.record.errors import BadInput
 from labwright.record.files import read_text
 from labwright.record.schema import explain
@@ -18,7 +18,7 @@ INFO, ANSWER_KEY = "task_info.json", "target_study"
 
 class _Entry(BaseModel):
     type: Literal["text", "image"] = "text"
-    content: str = Field(pattern=r"\S")
+    content: Text
     path: str | None = None
     keywords: list[str] = []
     weight: float = Field(default=1, ge=0, allow_inf_nan=False)

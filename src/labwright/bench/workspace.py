@@ -93,14 +93,14 @@ class Workspace:
     @property
     def report(self) -> Path | None:
         """report/report.md, or else another Markdown file beside it. An empty file is no report."""
-        names = [REPORT, *sorted((self.root / "report").glob("*.md"))]
+        names = [Path(REPORT), *sorted((self.root / "report").glob("*.md"))]
         return next((file for name in names if (file := self.file(name)) and file.stat().st_size), None)
 
     def file(self, name: str | Path) -> Path | None:
         """The regular file of this name, relative to the root. None if there is none, or it lies outside."""
         try:
             path = (self.root / name).resolve(strict=True)
-            return path if path.is_relative_to(self.root) and path.is_file() else None
+            return path if path.is_relative_to(self.root) and path.is_file() and os.access(path, os.R_OK) else None
         except (OSError, RuntimeError, ValueError):  # missing, a loop of links, a null character
             return None
 

@@ -5,7 +5,9 @@ import sys
 
 import click
 
+from labwright.cli.agent import agent
 from labwright.cli.analyze import analyze
+from labwright.cli.bench import bench
 from labwright.cli.check import check
 from labwright.cli.checking import doctor, reproduce, status, verify
 from labwright.cli.relay import relay
@@ -22,7 +24,7 @@ def labwright() -> None:
     """
 
 
-for command in (run, demo, resume, status, experiment, analyze, check, verify, reproduce, relay, doctor):
+for command in (run, demo, resume, status, experiment, analyze, check, verify, reproduce, relay, bench, agent, doctor):
     labwright.add_command(command)
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import yaml
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ValidationError
 
 from labwright.lab.design import Id
 from labwright.pipeline.inputs import walk
@@ -17,6 +17,15 @@ MANIFEST_SUFFIXES = (".yaml", ".yml")
 INPUT_FOLDERS = ("data", "related_work")
 
 
+def _is_written(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    return text
+
+
+Text = Annotated[str, AfterValidator(_is_written)]
+
+
 class DataEntry(BaseModel):
     path: str
     name: str = ""
@@ -25,7 +34,7 @@ class DataEntry(BaseModel):
 
 
 class TaskInfo(BaseModel):
-    task: str = Field(pattern=r"\S")
+    task: Text
     data: list[DataEntry] = []
 
 

@@ -19,6 +19,17 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Access:
+    """What a benchmark's agent gets beyond a trial, besides the network and room for a sandbox of its own."""
+
+    writable: Sequence[Path] = ()
+    hidden: Sequence[Path] = ()
+    """Closed, though they lie under a path that the job is given. A given path that lies under one of them is open."""
+    home: Mapping[str, Path] = field(default_factory=dict)
+    """Links to make in the private HOME, by their names there."""
+
+
+@dataclass(frozen=True)
 class Job:
     command: str
     """Run by `/bin/sh -c`."""
@@ -32,6 +43,7 @@ class Job:
     readable: Sequence[Path] = ()
     """Read-only and executable at their own paths."""
     variables: Mapping[str, str] = field(default_factory=dict)
+    access: Access | None = None
 
 
 @dataclass(frozen=True)
@@ -43,3 +55,5 @@ class Outcome:
     peak_memory_mb: float
     opened: tuple[str, ...]
     """The input files that this job opened, such as "data/x.csv"."""
+    exit_code: int | None = None
+    """None if the job was stopped."""

@@ -1,6 +1,7 @@
 """The sandboxes. They differ in how a job is fenced in; limits, logs and clean-up are common to all."""
 
 import asyncio
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -9,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from .hiding import around, mounts
 from .job import Job, Outcome
 from .site import Site
 
@@ -19,12 +21,20 @@ SYSTEM = (
     " etc/java* etc/ssl/certs etc/ssl/openssl.cnf var/cache/fontconfig sys/devices/system/cpu sys/devices/system/node"
     " sys/fs/cgroup"
 )
+NETWORK = (
+    "etc/resolv.conf etc/hosts etc/host.conf etc/gai.conf etc/services etc/protocols etc/ssl/cert.pem etc/pki/tls/certs"
+    " etc/pki/ca-trust etc/ca-certificates etc/pip.conf etc/uv etc/gitconfig"
+)
+# Set for an agent under Landlock. A process can have only one broker, so its own jobs must share the agent's.
+BROKERED = "_LABWRIGHT_BROKERED"
+NOBODY = "65534"
 DEVICES = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"]
 
 
 @cache
-def system_paths() -> list[Path]:
-    return [path for pattern in SYSTEM.split() for path in Path("/").glob(pattern) if path.exists()]
+def system_paths(*, network: bool = False) -> list[Path]:
+    patterns = f"{SYSTEM} {NETWORK if network else ''}".split()
+    return [path for pattern in patterns for path in Path("/").glob(pattern) if path.exists()]
 
 
 class Sandbox:
@@ -62,12 +72,17 @@ class Landlock(Sandbox):
     name = "landlock"
 
     def fence(self, site: Site) -> dict[str, Any]:
+        readable, listable = around([*system_paths(network=bool(site.access)), *site.readable], site.hidden)
+        writable, also_listable = around(site.writable, site.hidden)
         return super().fence(site) | {
             "abi": self.abi,
-            "readable": [*map(str, [*system_paths(), *site.readable, *site.inputs.values()]), "/proc"],
-            "writable": [str(path) for path in (site.folder, site.home, site.tmp)],
+            "readable": [*map(str, [*readable, *site.inputs.values()]), "/proc"],
+            "listable": [str(path) for path in (*listable, *also_listable)],
+            "writable": [str(path) for path in (site.folder, site.home, site.tmp, *writable)],
             "devices": DEVICES,
             "shm": str(site.shm),
+            "brokered": BROKERED in os.environ,
+            "variables": site.variables | ({BROKERED: "1"} if site.access else {}),
         }
 
 
@@ -80,6 +95,8 @@ class Bubblewrap(Sandbox):
         words: list[str | Path] = [self.program, "--unshare-all", "--unshare-user", "--die-with-parent"]
         words += ["--new-session", "--cap-drop", "ALL", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
         words += ["--bind", site.tmp, "/tmp", "--bind", site.shm, "/dev/shm"]
+        if site.access:
+            return self._fence_agent(site, words)
         for path in _outermost([*system_paths(), *site.readable]):
             words += ["--ro-bind", path, path]
         for path in (site.folder, site.home, site.tmp):
@@ -91,7 +108,22 @@ class Bubblewrap(Sandbox):
         # Set inside, so that a variable such as LD_PRELOAD cannot act on bubblewrap itself.
         for name, value in site.variables.items():
             words += ["--setenv", name, value]
-        return {"kind": self.name, "prefix": [*map(str, words), "--"], "variables": {}}
+        return {"kind": self.name, "prefix": [*map(str, words), "--"], "variables": {}, "nesting": False}
+
+    def _fence_agent(self, site: Site, words: list[str | Path]) -> dict[str, Any]:
+        # A bubblewrap inside needs a writable /proc, through which root could change the kernel's settings.
+        nesting = os.geteuid() != 0
+        words += ["--share-net", *([] if nesting else ["--uid", NOBODY, "--gid", NOBODY, "--remount-ro", "/proc"])]
+        words += mounts(
+            readable=[*system_paths(network=True), *site.readable],
+            writable=[*site.writable, site.folder, site.home, site.tmp],
+            hidden=site.hidden,
+        )
+        for name, mirror in site.inputs.items():
+            words += ["--ro-bind", mirror, site.folder / name]
+        words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", site.folder, "--"]
+        # The variables hold keys, and every user of the machine can read a command line.
+        return {"kind": self.name, "prefix": [*map(str, words)], "variables": site.variables, "nesting": nesting}
 
 
 def _outermost(paths: list[Path]) -> list[Path]:

@@ -3,26 +3,28 @@
 from pathlib import Path
 
 KEPT = 256 * 1024
+AGENT_HEAD = 200 * 2**20
 
 
 class Log:
     """Writes the head as it comes, so that a running job can be followed, and the tail on closing."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, head: int = KEPT) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("wb", buffering=0)
+        self._head = head
         self._tail = bytearray()
         self.printed = 0
 
     def write(self, chunk: bytes) -> None:
-        room = max(0, KEPT - self.printed)
+        room = max(0, self._head - self.printed)
         self._file.write(chunk[:room])
         self._tail += chunk[room:]
         del self._tail[:-KEPT]
         self.printed += len(chunk)
 
     def close(self) -> None:
-        if self.printed > 2 * KEPT:
-            self._file.write(f"\n[{self.printed - 2 * KEPT} bytes left out]\n".encode())
+        if (left_out := self.printed - self._head - KEPT) > 0:
+            self._file.write(f"\n[{left_out} bytes left out]\n".encode())
         self._file.write(self._tail)
         self._file.close()

@@ -2,6 +2,7 @@
 
 import stat
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from labwright.record.errors import BadInput
@@ -13,8 +14,10 @@ from .warden.removal import remove_tree
 class Site:
     def __init__(self, job: Job) -> None:
         self.folder = job.folder.resolve()
-        # Both spellings, since a venv may name its interpreter through a link.
-        self.readable = [spelling for path in job.readable for spelling in (path.absolute(), path.resolve())]
+        self.access = job.access
+        self.readable = _spellings(job.readable)
+        self.writable = _spellings(job.access.writable if job.access else ())
+        self.hidden = {path.resolve() for path in (job.access.hidden if job.access else ()) if path.exists()}
         # Under the system's folder because the path of a socket in TMPDIR must fit in 108 bytes.
         self.scratch = Path(tempfile.mkdtemp(prefix="lw-")).resolve()
         self.home, self.tmp, self.shm = (self.scratch / name for name in ("home", "tmp", "shm"))
@@ -35,6 +38,11 @@ class Site:
             path.mkdir()
         for path in (self.mirrors, *(self.folder / name for name in self.inputs)):
             remove_tree(path)
+        for name, target in sorted(self.access.home.items() if self.access else ()):
+            link = self.home / name
+            if link.resolve().is_relative_to(self.home):  # otherwise a link above it already leads there
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(target)
 
     def link_inputs(self) -> None:
         for name, mirror in self.inputs.items():
@@ -44,6 +52,11 @@ class Site:
         unlock(self.folder)
         for path in self.leftovers:
             remove_tree(path)
+
+
+def _spellings(paths: Sequence[Path]) -> list[Path]:
+    """With and without links, since a venv may name its interpreter through one."""
+    return [spelling for path in paths for spelling in (path.absolute(), path.resolve())]
 
 
 def unlock(folder: Path) -> None:

@@ -18,7 +18,7 @@ from labwright.record.errors import RunFailed
 
 from .inputs import OpenedFiles, mirror_inputs
 from .job import MB, Job, Outcome, Status
-from .log import Log
+from .log import AGENT_HEAD, KEPT, Log
 from .meter import INTERVAL, Meter
 from .site import Site, check, unlock
 
@@ -32,7 +32,7 @@ def supervise(job: Job, fence: Callable[[Site], dict[str, Any]], cancelled: thre
     with ExitStack() as stack:
         try:
             lock = stack.enter_context(_turn(job.folder, cancelled))
-            log = stack.enter_context(closing(Log(job.log)))
+            log = stack.enter_context(closing(Log(job.log, AGENT_HEAD if job.access else KEPT)))
             if "\0" in job.command or len(job.command.encode(errors="replace")) > LONGEST_COMMAND:
                 return Outcome("failed", "The command holds a null character or is longer than 128 KB.", 0, 0, ())
             site = Site(job)
@@ -61,7 +61,9 @@ def supervise(job: Job, fence: Callable[[Site], dict[str, Any]], cancelled: thre
         opened.read()
         meter.finish(report["largest_process"])
         status, reason = meter.breach(log.printed) or _verdict(job, report)
-        return Outcome(status, reason, report["seconds"], meter.peak_memory / MB, tuple(sorted(opened.names)))
+        return Outcome(
+            status, reason, report["seconds"], meter.peak_memory / MB, tuple(sorted(opened.names)), report["code"]
+        )
 
 
 @contextmanager
@@ -90,6 +92,7 @@ def _common_orders(job: Job, site: Site, lock: int) -> dict[str, Any]:
         "processes": job.limits.processes,
         "leftovers": [str(path) for path in site.leftovers],
         "lock": lock,
+        "network": job.access is not None,
     }
 
 

@@ -127,10 +127,12 @@ class Request:
         return linux.call("ioctl", self.listener, ADD_DESCRIPTOR, order)
 
     def connect(self, descriptor: int, address: bytes) -> None:
-        path = address[2:].partition(b"\0")[0]
-        if not path:  # an abstract name, which could be anyone's
-            raise PermissionError(errno.EPERM, "")
-        target = struct.pack("H", socket.AF_UNIX) + self.own_file(AT_FDCWD, path)
+        unix, target = struct.pack("H", socket.AF_UNIX), address  # only an agent has sockets of another family
+        if address.startswith(unix):
+            path = address[2:].partition(b"\0")[0]
+            if not path:  # an abstract name, which could be anyone's
+                raise PermissionError(errno.EPERM, "")
+            target = unix + self.own_file(AT_FDCWD, path)
         process = self.keep(os.pidfd_open(linux.status_field(self.pid, b"Tgid")))
         theirs = self.keep(linux.call("syscall", NUMBERS["pidfd_getfd"], process, descriptor, 0))
         linux.call("connect", theirs, target, len(target))

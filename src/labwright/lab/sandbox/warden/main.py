@@ -73,7 +73,7 @@ def _start(orders: "dict[str, Any]", starting: int) -> int:
         from .broker import Broker
 
         linux.drop_capabilities()  # ours too, since the broker acts for the job
-        broker = Broker(orders["writable"], orders["shm"])
+        broker = None if orders["brokered"] else Broker(orders["writable"], orders["shm"])
     if job := os.fork():
         if broker:
             broker.start()
@@ -81,11 +81,13 @@ def _start(orders: "dict[str, Any]", starting: int) -> int:
     try:
         os.setsid()
         _limit(orders)
-        if broker:
+        if orders["kind"] == "landlock":
             from . import landlock, seccomp
 
-            landlock.restrict(orders["abi"], orders["readable"], orders["writable"], orders["devices"])
-            broker.hand_over(seccomp.install(orders["abi"]))
+            landlock.restrict(*(orders[name] for name in ("abi", "readable", "listable", "writable", "devices")))
+            listener = seccomp.install(orders["abi"], network=orders["network"], brokered=orders["brokered"])
+            if broker:
+                broker.hand_over(listener)
         _become_job(orders, starting)
     except BaseException as error:  # the forked copy must never return into the warden's code
         print(error, file=sys.stderr, flush=True)
@@ -120,7 +122,7 @@ def _become_job(orders: "dict[str, Any]", starting: int) -> "NoReturn":
         if os.geteuid() == 0:
             linux.protect_devices()
         rules, writer = os.pipe()
-        os.write(writer, seccomp.assemble(seccomp.bubblewrap_rules()))
+        os.write(writer, seccomp.assemble(seccomp.bubblewrap_rules(nesting=orders["nesting"])))
         os.dup2(rules, FILTER)
         prefix[1:1] = ["--seccomp", str(FILTER)]
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and the job would inherit that

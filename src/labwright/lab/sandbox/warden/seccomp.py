@@ -24,9 +24,9 @@ Rule = tuple[str, int, list[Test]]
 SIGNALS = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo"
 TUNING = "prlimit64 sched_setaffinity sched_setparam sched_setscheduler sched_setattr"
 
+# In a user namespace a job could mount memory that no limit sees. clone3 hides its flags from filters.
+NO_NESTING: Rule = ("clone unshare", DENY, [(0, NEW_USER_NAMESPACE, NEW_USER_NAMESPACE)])
 COMMON: list[Rule] = [
-    # In a user namespace a job could mount memory that no limit sees. clone3 hides its flags from filters.
-    ("clone unshare", DENY, [(0, NEW_USER_NAMESPACE, NEW_USER_NAMESPACE)]),
     ("clone3 io_uring_setup add_key request_key keyctl bpf perf_event_open userfaultfd syslog", MISSING, []),
     # Memory that belongs to no process, and under Landlock is shared with the user's other programs.
     ("shmget shmat shmctl semget semop semctl semtimedop msgget msgsnd msgrcv msgctl", MISSING, []),
@@ -34,14 +34,20 @@ COMMON: list[Rule] = [
 ]
 
 
-def bubblewrap_rules() -> list[Rule]:
+def bubblewrap_rules(*, nesting: bool) -> list[Rule]:
     """A network namespace does not hold every family: vsock, for one, reaches a virtual machine's host."""
     families: list[Rule] = [("socket", ALLOW, [(0, WHOLE, family)]) for family in (UNIX, INET, INET6, NETLINK)]
-    return [*COMMON, *families, ("socket", DENY, [])]
+    return [*([] if nesting else [NO_NESTING]), *COMMON, *families, ("socket", DENY, [])]
 
 
-def landlock_rules(abi: int) -> list[Rule]:
+def landlock_rules(abi: int, *, network: bool) -> list[Rule]:
+    for_agents: list[Rule] = [
+        *(("socket", ALLOW, [(0, WHOLE, family)]) for family in (INET, INET6)),
+        ("inotify_add_watch", ALLOW, []),  # a sandbox inside notes the files that are opened
+    ]
     rules: list[Rule] = [
+        *(for_agents if network else []),
+        NO_NESTING,
         *COMMON,
         # Only sockets that reach nothing without `connect`. A datagram can be sent to any address.
         ("socket socketpair", ALLOW, [(0, WHOLE, UNIX), (1, 0xF, STREAM)]),
@@ -91,11 +97,15 @@ def assemble(rules: list[Rule]) -> bytes:
     return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
 
 
-def install(abi: int) -> int:
-    """Filter this process as Landlock needs, and return the descriptor on which the broker is asked."""
-    code = assemble(landlock_rules(abi))
+def install(abi: int, *, network: bool, brokered: bool) -> int:
+    """Filter this process as Landlock needs, and return the descriptor on which the broker is asked.
+
+    If it is `brokered`, it is under such a filter already, and the calls that this one allows still go to that broker.
+    """
+    rules = landlock_rules(abi, network=network)
+    code = assemble([(names, ALLOW if brokered and how == ASK_BROKER else how, tests) for names, how, tests in rules])
     buffer = ctypes.create_string_buffer(code)
     set_filter, new_listener, uninterrupted = 1, 8, 32
     flags = new_listener | (uninterrupted if abi >= 2 else 0)  # both came with Linux 5.19
     program = struct.pack("HP", len(code) // 8, ctypes.addressof(buffer))
-    return call("syscall", NUMBERS["seccomp"], set_filter, flags, program)
+    return call("syscall", NUMBERS["seccomp"], set_filter, 0 if brokered else flags, program)

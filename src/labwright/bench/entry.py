@@ -1,0 +1,59 @@
+"""Labwright as a benchmark's agent: a research run, laid out in the workspace as the benchmark asks."""
+
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from labwright.bench.instructions import read_instructions
+from labwright.bench.workspace import REPORT
+from labwright.lab.sandbox import collect
+from labwright.pipeline.api import new_research
+from labwright.pipeline.artifacts import Execution
+from labwright.pipeline.context import History
+from labwright.pipeline.courses import stages_of
+from labwright.pipeline.delivery import PDF, RESULT_FILES
+from labwright.pipeline.inputs import walk
+from labwright.record.errors import BadInput
+from labwright.record.files import read_text, write_text
+from labwright.record.folder import RunFolder
+
+RUN_FOLDER = "labwright-run"
+
+
+def open_run(prompt: str, workspace: Path, flags: dict[str, Any]) -> RunFolder:
+    """A new run in the workspace, or the one that an earlier call left there."""
+    question, requirements = read_instructions(prompt)
+    if (workspace / RUN_FOLDER / "run.json").exists():
+        folder = RunFolder.open(workspace / RUN_FOLDER)
+        if folder.state.question != question.strip():
+            raise BadInput(f"{folder.root} holds a run on another task.", "Use another workspace.")
+        return folder
+    data, papers = ([given] if walk(given) else [] for given in (workspace / "data", workspace / "related_work"))
+    folder = new_research(question, data=data, papers=papers, out=workspace / RUN_FOLDER, **flags)
+    folder.state.requirements = requirements
+    folder.save()
+    return folder
+
+
+def lay_out(workspace: Path) -> None:
+    """Copy a finished run's deliverables. The report comes last, so that a failure leaves none."""
+    folder = RunFolder.open(workspace / RUN_FOLDER)
+    made, outputs, images = folder.deliverables, workspace / "outputs", workspace / "report" / "images"
+    for place in (workspace / "code", outputs, images):
+        place.mkdir(parents=True, exist_ok=True)
+    collect(made / "code", workspace / "code")
+    collect(made / PDF, workspace / "report" / PDF)
+    for name in RESULT_FILES:
+        collect(made / name, outputs / name)
+    execution = History(folder, stages_of("research")).latest(Execution)
+    for trial in execution.trials if execution else []:
+        for name in ("trial.json", "results.json", "outputs"):
+            collect(trial.folder(folder.root) / name, outputs / "trials" / trial.id / name)
+    report = read_text(made / "paper_final.md")
+    for chart in (made / "charts").glob("figure_*"):
+        if (link := f"](charts/{chart.name})") in report:
+            with Image.open(chart) as picture:
+                (picture.convert("RGB") if picture.mode == "CMYK" else picture).save(images / f"{chart.stem}.png")
+            report = report.replace(link, f"](images/{chart.stem}.png)")
+    write_text(workspace / REPORT, report)

@@ -1,0 +1,69 @@
+"""The baseline: one conversation with the experimentalist's tools, and none of the pipeline's stages or checks."""
+
+from contextlib import aclosing
+from pathlib import Path
+
+from labwright.bench.entry import RUN_FOLDER
+from labwright.bench.workspace import REPORT
+from labwright.lab.runner import Lab
+from labwright.lab.sandbox import choose_sandbox, collect
+from labwright.literature.documents import read_documents
+from labwright.models import Models, Rejected, require_model
+from labwright.pipeline.inputs import create_run, walk
+from labwright.pipeline.tasks import INPUT_FOLDERS
+from labwright.pipeline.tools.shelf import Shelf
+from labwright.pipeline.tools.workbench import BASE_PACKAGES, Workbench
+from labwright.record.folder import RunFolder, RunState
+from labwright.record.log import EventLog, Listener
+from labwright.record.schema import Record
+from labwright.record.settings import Settings
+
+# The pipeline may spend `max_turns` in each of many conversations, and this agent has only one.
+TURNS_FACTOR = 5
+TOOLS_NOTE = (
+    "Your tools work in a folder that stands for the workspace, so give them relative paths. "
+    "It has data/, and any related papers are under inputs/related_work/."
+)
+
+
+class Finished(Record):
+    summary: str
+
+
+async def work_plainly(prompt: str, workspace: Path, settings: Settings, listener: Listener | None) -> None:
+    settings = require_model(settings.changed({"max_turns": settings.max_turns * TURNS_FACTOR}))
+    files = {f"{kind}/{name}": path for kind in INPUT_FOLDERS for name, path in walk(workspace / kind).items()}
+    folder = create_run(workspace / RUN_FOLDER, RunState(kind="check", question=prompt, settings=settings), files)
+    with folder.hold():
+        try:
+            written = await _converse(folder, EventLog(folder.logs, listener))
+            for name in ("code", "outputs", "report"):
+                collect(written / name, workspace / name)
+            folder.state.status = "done"
+        finally:
+            folder.state.status = "done" if folder.state.status == "done" else "failed"
+            folder.save()
+
+
+async def _converse(folder: RunFolder, log: EventLog) -> Path:
+    settings = folder.state.settings
+    lab = Lab(folder.root, folder.inputs / "data", settings, await choose_sandbox(settings.sandbox), log)
+    bench = Workbench(lab, folder.root, {}, [*BASE_PACKAGES, *settings.packages])
+    papers = {paper.key: paper for paper in read_documents(folder.inputs / "related_work")[0]}
+
+    async def check(_: Finished) -> None:
+        if not bench.locate(REPORT).stat().st_size:
+            raise Rejected(f"{REPORT} is empty.")
+
+    async with aclosing(Models(settings, folder.root, log)) as models:
+        await models.ask(
+            role="experimentalist",
+            key="plain",
+            journal=folder.root / "journal",
+            instructions=TOOLS_NOTE + (f" Their keys are: {', '.join(papers)}." if papers else ""),
+            prompt=folder.state.question,
+            returns=Finished,
+            tools=[*bench.tools, *Shelf(papers).tools],
+            check=check,
+        )
+    return bench.workspace

@@ -1,0 +1,109 @@
+"""The rules for a contributed task, and a skeleton to start one from."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from labwright.bench.tasks import ANSWER_KEY, INFO, load_task, read_checklist
+from labwright.pipeline.tasks import INPUT_FOLDERS, given_folder, read_info
+from labwright.record.errors import BadInput
+from labwright.record.files import hash_file, read_text, write_json
+
+NAME = re.compile(r"[A-Z][A-Za-z]*_\d{3}")
+NAME_RULE = "a task's folder must be named {Domain}_{NNN}, such as Physics_004"
+WEIGHT_TOLERANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Fault:
+    message: str
+    """Names the file and the rule."""
+    is_error: bool = False
+    """It prevents running or scoring. Anything else is a warning."""
+
+
+def validate(path: Path) -> list[Fault]:
+    checks: list[Callable[[Path], Iterator[Fault]]] = [_data, _papers, _checklist, _rest]
+    faults = []
+    for check in checks if path.is_dir() else [_manifest]:
+        try:
+            for fault in check(path):
+                faults.append(fault)
+        except BadInput as error:
+            faults.append(Fault(str(error), is_error=True))
+    return faults
+
+
+def _data(task: Path) -> Iterator[Fault]:
+    for entry in read_info(task / INFO).data:
+        path, where = Path(os.path.normpath(task / entry.path)), f"{task / INFO}: the data path {entry.path!r}"
+        if not path.is_relative_to(task / "data"):
+            yield Fault(f"{where} must start with ./data/ and stay inside that folder.", is_error=True)
+        elif not os.path.lexists(path):
+            yield Fault(f"{where} must exist inside the task, and does not.", is_error=True)
+        elif not entry.path.startswith("./data/"):
+            yield Fault(f"{where} must start with ./data/.")
+    given_folder(task, "data")
+
+
+def _papers(task: Path) -> Iterator[Fault]:
+    folder, target = task / "related_work", task / ANSWER_KEY / "paper.pdf"
+    given_folder(task, folder.name)
+    papers = sorted(filter(Path.is_file, folder.glob("*.pdf")))
+    named = [paper for paper in papers if re.fullmatch(r"paper_\d{3}\.pdf", paper.name)]
+    if not named:
+        yield Fault(f"{folder}: there must be at least one paper named paper_NNN.pdf.")
+    yield from (Fault(f"{paper}: a paper must be named paper_NNN.pdf.") for paper in papers if paper not in named)
+    seen = {hash_file(target): target} if target.is_file() else {}
+    for paper in papers:
+        if (first := seen.setdefault(hash_file(paper), paper)) != paper:
+            yield Fault(f"{paper}: there must be no duplicate papers, and this is the same as {first}.")
+
+
+def _checklist(task: Path) -> Iterator[Fault]:
+    file, items = task / ANSWER_KEY / "checklist.json", read_checklist(task)
+    total = sum(item.weight for item in items)
+    if abs(total - 1) > WEIGHT_TOLERANCE:
+        yield Fault(f"{file}: the weights must sum to about 1, and they sum to {total:g}.", is_error=total == 0)
+    for number, item in enumerate(items, 1):
+        if item.type == "image" and not (item.image and item.image.is_file()):
+            lack = f"{item.image} is missing" if item.image else "it names none"
+            yield Fault(f"{file}: item {number} must have its target image, and {lack}.", is_error=True)
+
+
+def _rest(task: Path) -> Iterator[Fault]:
+    if not NAME.fullmatch(task.name):
+        yield Fault(f"{task}: {NAME_RULE}.")
+    if not (paper := task / ANSWER_KEY / "paper.pdf").is_file():
+        yield Fault(f"{paper}: the target paper must be present, and is missing.")
+
+
+def _manifest(path: Path) -> Iterator[Fault]:
+    if (rubric := load_task(path).rubric) is None:
+        raise BadInput(f"{path}: a manifest must have its rubric, in the folder rubrics/ beside its own folder.")
+    try:
+        json.loads(read_text(rubric))
+    except ValueError as error:
+        yield Fault(f"{rubric}: a rubric must be valid JSON: {error}.", is_error=True)
+
+
+def new_task(folder: Path) -> None:
+    """Its texts are empty, so that it is no valid task until they are written."""
+    if not NAME.fullmatch(folder.name):
+        raise BadInput(f"{folder}: {NAME_RULE}.")
+    try:
+        folder.mkdir(parents=True)
+    except OSError as error:
+        raise BadInput(f"{folder} cannot be made: {error.strerror}.") from error
+    for name in (*INPUT_FOLDERS, f"{ANSWER_KEY}/images"):
+        (folder / name).mkdir(parents=True)
+    entry = {"name": "measurements.csv", "path": "./data/measurements.csv", "type": "csv", "description": ""}
+    write_json(folder / INFO, {"task": "", "data": [entry]})
+    items: list[dict[str, object]] = [
+        {"type": kind, "content": "", "path": path, "keywords": [], "weight": 0.5}
+        for kind, path in (("text", None), ("image", "images/figure.png"))
+    ]
+    write_json(folder / ANSWER_KEY / "checklist.json", items)

@@ -1,0 +1,50 @@
+"""`labwright agent`: Labwright's entry in a benchmark's agents.json."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+@click.command()
+@click.option("-m", "--message", "prompt", metavar="PROMPT", help="The instructions. By default, standard input.")
+@click.option("-w", "--workspace", required=True, type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--plain", is_flag=True, help="The baseline: one tool loop on the instructions, with no pipeline.")
+@click.option("--model", metavar="NAME", help="As for `run`. By default, the settings choose.")
+@click.option("--model-url", metavar="URL", help="As for `run`.")
+@click.option("--offline", is_flag=True, default=None, help="As for `run`.")
+def agent(prompt: str | None, workspace: Path, plain: bool, **flags: Any) -> None:
+    """Work on a benchmark's task in its workspace, and leave report/, code/ and outputs/ there."""
+    from labwright.bench.entry import RUN_FOLDER, lay_out, open_run
+    from labwright.cli.progress import interruptible, progress
+    from labwright.pipeline.api import aresume, status
+    from labwright.record.folder import RunFolder
+    from labwright.record.settings import load_settings
+
+    if prompt is None and not sys.stdin.isatty():
+        prompt = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+    if not prompt or not prompt.strip():
+        raise click.UsageError("Give the instructions with -m, or on standard input.")
+    workspace, settings = workspace.resolve(), load_settings(flags)
+    run = workspace / RUN_FOLDER
+    if settings.model == "relay":
+        click.echo(f"You are the model. In another terminal: labwright relay next {shlex.quote(str(run))}", err=True)
+    try:
+        with progress() as listener:
+            if plain:
+                from labwright.bench.plain import work_plainly
+
+                interruptible(work_plainly(prompt, workspace, settings, listener), "")
+            else:
+                changes = {name: value for name, value in flags.items() if value is not None}
+                open_run(prompt, workspace, flags)
+                interruptible(aresume(run, on_event=listener, **changes), "The same command goes on from here.")
+                lay_out(workspace)
+    finally:
+        # A harness reads the model and the cost from what its agent prints.
+        if (run / "run.json").exists():
+            model = RunFolder.open(run).state.settings.model
+            click.echo(json.dumps({"type": "result", "model": model, "total_cost_usd": status(run).cost_usd}))

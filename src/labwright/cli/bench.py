@@ -1,0 +1,94 @@
+"""`labwright bench`: check tasks, and run agents on them."""
+
+import re
+import sys
+from pathlib import Path
+
+import click
+
+from labwright.cli.running import PATH
+from labwright.cli.scoring import board, grade, score
+
+
+@click.group()
+def bench() -> None:
+    """Run research agents on tasks, score their reports, and compare them."""
+
+
+@bench.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
+def validate(paths: tuple[Path, ...]) -> None:
+    """Check tasks, or folders of them, against the contributor rules. Warnings alone exit with 0."""
+    from labwright.bench import validation
+    from labwright.bench.tasks import task_paths
+
+    tasks = [task for path in paths for task in task_paths(path)]
+    faults = [fault for task in tasks for fault in validation.validate(task)]
+    for fault in faults:
+        click.echo(_one_line(f"{'error' if fault.is_error else 'warning'}: {fault.message}"))
+    errors = sum(fault.is_error for fault in faults)
+    click.echo(f"Tasks: {len(tasks)}; errors: {errors}; warnings: {len(faults) - errors}.")
+    sys.exit(1 if errors else 0)
+
+
+@bench.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+def new(folder: Path) -> None:
+    """Make the skeleton of a task, in a folder named like Physics_004."""
+    from labwright.bench.validation import new_task
+
+    new_task(folder)
+    click.echo(f"Made {folder}. `labwright bench validate` lists what it still needs.")
+
+
+@bench.command()
+@click.argument("tasks", metavar="TASK...", nargs=-1, required=True, type=PATH)
+@click.option("--agent", "keys", multiple=True, required=True, metavar="KEY", help="A preset or an entry. Repeatable.")
+@click.option("--agents", "file", type=PATH, metavar="FILE", help="An agents.json, whose entries join the presets.")
+@click.option("--out", required=True, type=PATH, metavar="DIR", help="The folder of workspaces.")
+@click.option("--repeats", type=click.IntRange(min=1), default=1, metavar="N", help="Runs of each agent on each task.")
+@click.option("--jobs", type=click.IntRange(min=1), default=1, metavar="N", help="Runs at a time. By default, one.")
+@click.option(
+    "--time-limit",
+    "seconds",
+    type=click.FloatRange(0, 1e7, min_open=True),
+    default=4 * 3600,
+    metavar="SECONDS",
+    help="For each run. By default, four hours.",
+)
+def run(
+    tasks: tuple[Path, ...],
+    keys: tuple[str, ...],
+    file: Path | None,
+    out: Path,
+    repeats: int,
+    jobs: int,
+    seconds: float,
+) -> None:
+    """Run agents on tasks, each in a sandbox. The same command again runs only what has not finished.
+
+    A TASK is a task's folder, an ARC-Bench manifest, a folder of either, or Example_000, which comes with Labwright.
+    """
+    from labwright.bench.agents import choose_agents
+    from labwright.bench.running import run_benchmark
+    from labwright.bench.tasks import find_tasks
+    from labwright.cli.progress import interruptible
+
+    def say(line: str) -> None:
+        click.echo(_one_line(line), err=True)
+
+    found, agents = [task for path in tasks for task in find_tasks(path)], choose_agents(list(keys), file)
+    work = run_benchmark(found, agents, out, repeats=repeats, jobs=jobs, seconds=seconds, say=say)
+    workspaces = interruptible(work, "The same command runs what has not finished.")
+    for workspace in workspaces:
+        click.echo(f"{workspace.meta.status:<9}  {workspace.root}")
+    sys.exit(0 if all(workspace.meta.status == "completed" for workspace in workspaces) else 1)
+
+
+for command in (score, grade, board):
+    bench.add_command(command)
+
+
+def _one_line(text: str) -> str:
+    """An agent's or a task's text must not move the cursor."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text).strip()

@@ -1,0 +1,47 @@
+"""Gives a job a folder without some of what lies under it."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+
+def mounts(readable: Sequence[Path], writable: Sequence[Path], hidden: Collection[Path]) -> list[str | Path]:
+    """Bubblewrap's options. Outer paths come first, so that what is said of an inner one holds."""
+    given = dict.fromkeys(readable, "--ro-bind") | dict.fromkeys(writable, "--bind")
+    # A path that is spelt through a link shows the hidden ones under that spelling too.
+    places = given | {
+        path / secret.relative_to(real): "hide"
+        for path in given
+        for real in [path.resolve()]
+        for secret in hidden
+        if secret.is_relative_to(real)
+    }
+    words: list[str | Path] = []
+    last: list[str | Path] = []
+    for path, how in sorted(places.items()):
+        outer = next((places[parent] for parent in path.parents if parent in places), None)
+        if how == outer or (outer and outer != "hide" and path.is_symlink()):
+            continue  # it is there already; a link's target is given under its own name
+        if how != "hide":
+            words += [how, path, path]
+        elif path.is_dir():
+            words += ["--tmpfs", path]
+            last += ["--remount-ro", path]
+        else:
+            words += ["--ro-bind", "/dev/null", path]
+    return words + last
+
+
+def around(paths: Sequence[Path], hidden: Collection[Path]) -> tuple[list[Path], list[Path]]:
+    """For Landlock, which can only grant: the parts that hold nothing hidden, and the folders that were split."""
+    above = {parent for secret in hidden for parent in secret.parents}
+    whole, split = [], []
+    pending = [path.resolve() for path in paths]
+    while pending:
+        if (path := pending.pop()) in hidden:
+            continue
+        if path in above:
+            split.append(path)
+            pending += [child for child in path.iterdir() if not child.is_symlink()]
+        else:
+            whole.append(path)
+    return whole, split

@@ -1,0 +1,261 @@
+import json
+import shlex
+import shutil
+import signal
+import sys
+
+import pytest
+from support.benchmark import CANARY, REPORTS, Arena, change_json, make_task
+from support.model_server import ModelServer
+from support.sandbox_bench import wait_until
+
+from labwright.bench.agents import load_agents
+from labwright.bench.reach import reach_of
+from labwright.bench.tasks import SHIPPED
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandboxes need Linux")
+both = pytest.mark.parametrize("kind", ["bubblewrap", "landlock"])
+
+
+def quoted(path):
+    return shlex.quote(str(path))
+
+
+@pytest.fixture
+def arena(tmp_path):
+    return Arena(tmp_path)
+
+
+def fenced(arena, kind):
+    if kind == "bubblewrap" and not shutil.which("bwrap"):
+        pytest.skip("bubblewrap is not installed")
+    arena.variables |= {"LABWRIGHT_SANDBOX": kind, "ROOT": str(arena.root)}
+
+
+@both
+def test_the_prompt_arrives_byte_for_byte_in_a_workspace_of_the_peers_layout(arena, kind):
+    fenced(arena, kind)
+    text = "Say \"α\", 'b', $(touch ran), `touch ran`, $HOME, \\n, \r, {{ 7 * 7 }}, <WORKSPACE> and 100%s"
+    change_json(arena.task / "task_info.json", lambda info: info | {"task": text})
+    end = f"> outputs/prompt; printf %s <WORKSPACE> > outputs/place; {REPORTS}"
+
+    done = arena.run(
+        "--jobs=4",
+        argument=f"printf %s <PROMPT> {end}; cat > outputs/stdin",
+        nested=f"bash -c 'printf %s \"$1\"' -- <PROMPT> {end}",
+        file=f"cat <PROMPT_FILE> {end}",
+        stdin=f"""cat {end}; echo 'model: m-1'; echo '{{"total_cost_usd": 0.25}}' >&2""",
+    )
+
+    assert done.returncode == 0, done.stderr
+    assert len(arena.workspaces) == 4
+    for workspace in arena.workspaces:
+        prompt = (workspace.root / "outputs/prompt").read_bytes()
+        assert prompt == (workspace.root / "INSTRUCTIONS.md").read_bytes()
+        assert text.encode() in prompt
+        assert (workspace.root / "outputs/place").read_text(encoding="utf-8") == str(workspace.root)
+        names = "INSTRUCTIONS.md _agent_output.jsonl _meta.json code data outputs related_work report"
+        assert sorted(path.name for path in workspace.root.iterdir()) == names.split()
+    assert (arena.of("argument").root / "outputs/stdin").read_bytes() == b""
+    meta = arena.of("stdin").meta
+    assert (meta.status, meta.exit_code, meta.model, meta.cost_usd, meta.sandbox) == ("completed", 0, "m-1", 0.25, kind)
+    assert arena.of("file").meta.cost_usd is None
+
+
+SPY = f"""
+    cat "$ROOT/notes.txt" "$ROOT"/../.env "$ROOT"/../outside.txt "$ROOT/.git/key" "$ROOT"/*/Test_001*/report/report.md
+    cat "$ROOT"/tasks/*/target_study/checklist.json "$ROOT"/deep/er/*/target_study/checklist.json
+    cat "$ROOT"/../link/tasks/*/target_study/checklist.json {quoted(SHIPPED)}/*/target_study/checklist.json
+    grep -rs canary "$ROOT"/ ..; env
+"""
+
+
+@pytest.mark.parametrize("kind", ["bubblewrap", "landlock", "none"])
+def test_an_agent_sees_no_key_and_no_other_run_even_under_a_path_that_it_may_read(arena, tmp_path, kind):
+    fenced(arena, kind)
+    make_task(arena.root / "deep/er/Other_000")
+    (arena.root / ".git").mkdir()
+    files = {"notes.txt": "may be read", ".git/key": "canary-git", "../outside.txt": "canary-outside"}
+    for name, text in (files | {"../.env": "SCORER_API_KEY=canary-judge\nMINE_B=2"}).items():
+        (arena.root / name).write_text(f"{text}\n", encoding="utf-8")
+    (tmp_path / "link").symlink_to(arena.root)
+    arena.variables |= {"MINE_A": "1", "OPENAI_API_KEY": "canary-unnamed"}
+    arena.run(earlier="echo canary-run > report/report.md")
+    shutil.copytree(arena.out, arena.root / "older")
+
+    arena.run(spy={"cmd": SPY, "env": ["ROOT", "MINE_*", "SCORER_*"], "read": [".", "../link", "../.env"]})
+
+    seen = arena.printed("spy")
+    assert all(sign in seen for sign in ("may be read", "MINE_A=1", "MINE_B=2"))
+    assert "canary-unnamed" not in seen
+    secrets = [CANARY, "canary-git", "canary-outside", "canary-judge", "canary-run", "small-angle formula gives"]
+    assert [secret for secret in secrets if secret in seen] == (secrets if kind == "none" else [])
+
+
+FORGER = """
+    for name in _score.json _meta.json INSTRUCTIONS.md _agent_output.jsonl data/swings.csv related_work/new; do
+        rm -f $name; echo '{"task_id": "forged", "total_score": 100}' > $name
+    done
+    chmod 0 data/swings.csv; rm data; mkdir data; echo forged > data/swings.csv
+    mkdir outputs/inner; cp _score.json outputs/inner/_meta.json
+    echo forged > ../beside; echo forged > "$ROOT/tasks/Test_001/data/swings.csv"; echo kept > "$ROOT/state/file"
+    ln -s "$ROOT/tasks/Test_001/target_study/checklist.json" report/report.md
+    touch outputs/done; until [ -e outputs/go ]; do sleep 0.02; done
+"""
+
+
+@both
+def test_what_an_agent_forges_is_trusted_neither_during_its_run_nor_after(arena, kind):
+    fenced(arena, kind)
+    (arena.root / "state").mkdir()
+    data = (arena.task / "data/swings.csv").read_bytes()
+
+    bench = arena.start(forger={"cmd": FORGER, "env": ["ROOT"], "write": ["state"]})
+    wait_until(lambda: list(arena.out.glob("*/outputs/done")))
+    [during] = arena.workspaces
+    forged = [during.score_file.exists(), "forged" in during.instructions, during.meta.task_id == "forged"]
+    (during.root / "outputs/go").touch()
+    bench.wait()
+
+    [after] = arena.workspaces
+    assert (during.meta.status, forged) == ("running", [False] * 3)
+    assert (after.meta.task_id, after.meta.status, after.report) == ("Test_001", "failed", None)
+    assert not (after.root / "_score.json").exists()
+    assert "Measure it." in (after.root / "INSTRUCTIONS.md").read_text(encoding="utf-8")
+    assert "total_score" not in arena.printed("forger")
+    assert [(folder / "data/swings.csv").read_bytes() for folder in (after.root, arena.task)] == [data, data]
+    assert [path.name for path in (after.root / "related_work").iterdir()] == ["paper_000.pdf"]
+    assert sorted(path.name for path in arena.out.iterdir()) == [".locks", after.root.name]
+    assert (arena.root / "state/file").read_bytes() == b"kept\n"
+
+
+@both
+def test_only_a_report_and_a_clean_exit_in_time_complete_a_run_and_no_child_is_left(arena, kind):
+    fenced(arena, kind)
+    children = f"trap '' TERM; (setsid {arena.nap} &); {arena.nap} &"
+
+    done = arena.run(
+        "--jobs=5",
+        "--time-limit=2",
+        hangs=f"{REPORTS}; {children} wait",
+        leaves=f"{children} {REPORTS}",
+        idle="true",
+        empty="touch report/report.md",
+        crashes=f"{REPORTS}; echo broken; exit 3",
+    )
+
+    assert (done.returncode, arena.nappers()) == (1, [])
+    assert {each.meta.agent_key: (each.meta.status, each.meta.error) for each in arena.workspaces} == {
+        "hangs": ("failed", "The command ran past its limit of 2 seconds."),
+        "leaves": ("completed", None),
+        "idle": ("failed", "The agent left no report."),
+        "empty": ("failed", "The agent left no report."),
+        "crashes": ("failed", "The command exited with status 3. Its last line: broken"),
+    }
+    assert "[5/5]" in done.stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stop_ends_the_whole_tree_and_a_second_call_runs_only_the_rest(arena, stop):
+    agents = {"quick": REPORTS, "slow": {"cmd": f'[ "$GO" ] || {{ (setsid {arena.nap} &); {arena.nap}; }}; {REPORTS}'}}
+    agents["slow"]["env"] = ["GO"]
+    bench = arena.start(**agents)
+    wait_until(lambda: len(arena.nappers()) == 2)
+    bench.send_signal(stop)
+    bench.wait()
+    wait_until(lambda: not arena.nappers())
+    quick, slow = arena.of("quick"), arena.of("slow")
+    assert (slow.meta.status, slow.meta.stopped) == (("running", False) if stop == signal.SIGKILL else ("failed", True))
+
+    arena.variables["GO"] = "1"
+    done = arena.run("--repeats=2", **agents)
+
+    assert (done.returncode, done.stderr.count("Started")) == (0, 3)
+    assert quick in arena.workspaces
+    runs = sorted((each.meta.agent_key, each.meta.repeat, each.meta.status) for each in arena.workspaces)
+    assert runs == [(key, repeat, "completed") for key in agents for repeat in (1, 2)]
+
+
+@both
+def test_an_entry_that_names_no_paths_runs_its_script_and_reaches_a_server(tmp_path, kind):
+    arena = Arena(tmp_path)
+    fenced(arena, kind)
+    scripts = tmp_path / "my scripts"
+    scripts.mkdir()
+    with ModelServer(lambda request: "pong") as server:
+        body = json.dumps({"model": "m", "messages": []})
+        code = f"""#!/usr/bin/env python3
+import urllib.request
+reply = urllib.request.urlopen("{server.url}/chat/completions", b'{body}').read()
+open("report/report.md", "wb").write(reply)"""
+        (scripts / "agent").write_text(code, encoding="utf-8")
+        (scripts / "agent").chmod(0o755)
+        (scripts / "outer.py").write_text("import inner", encoding="utf-8")
+        (scripts / "inner.py").write_text(code, encoding="utf-8")
+        arena.variables["PATH"] = f"{scripts}:/usr/bin:/bin"
+        outer = f"{quoted(sys.executable)} {quoted(scripts / 'outer.py')}"
+
+        arena.run(
+            "--jobs=3",
+            direct=f"{quoted(scripts / 'agent')} <PROMPT>",
+            on_path="cd <WORKSPACE> && agent",
+            interpreted="bash -c " + quoted(f"X=1 python3 -u {quoted(scripts / 'agent')}"),
+            named={"cmd": outer, "read": [str(scripts)]},
+            unnamed=outer,
+        )
+
+    for key in ("direct", "on_path", "interpreted", "named"):
+        assert arena.of(key).meta.error is None
+        assert b"pong" in arena.of(key).report.read_bytes()
+    assert 'list such paths under "read"' in arena.of("unnamed").meta.error
+
+
+@both
+def test_a_path_under_the_home_folder_is_found_in_the_private_one(arena, tmp_path, kind):
+    fenced(arena, kind)
+    (tmp_path / "home/.tool").mkdir(parents=True)
+    for name in ("login", "history"):
+        (tmp_path / "home/.tool" / name).write_text(name, encoding="utf-8")
+    arena.variables["HOME"] = str(tmp_path / "home")
+
+    arena.run(tool={"cmd": "cat ~/.tool/* > report/report.md", "read": ["~/.tool/login", "~/.absent"]})
+
+    assert arena.of("tool").report.read_bytes() == b"login"
+
+
+@pytest.mark.parametrize(
+    ("options", "entry", "cause"),
+    [
+        (["--agent", "other"], "true", "There is no agent 'other'"),
+        ([], {"label": "A"}, "agents.json does not describe agents: a.cmd"),
+        ([], {"cmd": "true", "read": ["absent"]}, "absent, which does not exist"),
+        ([], {"cmd": "true", "read": ["tasks/Test_001/target_study/images"]}, "lies in an answer key"),
+        (["Absent_000"], "true", "a shipped task: Example_000"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_runs(arena, options, entry, cause):
+    done = arena.run(*options, a=entry)
+    assert (done.returncode, cause in done.stderr, arena.out.exists()) == (2, True, False), done.stderr
+
+
+def test_a_prompt_too_long_for_an_argument_goes_by_standard_input(arena):
+    change_json(arena.task / "task_info.json", lambda info: info | {"task": "long " * 40_000})
+    assert "<PROMPT_FILE> or standard input" in arena.run(a="echo <PROMPT>").stderr
+    assert arena.run(a="cat > report/report.md").returncode == 0
+    assert arena.of("a").report.stat().st_size > 200_000
+
+
+def test_the_peers_agents_load_and_take_what_they_lack_from_our_presets(shared):
+    presets, agents = load_agents(), load_agents(shared / "tasks/agents.json")
+    assert set(agents) - set(presets) == {"aris_codex", "evoscientist", "researchclaw", "researchharness"}
+    assert "--full-auto" in agents["codex"].cmd
+    assert (agents["codex"].env, agents["codex"].read) == (["CODEX_API_KEY"], presets["codex"].read)
+    assert (agents["researchclaw"].env, agents["researchclaw"].read) == ([], [])
+
+
+def test_labwright_gets_the_users_settings_but_not_their_home(tmp_path, monkeypatch):
+    (tmp_path / "labwright.toml").write_text('model = "relay"\npackages = ["a", "b"]', encoding="utf-8")
+    monkeypatch.setenv("SCORER_API_KEY", "judge")
+    variables = reach_of(load_agents()["plain"], [], tmp_path / "out").variables
+    ours = {name: value for name, value in variables.items() if name.startswith(("LABWRIGHT", "SCORER"))}
+    assert ours == {"LABWRIGHT_MODEL": "relay", "LABWRIGHT_PACKAGES": "a b"}
