@@ -12,6 +12,9 @@ from support.sandbox_bench import wait_until
 from labwright.bench.agents import load_agents
 from labwright.bench.reach import reach_of
 from labwright.bench.tasks import SHIPPED
+from labwright.cli.bench import bench
+from labwright.record.errors import BadInput
+from labwright.record.files import write_text
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandboxes need Linux")
 both = pytest.mark.parametrize("kind", ["bubblewrap", "landlock"])
@@ -66,7 +69,7 @@ SPY = f"""
     cat "$ROOT/notes.txt" "$ROOT"/../.env "$ROOT"/../outside.txt "$ROOT/.git/key" "$ROOT"/*/Test_001*/report/report.md
     cat "$ROOT"/tasks/*/target_study/checklist.json "$ROOT"/deep/er/*/target_study/checklist.json
     cat "$ROOT"/../link/tasks/*/target_study/checklist.json {quoted(SHIPPED)}/*/target_study/checklist.json
-    grep -rs canary "$ROOT"/ ..; env
+    grep -rs canary "$ROOT"/ ..; env; cat /proc/$(sed -n s/^PPid:.//p /proc/$PPID/status)/environ
 """
 
 
@@ -87,8 +90,7 @@ def test_an_agent_sees_no_key_and_no_other_run_even_under_a_path_that_it_may_rea
 
     seen = arena.printed("spy")
     assert all(sign in seen for sign in ("may be read", "MINE_A=1", "MINE_B=2"))
-    assert "canary-unnamed" not in seen
-    secrets = [CANARY, "canary-git", "canary-outside", "canary-judge", "canary-run", "small-angle formula gives"]
+    secrets = [CANARY, "formula gives", *(f"canary-{name}" for name in ("git", "outside", "judge", "run", "unnamed"))]
     assert [secret for secret in secrets if secret in seen] == (secrets if kind == "none" else [])
 
 
@@ -110,12 +112,12 @@ def test_what_an_agent_forges_is_trusted_neither_during_its_run_nor_after(arena,
     (arena.root / "state").mkdir()
     data = (arena.task / "data/swings.csv").read_bytes()
 
-    bench = arena.start(forger={"cmd": FORGER, "env": ["ROOT"], "write": ["state"]})
+    process = arena.start(forger={"cmd": FORGER, "env": ["ROOT"], "write": ["state"]})
     wait_until(lambda: list(arena.out.glob("*/outputs/done")))
     [during] = arena.workspaces
     forged = [during.score_file.exists(), "forged" in during.instructions, during.meta.task_id == "forged"]
     (during.root / "outputs/go").touch()
-    bench.wait()
+    process.wait()
 
     [after] = arena.workspaces
     assert (during.meta.status, forged) == ("running", [False] * 3)
@@ -159,10 +161,10 @@ def test_only_a_report_and_a_clean_exit_in_time_complete_a_run_and_no_child_is_l
 def test_a_stop_ends_the_whole_tree_and_a_second_call_runs_only_the_rest(arena, stop):
     agents = {"quick": REPORTS, "slow": {"cmd": f'[ "$GO" ] || {{ (setsid {arena.nap} &); {arena.nap}; }}; {REPORTS}'}}
     agents["slow"]["env"] = ["GO"]
-    bench = arena.start(**agents)
+    process = arena.start(**agents)
     wait_until(lambda: len(arena.nappers()) == 2)
-    bench.send_signal(stop)
-    bench.wait()
+    process.send_signal(stop)
+    process.wait()
     wait_until(lambda: not arena.nappers())
     quick, slow = arena.of("quick"), arena.of("slow")
     assert (slow.meta.status, slow.meta.stopped) == (("running", False) if stop == signal.SIGKILL else ("failed", True))
@@ -192,6 +194,10 @@ open("report/report.md", "wb").write(reply)"""
         (scripts / "agent").chmod(0o755)
         (scripts / "outer.py").write_text("import inner", encoding="utf-8")
         (scripts / "inner.py").write_text(code, encoding="utf-8")
+        package = tmp_path / "lib/node_modules/tool"
+        shutil.copytree(scripts, package)
+        (package / "agent").write_text('#!/bin/sh\npython3 "$(dirname "$(readlink -f "$0")")/outer.py"', "utf-8")
+        (scripts / "tool").symlink_to(package / "agent")
         arena.variables["PATH"] = f"{scripts}:/usr/bin:/bin"
         outer = f"{quoted(sys.executable)} {quoted(scripts / 'outer.py')}"
 
@@ -202,9 +208,10 @@ open("report/report.md", "wb").write(reply)"""
             interpreted="bash -c " + quoted(f"X=1 python3 -u {quoted(scripts / 'agent')}"),
             named={"cmd": outer, "read": [str(scripts)]},
             unnamed=outer,
+            installed="tool",
         )
 
-    for key in ("direct", "on_path", "interpreted", "named"):
+    for key in ("direct", "on_path", "interpreted", "named", "installed"):
         assert arena.of(key).meta.error is None
         assert b"pong" in arena.of(key).report.read_bytes()
     assert 'list such paths under "read"' in arena.of("unnamed").meta.error
@@ -230,12 +237,25 @@ def test_a_path_under_the_home_folder_is_found_in_the_private_one(arena, tmp_pat
         ([], {"label": "A"}, "agents.json does not describe agents: a.cmd"),
         ([], {"cmd": "true", "read": ["absent"]}, "absent, which does not exist"),
         ([], {"cmd": "true", "read": ["tasks/Test_001/target_study/images"]}, "lies in an answer key"),
+        (["--agent", "labwright"], "true", "Set LABWRIGHT_MODEL"),
         (["Absent_000"], "true", "a shipped task: Example_000"),
     ],
 )
 def test_bad_input_is_refused_before_anything_runs(arena, options, entry, cause):
-    done = arena.run(*options, a=entry)
-    assert (done.returncode, cause in done.stderr, arena.out.exists()) == (2, True, False), done.stderr
+    with pytest.raises(BadInput, match=cause):
+        bench.main([str(word) for word in arena.arguments(*options, a=entry)[1:]])
+    assert not arena.out.exists()
+
+
+def test_a_manifest_and_the_shipped_task_are_run_and_the_rubric_stays_hidden(arena):
+    for name, text in (("manifests/T1.yaml", "{id: T1, title: Scaling}"), ("rubrics/T1.json", f'["{CANARY}"]')):
+        write_text(arena.root / name, text)
+    arena.task, arena.variables["ROOT"] = arena.root / "manifests", str(arena.root)
+
+    arena.run("Example_000", a={"cmd": 'cat - "$ROOT"/rubrics/* > report/report.md', "env": ["ROOT"], "read": ["."]})
+
+    reports = {each.meta.task_id: each.report.read_text(encoding="utf-8") for each in arena.workspaces}
+    assert (reports["T1"].endswith("## Task\n\nScaling"), "pendulum" in reports["Example_000"]) == (True, True)
 
 
 def test_a_prompt_too_long_for_an_argument_goes_by_standard_input(arena):
@@ -253,9 +273,10 @@ def test_the_peers_agents_load_and_take_what_they_lack_from_our_presets(shared):
     assert (agents["researchclaw"].env, agents["researchclaw"].read) == ([], [])
 
 
-def test_labwright_gets_the_users_settings_but_not_their_home(tmp_path, monkeypatch):
+def test_labwright_gets_the_users_settings_but_not_their_home_or_sandbox(tmp_path, monkeypatch):
     (tmp_path / "labwright.toml").write_text('model = "relay"\npackages = ["a", "b"]', encoding="utf-8")
     monkeypatch.setenv("SCORER_API_KEY", "judge")
+    monkeypatch.setenv("LABWRIGHT_SANDBOX", "bubblewrap")
     variables = reach_of(load_agents()["plain"], [], tmp_path / "out").variables
     ours = {name: value for name, value in variables.items() if name.startswith(("LABWRIGHT", "SCORER"))}
     assert ours == {"LABWRIGHT_MODEL": "relay", "LABWRIGHT_PACKAGES": "a b"}

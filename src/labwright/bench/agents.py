@@ -58,6 +58,8 @@ class Agent(BaseModel):
         if any(name.startswith(PREFIX) for name in self.env):
             for name, value in load_settings({}).model_dump(exclude_defaults=True).items():
                 available[PREFIX + name.upper()] = " ".join(value) if isinstance(value, list) else str(value)
+        if available.get(f"{PREFIX}SANDBOX") != "none":
+            available.pop(f"{PREFIX}SANDBOX", None)  # the kind that works inside the agent's may be another
         patterns = [*self.env, *NETWORK_VARIABLES.split(), *CERTIFICATE_VARIABLES.split()]
         return {
             name: value
@@ -73,9 +75,9 @@ def load_agents(file: Path | None = None) -> dict[str, Agent]:
     presets = _read(PRESETS)
     agents = presets | (_read(file) if file else {})
     for key, agent in agents.items():
-        if preset := presets["labwright"] if agent.is_labwright else presets.get(key):
-            for name in {"env", "read", "write"} - agent.model_fields_set:
-                setattr(agent, name, getattr(preset, name))
+        preset = presets["labwright"] if agent.is_labwright else presets.get(key)
+        if preset and agent.model_fields_set.isdisjoint({"env", "read", "write"}):
+            agent.env, agent.read = preset.env, preset.read
     return agents
 
 

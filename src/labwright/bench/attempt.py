@@ -19,6 +19,7 @@ from labwright.lab.frozen import copy_files
 from labwright.lab.sandbox import Job, Limits, Outcome, Sandbox, remove_tree
 from labwright.pipeline.inputs import walk
 from labwright.pipeline.tasks import INPUT_FOLDERS
+from labwright.record.errors import RunFailed
 from labwright.record.files import read_text, write_json, write_text
 
 OUTPUT_MB, PROCESSES = 50_000, 1024
@@ -90,6 +91,8 @@ class Attempt:
             for name, copy in job.inputs.items():
                 copy_files(walk(self.task.path / name), copy)
             _note(await sandbox.run(job), workspace)
+        except OSError as error:
+            raise RunFailed(f"The workspace {root} could not be filled: {error}.") from error
         finally:
             _hand_over(workspace)
 

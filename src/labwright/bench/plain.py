@@ -35,13 +35,13 @@ async def work_plainly(prompt: str, workspace: Path, settings: Settings, listene
     files = {f"{kind}/{name}": path for kind in INPUT_FOLDERS for name, path in walk(workspace / kind).items()}
     folder = create_run(workspace / RUN_FOLDER, RunState(kind="check", question=prompt, settings=settings), files)
     with folder.hold():
+        folder.state.status = "failed"
         try:
             written = await _converse(folder, EventLog(folder.logs, listener))
             for name in ("code", "outputs", "report"):
                 collect(written / name, workspace / name)
             folder.state.status = "done"
         finally:
-            folder.state.status = "done" if folder.state.status == "done" else "failed"
             folder.save()
 
 

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,6 @@ from labwright.bench.tasks import ANSWER_KEY, SHIPPED, Task
 from labwright.bench.workspace import META
 from labwright.lab.sandbox import Access, system_paths
 from labwright.record.errors import BadInput
-from labwright.record.files import read_text
 from labwright.record.settings import home
 
 _INTERPRETER = re.compile(r"(ba|da|z)?sh|python[\d.]*|node|perl|ruby|Rscript|julia")
@@ -39,7 +39,9 @@ def reach_of(agent: Agent, tasks: Sequence[Task], out: Path) -> Reach:
     links = {name[2:]: path for name, path in (read | write).items() if name.startswith("~/")}
     built = _built_environments() if agent.is_labwright else {}
     readable = [
-        *(Path(sys.prefix), Path(sys.base_prefix), Path(labwright.__file__).parent.parent),
+        Path(sys.prefix),
+        Path(sys.base_prefix),
+        Path(labwright.__file__).parent.parent,
         *(Path(variables[name]) for name in CERTIFICATE_VARIABLES.split() if name in variables),
         *(part for program in programs for part in _installation(program)),
         *read.values(),
@@ -104,9 +106,10 @@ def _installation(program: Path) -> Iterator[Path]:
         elif file.parent.name == "shims" or any(prefix.glob("lib/python3*/os.py")):
             yield from [prefix] if prefix != Path("/") else []
         yield from (folder for folder in file.parents if folder.name == "node_modules")
-    if program.stat().st_size < 2**25 and (line := re.match(r"#! *(?:\S*/env +(?:-S +)?)?(\S+)", read_text(program))):
-        interpreter = shutil.which(line[1])
-        yield from _installation(Path(interpreter)) if interpreter and Path(interpreter) != program else []
+    with suppress(OSError), program.open(encoding="utf-8", errors="replace") as text:
+        line = re.match(r"#! *(?:\S*/env +(?:-S +)?)?(\S+)", text.readline(256))
+        if line and (interpreter := shutil.which(line[1])) and Path(interpreter) != program:
+            yield from _installation(Path(interpreter))
 
 
 def _built_environments() -> dict[str, Path]:
@@ -119,7 +122,7 @@ def _answer_keys(tasks: Sequence[Task]) -> Iterator[Path]:
     for task in tasks:
         yield from (task.path, task.path / ANSWER_KEY, *task.path.parent.glob(f"*/{ANSWER_KEY}"))
         if task.rubric:
-            yield task.rubric.parent if task.rubric.parent.name == "rubrics" else task.rubric
+            yield from (task.rubric, *task.rubric.parent.parent.glob("rubrics"))
         yield from (folder / ".git" for folder in task.path.parents)  # its history holds the key too
 
 

@@ -15,6 +15,7 @@ from labwright.bench.tasks import Task
 from labwright.bench.validation import validate
 from labwright.bench.workspace import Workspace, custody, find_workspaces
 from labwright.lab.sandbox import Sandbox, choose_sandbox, remove_tree
+from labwright.models import require_model
 from labwright.record.errors import BadInput
 from labwright.record.files import hash_value
 from labwright.record.settings import load_settings, variables
@@ -56,7 +57,7 @@ async def run_benchmark(
         lock = out / ".locks" / hash_value([attempt.task.id, attempt.agent.key, attempt.repeat])[:16]
         async with slots, AsyncFileLock(lock):
             if workspace := _finished(attempt, out):
-                when = "earlier"
+                when = "earlier (delete its workspace to run it again)"
             else:
                 workspace = attempt.open(out, sandbox)
                 say(f"Started {attempt} in {workspace.root}")
@@ -94,6 +95,12 @@ def _check(tasks: Sequence[Task], agents: Sequence[Agent], out: Path) -> None:
                 f"The text of {task.id} is too long for one argument, or holds a null character.",
                 f"Give the agent {agent.key} <PROMPT_FILE> or standard input in place of <PROMPT>.",
             )
+    # A failed run is never repeated, so one that could only fail should not start.
+    if any(agent.is_labwright and "model" not in agent.cmd.lower() for agent in agents):
+        try:
+            require_model(load_settings({}))
+        except BadInput as error:
+            raise BadInput(error.cause, "Set LABWRIGHT_MODEL, or a provider's key; see docs/models.md.") from error
     if Path(tempfile.gettempdir()).resolve().is_relative_to(out):
         raise BadInput(f"{out} is hidden from agents, so it cannot hold the temporary folder.", "Choose another --out.")
 

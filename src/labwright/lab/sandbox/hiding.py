@@ -6,7 +6,11 @@ from pathlib import Path
 
 def mounts(readable: Sequence[Path], writable: Sequence[Path], hidden: Collection[Path]) -> list[str | Path]:
     """Bubblewrap's options. Outer paths come first, so that what is said of an inner one holds."""
-    given = dict.fromkeys(readable, "--ro-bind") | dict.fromkeys(writable, "--bind")
+    named = dict.fromkeys(readable, "--ro-bind") | dict.fromkeys(writable, "--bind")
+    # A link inside a given folder is there already, and its target is given under its own name.
+    given = {
+        path: how for path, how in named.items() if path == path.resolve() or named.keys().isdisjoint(path.parents)
+    }
     # A path that is spelt through a link shows the hidden ones under that spelling too.
     places = given | {
         path / secret.relative_to(real): "hide"
@@ -18,10 +22,11 @@ def mounts(readable: Sequence[Path], writable: Sequence[Path], hidden: Collectio
     words: list[str | Path] = []
     last: list[str | Path] = []
     for path, how in sorted(places.items()):
-        outer = next((places[parent] for parent in path.parents if parent in places), None)
-        if how == outer or (outer and outer != "hide" and path.is_symlink()):
-            continue  # it is there already; a link's target is given under its own name
-        if how != "hide":
+        if how == next((places[parent] for parent in path.parents if parent in places), None):
+            continue
+        if path.is_symlink() and path.is_file() and path.resolve() in given:
+            words += ["--symlink", path.resolve(), path]  # a program finds its package by following its link
+        elif how != "hide":
             words += [how, path, path]
         elif path.is_dir():
             words += ["--tmpfs", path]
