@@ -63,7 +63,7 @@ def main(arguments: list[str]) -> int:
         return subprocess.call(
             [programs / "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments[1:]], cwd=ROOT
         )
-    os.execv(programs / "labwright", ["labwright", *arguments])
+    return os.execv(programs / "labwright", ["labwright", *arguments])
 
 
 if __name__ == "__main__":

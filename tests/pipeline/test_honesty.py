@@ -1,5 +1,7 @@
 """What a model makes up never reaches the plan or the PDF."""
 
+import re
+
 import pytest
 from support.command import pdf_text, read_json
 from support.study import CITING, QUOTE, Study, calls, paper, write_pdf
@@ -167,3 +169,15 @@ def test_a_result_cannot_reach_the_paper_inside_a_hypothesis(conduct):
 
     assert "cannot hold 73.4, 1964" in study.requests["design"][1].messages[-1]
     assert "0.8 helps." in text
+
+
+def test_chinese_is_typeset_or_sent_back_and_never_becomes_boxes(conduct):
+    word = "动量"
+
+    def writer(request):
+        if request.turn == 2 and "font" in request.results[0]:
+            return calls(("edit_paper", {"edits": [{"old": word, "new": "no font for it"}]}))
+        return study.paper(request, f"In Chinese: {word}.")
+
+    study = Study(paper=writer)
+    assert re.search(f"In Chinese: ({word}|no font for it)", pdf_text(conduct(study).paper))

@@ -6,9 +6,9 @@ import time
 from collections import Counter
 
 import yaml
+from support.command import command, events
 
 from labwright.pipeline.demo import RECORDING
-from support.command import command, events
 
 # A call that the recording cannot answer would go here, and be refused.
 NO_MODEL = ("--model", "none", "--model-url", "http://127.0.0.1:9/v1")

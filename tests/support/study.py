@@ -133,7 +133,7 @@ class Study:
 
     def decision(self, request, action="proceed"):
         diagnostics = [{"explanation": "The sign may be the other.", "experiment": "Test the reverse."}]
-        coverage = [{"requirement": "r1", "met_by": ["main.sgd.loss.mean"]}]
+        coverage = [{"requirement": "r1", "met_by": ["main.seeds"]}]
         return {"action": action, "reason": "Draw it again.", "coverage": coverage, "diagnostics": diagnostics}
 
     def outline(self, request):
@@ -143,8 +143,8 @@ class Study:
         verdicts = dict.fromkeys(re.findall(r"^- (h\d) \(round", request.text, re.MULTILINE))
         return "\n\n".join(
             [
-                "The mean loss is [[main.sgd.loss.mean | .3f]] without momentum, and [[main.heavy_ball.loss.mean | .3f]]"
-                " with it (@fig:main.loss, @tbl:main.summary).",
+                "The mean loss is [[main.sgd.loss.mean | .3f]] without momentum, and "
+                "[[main.heavy_ball.loss.mean | .3f]] with it (@fig:main.loss, @tbl:main.summary).",
                 *(f"Hypothesis {name} is [[{name}.verdict]]." for name in verdicts),
                 "$$L = x^2 / 2$$",
                 "![Final loss.](fig:main.loss)",
