@@ -23,7 +23,7 @@ config_option = click.option("--config", type=PATH, metavar="FILE", help="Settin
 @click.command()
 @click.argument("question", required=False)
 @click.option("--topic", metavar="TEXT", help="The question, as an option.")
-@click.option("--task", type=PATH, help="A benchmark task: a folder with task_info.json.")
+@click.option("--task", type=PATH, help="A benchmark task: a folder with task_info.json, or a manifest.")
 @_data
 @click.option("--papers", multiple=True, type=PATH, help="A PDF or text file, or a folder of them. Repeatable.")
 @click.option("--code", type=PATH, metavar="DIR", help="Your own code, to build on.")
