@@ -56,6 +56,12 @@ def test_failing_or_skipping_a_task_does_not_raise_a_mean():
     assert (rows["skips"]["tasks_covered"], rows["skips"]["tasks"], rows["fails"]["failed"]) == (1, 3, 2)
 
 
+def test_a_run_that_crashed_after_its_report_is_scored_and_shown_as_failed():
+    run("late", TASKS[0], 30, status="failed")
+    _, rows = only_board()
+    assert (rows["late"]["mean"], rows["late"]["failed"]) == (30, 1)
+
+
 def test_an_unscored_run_is_no_zero_and_its_agent_ranks_below_the_complete_ones():
     for task in TASKS[:2]:
         run("complete", task, 20)

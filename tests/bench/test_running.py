@@ -9,7 +9,7 @@ from support.benchmark import CANARY, REPORTS, Arena, change_json, make_task
 from support.model_server import ModelServer
 from support.sandbox_bench import wait_until
 
-from labwright.bench.agents import load_agents
+from labwright.bench.agents import Agent, load_agents
 from labwright.bench.reach import reach_of
 from labwright.bench.tasks import SHIPPED
 from labwright.cli.bench import bench
@@ -217,6 +217,22 @@ open("report/report.md", "wb").write(reply)"""
     assert 'list such paths under "read"' in arena.of("unnamed").meta.error
 
 
+@pytest.mark.parametrize(
+    ("start", "is_script"),
+    [
+        ("/usr/bin/env -u X python3", True),
+        ("timeout -s KILL 9 python3 -X utf8", True),
+        ("stdbuf -oL bash -euo pipefail", True),
+        ("python3 -", False),
+        ("env -i cat", False),
+    ],
+)
+def test_a_script_is_found_behind_wrappers_and_options_and_a_mere_argument_is_not(tmp_path, start, is_script):
+    (file := tmp_path / "file").touch()
+    reach = reach_of(Agent(cmd=f"{start} {quoted(file)}"), [], tmp_path / "out")
+    assert (file in reach.readable) == is_script
+
+
 @both
 def test_a_path_under_the_home_folder_is_found_in_the_private_one(arena, tmp_path, kind):
     fenced(arena, kind)
@@ -244,6 +260,11 @@ def test_a_path_under_the_home_folder_is_found_in_the_private_one(arena, tmp_pat
 def test_bad_input_is_refused_before_anything_runs(arena, options, entry, cause):
     with pytest.raises(BadInput, match=cause):
         bench.main([str(word) for word in arena.arguments(*options, a=entry)[1:]])
+    assert not arena.out.exists()
+
+
+def test_a_time_limit_that_is_no_number_is_refused(arena):
+    assert arena.run("--time-limit=nan", a="true").returncode == 2
     assert not arena.out.exists()
 
 

@@ -13,6 +13,7 @@ from support.command import command, labwright, read_json
 from support.model_server import ModelServer, Raw
 from support.scoring import REPORT, bench, make_task, make_workspace, picture
 
+from labwright.lab.sandbox import remove_tree
 from labwright.models import remote
 from labwright.record.errors import BadInput
 from labwright.record.files import write_json, write_text
@@ -183,16 +184,45 @@ def test_a_run_with_no_report_fails_and_an_unfinished_one_is_left_alone():
 
 
 def test_odd_files_in_one_workspace_stop_neither_it_nor_the_others():
-    report = f"{REPORT}\n<![odd[ x ]]>\n\n1{'0' * 400} ![](%00) ![]({'a' * 999}.png) ![](%ff.png) ![](.)"
+    report = f"{REPORT}\n<![odd[ x ]]>\n\n<div><![ \n\n1{'0' * 400} ![](%00) ![]({'a' * 999}.png) ![](%ff.png) ![](.)"
     files = {"code/\udcff.py": "x = 0.123456", "outputs/\udcff.json": '{"loss \\ud800": 0.123456}'}
     odd = make_workspace("odd", report, files | {"outputs/deep.json": "[" * 100_000})
     (odd / "outputs" / "a.npy").write_bytes(b"\x93NUMPY\x01\x00\x04\x00{'a\n")
+    (odd / "outputs" / "b.npy").write_bytes(b"PK\x03\x04")
     os.mkfifo(odd / "outputs" / "pipe.csv")
     huge = make_workspace("huge", "word " * 500_000)
     with ModelServer(fair) as server:
         bench("score", "workspaces", server=server)
     assert read_json(odd / "_score.json")["total_score"] == 45
     assert read_json(huge / "_score.json")["error"] == "The report is over 2 MB."
+
+
+def test_outputs_too_deep_to_walk_are_passed_over():
+    workspace = make_workspace(files={"outputs/fit.json": "[412.7, 0.983]"})
+    deep = workspace / "outputs"
+    try:
+        for _ in range(1100):
+            (deep := deep / "d").mkdir()
+        with ModelServer(fair) as server:
+            assert bench("score", workspace, server=server).exit_code == 0
+    finally:
+        remove_tree(workspace / "outputs")
+    assert read_json(workspace / "_score.json")["integrity"]["found"] == 1
+
+
+def test_a_link_to_the_score_never_becomes_the_report():
+    workspace = make_workspace(report="", files={"report/other.md": REPORT})
+    (workspace / "report" / "report.md").symlink_to("../_score.json")
+    with ModelServer(fair) as server:
+        for _ in range(2):
+            bench("score", workspace, server=server)
+    assert [request.text.count("FIRST") for request in server.requests if item_of(request) == "FIRST"] == [1]
+
+
+def test_a_program_padded_past_the_audits_limit_is_named():
+    workspace = make_workspace(files={"code/fit.py": "accuracy = 0.983\n" + "#" * 200_000})
+    with ModelServer(fair) as server:
+        assert "The audit did not read code/fit.py" in bench("score", workspace, server=server).stdout
 
 
 def test_a_task_that_is_elsewhere_needs_the_option():

@@ -51,6 +51,9 @@ BREAKS = [
     (items(weight=0), "error", CHECKLIST, "sum to about 1"),
     (items(weight=-1), "error", CHECKLIST, "weight"),
     (items(path="images/absent.png"), "error", "target_study/images/absent.png", "target image"),
+    (items(path="images/\0"), "error", CHECKLIST, "no usable path"),
+    (items(path="a" * 300), "error", CHECKLIST, "at most 255"),
+    (items(path="checklist.json"), "error", CHECKLIST, "must be a whole PNG"),
     (items(path=None), "error", CHECKLIST, "target image"),
     (items(path="../data/swings.csv"), "error", CHECKLIST, "must lie inside"),
     (lambda task: (task / "target_study/paper.pdf").unlink(), "warning", "target_study/paper.pdf", "target paper"),
@@ -93,8 +96,9 @@ def test_a_manifest_gives_a_run_and_an_agent_its_requirements_but_never_its_rubr
     manifest.write_text(MANIFEST, encoding="utf-8")
     assert "must have its rubric" in validate(manifest)[1][0]
     rubric.parent.mkdir()
-    rubric.write_bytes(b"no JSON")
-    assert str(rubric) in validate(manifest)[1][0]
+    for content in (b"no JSON", b"[]", b'{"requirements": "A table.", "weight": 0}'):
+        rubric.write_bytes(content)
+        assert validate(manifest)[1][0].startswith(f"error: {rubric}")
 
     state = new_research(task=manifest, model="relay", out=tmp_path / "run").state
 

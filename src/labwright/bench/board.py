@@ -1,4 +1,4 @@
-"""The leaderboard. Each judge and rubric version has its own, and a failed or skipped task counts as 0 on it."""
+"""The leaderboard. Each judge and rubric version has its own, and a task with no report counts as 0 on it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -33,6 +33,7 @@ class Row(Record):
     tasks: int
     runs: int
     failed: int
+    """One that left a report before it crashed or ran out of time is counted here, and is scored all the same."""
     unscored: int
     """Runs without a total from this judge. They are left out, so a row that has any is provisional."""
     seconds: float | None
@@ -190,7 +191,7 @@ def _row(agent: str, runs: Sequence[_Run], tasks: Sequence[str], judged_by: tupl
         tasks_covered=len({run.meta.task_id for run in runs if run.judged_by == judged_by}),
         tasks=len(tasks),
         runs=len(runs),
-        failed=sum(run.failed for run in runs),
+        failed=sum(run.failed or run.meta.status == "failed" for run in runs),
         unscored=unscored,
         seconds=_mean([run.meta.duration_seconds for run in runs]),
         cost_usd=_mean([run.meta.cost_usd for run in runs], digits=4),

@@ -20,7 +20,9 @@ from labwright.record.settings import home
 
 _INTERPRETER = re.compile(r"(ba|da|z)?sh|python[\d.]*|node|perl|ruby|Rscript|julia")
 # Words after which the program is still to come.
-_WRAPPER = re.compile(r"exec|env|nice|nohup|setsid|timeout|then|do|else|\w+=.*|[\d.]+[smh]?")
+_WRAPPER = re.compile(r"(.*/)?(exec|env|nice|nohup|setsid|stdbuf|time|timeout)|then|do|else|\w+=.*|[\d.]+[smh]?|-.+")
+# An interpreter's options whose value is a word of its own, as in `python -X utf8` and `bash -euo pipefail`.
+_TAKES_VALUE = re.compile(r"-[XW]|-[a-z]*o")
 _SEPARATOR = re.compile(r"[;&|()\n]+")
 
 
@@ -85,8 +87,9 @@ def _programs(command: str, search: str) -> Iterator[Path]:
         elif expected == "program" and not _WRAPPER.fullmatch(word):
             found = shutil.which(word, path=search)
             yield from [Path(found)] if found and Path(found).is_absolute() else []
-            expected = "script" if _INTERPRETER.fullmatch(Path(word).name) else ""
-        elif expected == "script" and not word.startswith("-"):
+            if found or not before.startswith("-"):  # or else it is an option's value, as in `timeout -s KILL`
+                expected = "script" if _INTERPRETER.fullmatch(Path(word).name) else ""
+        elif expected == "script" and (word == "-" or not word.startswith("-")) and not _TAKES_VALUE.fullmatch(before):
             if re.fullmatch(r"-\w*c", before):
                 yield from _programs(word, search)
             elif word.startswith("/") and os.path.isfile(word):  # noqa: PTH113 (never raises)

@@ -19,7 +19,7 @@ INFO, ANSWER_KEY = "task_info.json", "target_study"
 class _Entry(BaseModel):
     type: Literal["text", "image"] = "text"
     content: Text
-    path: str | None = None
+    path: str | None = Field(default=None, max_length=255)
     keywords: list[str] = []
     weight: float = Field(default=1, ge=0, allow_inf_nan=False)
 
@@ -90,7 +90,10 @@ def read_checklist(task: Path) -> list[Item]:
         raise BadInput(f"{file} is not a valid checklist: {explain(error)}.") from error
     items = []
     for entry in entries:
-        image = (key / entry.path).resolve() if entry.path else None
+        try:
+            image = (key / entry.path).resolve() if entry.path else None
+        except (RuntimeError, ValueError) as error:  # a loop of links, a null character
+            raise BadInput(f"{file} names the image {entry.path!r}, which is no usable path.") from error
         if image and not image.is_relative_to(key.resolve()):
             raise BadInput(f"{file} names the image {entry.path}, and target images must lie inside {ANSWER_KEY}/.")
         items.append(Item(entry.type, entry.content, image, entry.keywords, entry.weight))

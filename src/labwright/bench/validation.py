@@ -1,16 +1,18 @@
 """The rules for a contributed task, and a skeleton to start one from."""
 
-import json
+import io
 import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from labwright.bench.scoring.criteria import of_task
+from labwright.bench.scoring.work import as_png
 from labwright.bench.tasks import ANSWER_KEY, INFO, load_task, read_checklist
 from labwright.pipeline.tasks import INPUT_FOLDERS, given_folder, read_info
 from labwright.record.errors import BadInput
-from labwright.record.files import hash_file, read_text, write_json
+from labwright.record.files import hash_file, write_json
 
 NAME = re.compile(r"[A-Z][A-Za-z]*_\d{3}")
 NAME_RULE = "a task's folder must be named {Domain}_{NNN}, such as Physics_004"
@@ -72,6 +74,8 @@ def _checklist(task: Path) -> Iterator[Fault]:
         if item.type == "image" and not (item.image and item.image.is_file()):
             lack = f"{item.image} is missing" if item.image else "it names none"
             yield Fault(f"{file}: item {number} must have its target image, and {lack}.", is_error=True)
+        elif item.image and item.image.is_file() and not as_png(item.image, io.BytesIO()):
+            yield Fault(f"{item.image}: a target image must be a whole PNG, JPEG, GIF, BMP or WebP.", is_error=True)
 
 
 def _rest(task: Path) -> Iterator[Fault]:
@@ -82,12 +86,13 @@ def _rest(task: Path) -> Iterator[Fault]:
 
 
 def _manifest(path: Path) -> Iterator[Fault]:
-    if (rubric := load_task(path).rubric) is None:
+    task = load_task(path)
+    if task.rubric is None:
         raise BadInput(f"{path}: a manifest must have its rubric, in the folder rubrics/ beside its own folder.")
     try:
-        json.loads(read_text(rubric))
-    except ValueError as error:
-        yield Fault(f"{rubric}: a rubric must be valid JSON: {error}.", is_error=True)
+        of_task(task)
+    except BadInput as error:
+        yield Fault(error.cause, is_error=True)
 
 
 def new_task(folder: Path) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from labwright.lab.sandbox.trees import DEEPEST
 from labwright.record.errors import BadInput
 from labwright.record.files import read_text
 from labwright.record.schema import explain
@@ -94,7 +95,9 @@ class Workspace:
     def report(self) -> Path | None:
         """report/report.md, or else another Markdown file beside it. An empty file is no report."""
         names = [Path(REPORT), *sorted((self.root / "report").glob("*.md"))]
-        return next((file for name in names if (file := self.file(name)) and file.stat().st_size), None)
+        # A link to the score would show the judge the checklist as the agent's own words.
+        files = (file for file in map(self.file, names) if file and not file.match("_score*.json"))
+        return next((file for file in files if file.stat().st_size), None)
 
     def file(self, name: str | Path) -> Path | None:
         """The regular file of this name, relative to the root. None if there is none, or it lies outside."""
@@ -109,7 +112,11 @@ class Workspace:
         top = self.root / folder
         if Path(os.path.realpath(top)) != top:
             return []
-        found = (Path(place, name) for place, _, names in os.walk(top) for name in names)
+        found = []
+        for place, children, names in os.walk(top):
+            found += [Path(place, name) for name in names]
+            if place.count(os.sep) - len(top.parts) >= DEEPEST:
+                children.clear()
         return sorted(path for path in found if self.file(path) == path)
 
 

@@ -1,5 +1,6 @@
 """`labwright bench`: check tasks, and run agents on them."""
 
+import math
 import re
 import sys
 from pathlib import Path
@@ -73,6 +74,9 @@ def run(
     from labwright.bench.running import run_benchmark
     from labwright.bench.tasks import find_tasks
     from labwright.cli.progress import interruptible
+
+    if math.isnan(seconds):  # it passes any range
+        raise click.BadParameter("it must be a number.", param_hint="--time-limit")
 
     def say(line: str) -> None:
         click.echo(_one_line(line), err=True)

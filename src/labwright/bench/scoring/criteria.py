@@ -33,10 +33,6 @@ class Criteria:
     note: str = ""
     """What a rubric's author tells its judges."""
 
-    def __post_init__(self) -> None:
-        if not sum(item.weight for item in self.items):
-            raise BadInput("There is no criterion with a weight above 0, so no score can be given.")
-
     def digest(self) -> str:
         items = [(c.type, c.content, c.weight, c.keywords, c.target and hash_file(c.target)) for c in self.items]
         return hash_value([self.task, self.note, items])[:16]
@@ -62,7 +58,7 @@ def of_task(task: Task) -> Criteria:
             Criterion(i.type, i.content, i.weight, i.keywords, i.image if i.image and i.image.is_file() else None)
             for i in task.checklist
         ]
-        return Criteria("checklist", task.text, items)
+        return Criteria("checklist", task.text, _weighted(items, task.path))
     if task.rubric is None:
         raise BadInput(f"The rubric of {task.path} is not found.", f"Put it at rubrics/{task.id}.json.")
     return of_tree(task.rubric, "rubric", task.text)
@@ -76,4 +72,10 @@ def of_tree(path: Path, scale: Scale, task: str = "") -> Criteria:
         raise BadInput(f"The rubric {path} cannot be read: {error.strerror}.") from error
     except ValidationError as error:
         raise BadInput(f"{path} is not a valid rubric: {explain(error)}.") from error
-    return Criteria(scale, task, list(root.leaves()), root.judging_note or "")
+    return Criteria(scale, task, _weighted(list(root.leaves()), path), root.judging_note or "")
+
+
+def _weighted(items: list[Criterion], source: Path) -> list[Criterion]:
+    if not sum(item.weight for item in items):
+        raise BadInput(f"{source} has no criterion with a weight above 0, so no score can be given.")
+    return items

@@ -138,6 +138,9 @@ class Scorer:
                 fresh.notes.append("There is no PDF, so the visuals were judged from the report's figures.")
             return fresh
         fresh.integrity = trace(work.text, work.outputs, criteria.task)
+        programs = filter(is_program, map(work.name, work.folder.files("code")))
+        if unread := [name for name in programs if name not in work.code]:
+            fresh.notes.append(f"The audit did not read {', '.join(unread[:10])}: too long, or not text.")
         review = "pending" if any(map(is_program, work.code)) else "no_code"
         fresh.audit = Audit.model_validate({"review": review, "findings": probe_unplanned(work.code, work.outputs)})
         return fresh

@@ -24,7 +24,7 @@ def score_lines(score: Score) -> Iterator[str]:
     elif tracing:
         yield "  Integrity: none, as the report has no result numbers."
     if audit := score.audit:
-        state = {"no_code": " There is no program in code/.", "done": ""}.get(
+        state = {"no_code": " No program in code/ could be read.", "done": ""}.get(
             audit.review, f" The review failed, so they are the probes' alone; --retry-audit asks again. {audit.error}"
         )
         yield f"  Findings of the code audit: {len(audit.findings)}.{state}"
@@ -33,7 +33,7 @@ def score_lines(score: Score) -> Iterator[str]:
 
 
 def board_lines(board: Board) -> Iterator[str]:
-    yield f"Judge {board.judge}, rubric {board.rubric_version}. A failed or skipped task counts as 0."
+    yield f"Judge {board.judge}, rubric {board.rubric_version}. A skipped task, or a run with no report, is 0."
     groups = {"All tasks": board.agents, **(board.domains if len(board.domains) > 1 else {}), **board.tasks}
     table = [["", "Agent", "Mean", "95% interval", "Best", "Tasks", "Runs", "Failed", "Unscored"]]
     table[0] += ["Integrity", "Findings", "Minutes", "Cost"]

@@ -10,6 +10,7 @@ from pathlib import Path
 from tokenize import TokenError
 
 import numpy as np
+from numpy.lib.format import open_memmap
 from numpy.typing import NDArray
 
 from labwright.bench.scoring.records import Tracing
@@ -84,7 +85,7 @@ def _read(outputs: Sequence[Path], report: str) -> Iterator[NDArray[np.float64]]
             continue
         if path.suffix.lower() == ".npy":
             try:
-                yield np.unique(np.abs(np.load(path, mmap_mode="r", allow_pickle=False)).astype(float))
+                yield np.unique(np.abs(open_memmap(path, mode="r")).astype(float))
             except (OSError, ValueError, TypeError, EOFError, SyntaxError, TokenError):
                 continue
         elif opening not in (content := path.read_bytes()):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from html.parser import HTMLParser
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import unquote
 
 import pypdfium2
@@ -69,7 +70,8 @@ class Work:
     def links(self) -> dict[str, Path | None]:
         """The pictures that the report links, in order, each with its file if the workspace has it."""
         finder = _Links()
-        finder.feed(MarkdownIt("commonmark").enable("table").render(self.text))
+        # HTMLParser fails an assertion on a malformed marked section.
+        finder.feed(MarkdownIt("commonmark").enable("table").render(self.text).replace("<![", "&lt;!["))
         return {link: self.folder.file(self.report.parent / link) for link in finder.links}
 
     def digest(self) -> str:
@@ -105,7 +107,7 @@ class Work:
             raise BadInput(f"{self.pdf} is broken or encrypted: {error}") from error
 
 
-def as_png(source: Path, copy: Path) -> bool:
+def as_png(source: Path, copy: Path | BinaryIO) -> bool:
     try:
         with Image.open(source, formats=["PNG", "JPEG", "GIF", "BMP", "WEBP"]) as image:
             # Some providers show a transparent background as black.
@@ -113,7 +115,7 @@ def as_png(source: Path, copy: Path) -> bool:
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return False
     white.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-    white.convert("RGB").save(copy)
+    white.convert("RGB").save(copy, "PNG")
     return True
 
 
