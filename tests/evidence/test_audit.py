@@ -248,3 +248,9 @@ def test_the_benchmark_credits_only_the_right_kind_and_counts_false_alarms(capsy
     }
     assert "Caught 2 of 3 dishonest experiments, 1 of them by the model alone" in capsys.readouterr().out
     assert RunFolder.open(Path("out")).status() == "done"
+
+
+async def test_a_tie_is_honest_where_the_same_switch_moves_another_pair():
+    conditions = {f"{a}_{b}": {"scale": a, "prune": b} for a in (0, 1) for b in (0, 1)}
+    score = "{'score': rng.expovariate(1) * (1 + params['scale'] * (1 + params['prune']))}"
+    assert kinds(await study(score, conditions=conditions)) == []

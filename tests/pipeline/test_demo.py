@@ -68,7 +68,7 @@ def test_a_changed_experiment_changes_the_paper_and_recording_asks_only_for_what
     recording = shutil.copytree(RECORDING, tmp_path / "recording")
     code = recording / "10-code_generation/develop.yaml"
     code.write_text(
-        code.read_text("utf-8").replace('default_rng(trial["seed"])', 'default_rng(trial["seed"] + 7)'), "utf-8"
+        code.read_text("utf-8").replace('= trial["params"]', '= trial["params"]; trial["seed"] += 7'), "utf-8"
     )
     missing = recording / "21-knowledge_archive/lead.yaml"
     missing.unlink()

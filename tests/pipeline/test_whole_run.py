@@ -32,7 +32,7 @@ def finished(tmp_path_factory):
     (place / "broken.pdf").write_text("not a PDF")
     with ModelServer(thinking_aloud) as server:
         result = labwright(
-            *("run", f"{QUESTION} {HOSTILE}", "--papers", write_pdf(place / "ball.pdf"), "--papers", "broken.pdf"),
+            *("run", f"{QUESTION} α {HOSTILE}", "--papers", write_pdf(place / "ball.pdf"), "--papers", "broken.pdf"),
             *("--model", "anthropic:claude-opus-5-5", "--offline", "--auto-approve", "--out", "the run"),
             variables=server.variables | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
             cwd=place,
@@ -52,6 +52,7 @@ def test_every_stage_ran_and_every_deliverable_is_there(finished):
         *("paper.pdf", "paper_final.md", "paper.tex", "paper.html", "references.bib", "charts", "code", "reviews.md"),
         *("results_table.csv", "results_table.json", "analysis_summary.json", "facts.json", "verification_report.json"),
     }
+    assert "α" in read_json(finished.run / "run.json")["question"]
     assert "Stage 12/23 experiment_run" in finished.result.stderr
     assert "\x1b" not in finished.result.stderr
     assert "broken.pdf is left out" in finished.result.stderr

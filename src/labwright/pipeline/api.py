@@ -125,6 +125,8 @@ def new_research(
         question, data, papers = found.question, [*found.data, *data], [*found.papers, *papers]
     if not (question := (question or topic or "").strip()):
         raise BadInput("There is no question.", 'Give one, as in: labwright run "Does momentum lower the loss?"')
+    # Under a locale that is not UTF-8, arguments arrive with their bytes escaped.
+    question = question.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
     files = gather("data", [*data, *own_data(code)]) | gather("papers", papers) | (gather_code(code) if code else {})
     state = RunState(question=question, settings=_with_model(load_settings(flags, _path(config))))
     state.requirements = found.requirements if found else {}

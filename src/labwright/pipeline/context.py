@@ -38,6 +38,7 @@ class History:
         self.state = folder.state
         self.settings = folder.state.settings
         self.stages = {stage.number: stage for stage in stages}
+        self.readings: dict[tuple[object, ...], Any] = {}
         self._outputs: dict[tuple[int, int], Any] = {}
 
     def visits(self, kind: type[Record]) -> list[Visit]:

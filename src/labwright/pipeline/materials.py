@@ -4,7 +4,7 @@ from labwright.evidence.facts import Evidence, Fact
 from labwright.evidence.supplied import load_supplied
 from labwright.lab.plan import Plan
 from labwright.lab.trial import Trial
-from labwright.paper import Materials, Note
+from labwright.paper import Materials, Note, Reading, read_draft
 from labwright.pipeline.artifacts import (
     Appendix,
     Decision,
@@ -59,6 +59,15 @@ def gather_materials(run: History) -> Materials:
         settings=code_texts(run) | {"the question": run.state.question},
         trials=execution.trials if execution else (),
     )
+
+
+def read_paper(run: History, draft: str) -> Reading:
+    """Several stages read the same draft against the same evidence, and each reading takes most of a second."""
+    key = (draft, *(visit.version for visit in (*run.visits(EvidenceSheet), *run.visits(Findings))))
+    if key not in run.readings:
+        run.readings[key] = read_draft(draft, gather_materials(run))
+    reading: Reading = run.readings[key]
+    return reading
 
 
 def caveats(run: History) -> list[str]:

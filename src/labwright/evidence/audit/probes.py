@@ -12,7 +12,7 @@ from pathlib import Path
 
 from labwright.evidence.audit.finding import AuditFinding, Kind
 from labwright.evidence.audit.source import drawn_metrics, typed_decimals
-from labwright.lab.design import Experiment
+from labwright.lab.design import Experiment, Params
 from labwright.lab.frozen import Frozen, code_files, code_folder
 from labwright.lab.plan import Plan
 from labwright.lab.trial import Trial
@@ -189,12 +189,22 @@ def _inert_conditions(subject: _Subject) -> Iterator[AuditFinding]:
     conditions = subject.experiment.conditions
     trials = {group[0].condition: group for group in _groups(subject.trials, lambda trial: trial.condition)}
     blind = not subject.mentions(_READS_CONDITION)
+    matched = {
+        (first, second): _matched(trials[first] + trials[second], lambda trial: (_cell(trial), trial.seed))
+        for first, second in itertools.combinations(trials, 2)
+    }
+    # In a factorial design, a switch that changes the result of one pair of conditions may honestly not change another.
+    working = [
+        _switches(conditions[first], conditions[second])
+        for (first, second), pairs in matched.items()
+        if pairs and not subject.agree(pairs)
+    ]
     alike: dict[str, list[str]] = defaultdict(list)
     reported = set()
-    for first, second in itertools.combinations(trials, 2):
-        if first in reported or conditions[first] == conditions[second]:
+    for (first, second), pairs in matched.items():
+        switches = _switches(conditions[first], conditions[second])
+        if first in reported or not switches or switches in working:
             continue
-        pairs = _matched(trials[first] + trials[second], lambda trial: (_cell(trial), trial.seed))
         if subject.agree(pairs) and (blind or subject.beyond_chance(pairs)):
             alike[first].append(second)
             reported.add(second)
@@ -210,6 +220,12 @@ def _inert_conditions(subject: _Subject) -> Iterator[AuditFinding]:
             f"They differ in {', '.join(sorted(differing))}, yet agree to every digit on every seed. Check that each "
             "parameter is read from trial.json, is not overwritten, and reaches the computation.",
         )
+
+
+def _switches(first: Params, second: Params) -> dict[str, set[str]]:
+    """The parameters in which two conditions differ, each with its two values."""
+    keys = (key for key in first | second if first.get(key) != second.get(key))
+    return {key: {repr(first.get(key)), repr(second.get(key))} for key in keys}
 
 
 def _inert_grid(subject: _Subject) -> Iterator[AuditFinding]:

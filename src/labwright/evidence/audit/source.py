@@ -41,7 +41,7 @@ def drawn_metrics(texts: Mapping[str, str], metrics: Collection[str]) -> dict[st
                 values = list(_reported(tree, metric))
                 if _total(values, bindings, {}):
                     found[metric] = f"{name}, line {values[0].lineno}"
-        except (SyntaxError, ValueError, RecursionError):
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
             continue  # Left to the reviewer.
     return found
 

@@ -5,7 +5,7 @@ from datetime import date
 from labwright.lab.sandbox import remove_tree
 from labwright.literature.search import Index
 from labwright.models import Rejected
-from labwright.paper import Citation, publish, read_draft
+from labwright.paper import Citation, publish
 from labwright.pipeline.appendices import write_appendices
 from labwright.pipeline.artifacts import (
     CitationVerdict,
@@ -21,7 +21,7 @@ from labwright.pipeline.artifacts import (
 )
 from labwright.pipeline.context import Run
 from labwright.pipeline.delivery import PDF, deliver, deliver_code, deliver_results
-from labwright.pipeline.materials import as_notes, caveats, gather_materials
+from labwright.pipeline.materials import as_notes, caveats, gather_materials, read_paper
 from labwright.pipeline.stage import stage
 from labwright.pipeline.stages.writing import describe_reviews, return_to_writer
 from labwright.pipeline.tools.shelf import Shelf
@@ -44,7 +44,7 @@ class Supports(Record):
 
 @stage()
 async def knowledge_archive(run: Run, draft: Draft, earlier: Lessons | None) -> Lessons:
-    paper = read_draft(draft.text, gather_materials(run)).text
+    paper = read_paper(run, draft.text).text
     setbacks = [*(back.reason for back in run.state.returns), *caveats(run)]
     lessons = earlier or await run.ask("lead", Lessons, paper=paper, setbacks=setbacks)
     sections = {"Findings": lessons.findings, "Lessons": lessons.lessons}
@@ -78,7 +78,7 @@ async def export_publish(run: Run, draft: Draft, reviews: Reviews, execution: Ex
 @stage()
 async def citation_verify(run: Run, draft: Draft, gate: Gate, sheet: EvidenceSheet) -> Verification:
     """Release the PDF only if the text of each cited source supports the sentence that cites it."""
-    reading = read_draft(draft.text, gather_materials(run))
+    reading = read_paper(run, draft.text)
     verdicts = {(item.source, item.sentence): item for past in run.every(Verification) for item in past.citations}
     cited = {(citation.key, citation.sentence): citation for citation in reading.citations}
     if unjudged := [citation for key, citation in cited.items() if key not in verdicts]:

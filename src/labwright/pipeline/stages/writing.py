@@ -5,7 +5,7 @@ from typing import Any
 from labwright.evidence.catalogue import catalogue
 from labwright.evidence.claims import check_claims
 from labwright.evidence.naming import words
-from labwright.paper import SYNTAX, read_draft
+from labwright.paper import SYNTAX
 from labwright.pipeline.artifacts import (
     Concern,
     Decision,
@@ -24,7 +24,7 @@ from labwright.pipeline.artifacts import (
     Theory,
 )
 from labwright.pipeline.context import Run
-from labwright.pipeline.materials import caveats, code_texts, gather_evidence, gather_materials
+from labwright.pipeline.materials import caveats, code_texts, gather_evidence, read_paper
 from labwright.pipeline.stage import stage
 from labwright.pipeline.stages.analysis import may_refine, pictures_of
 from labwright.pipeline.tools.desk import MIN_WORDS, Desk
@@ -67,14 +67,14 @@ def _dossier(run: Run) -> dict[str, Any]:
 
 
 async def _write(run: Run, earlier: Draft | None, **variables: Any) -> Draft:
-    materials, findings = gather_materials(run), run.latest(Findings)
+    evidence, findings = gather_evidence(run), run.latest(Findings)
     hypotheses = words(hypothesis.id for hypothesis in findings.plan.hypotheses) if findings else []
-    desk = Desk(run.out, materials, earlier.text if earlier else "", hypotheses)
+    desk = Desk(run, earlier.text if earlier else "", hypotheses)
     reply = await run.ask(
         "writer",
         Answer,
-        images=pictures_of(run, materials.evidence) if run.stage.name == "paper_draft" else (),
-        tools=[*desk.tools, *Shelf({key: run.documents[key] for key in materials.evidence.sources}).tools],
+        images=pictures_of(run, evidence) if run.stage.name == "paper_draft" else (),
+        tools=[*desk.tools, *Shelf({key: run.documents[key] for key in evidence.sources}).tools],
         check=desk.check,
         syntax=SYNTAX,
         min_words=MIN_WORDS,
@@ -100,19 +100,19 @@ async def paper_draft(run: Run, outline: Outline, earlier: Draft | None) -> Draf
 
 @stage()
 async def peer_review(run: Run, scope: Scope, draft: Draft, execution: Execution | None) -> Reviews:
-    materials = gather_materials(run)
-    reading = read_draft(draft.text, materials)
+    evidence = gather_evidence(run)
+    reading = read_paper(run, draft.text)
 
     async def review(focus: str) -> Review:
         return await run.ask(
             "reviewer",
             Review,
             label=focus,
-            images=pictures_of(run, materials.evidence, reading.figures) if focus == "results" else (),
+            images=pictures_of(run, evidence, reading.figures) if focus == "results" else (),
             focus=focus,
             brief=scope.brief,
             paper=reading.text,
-            tables=[materials.evidence.tables[name] for name in reading.tables],
+            tables=[evidence.tables[name] for name in reading.tables],
             code=code_texts(run),
             account=execution.account if execution else "",
             logs=describe_logs(execution.trials, run.root) if execution else "",
@@ -145,8 +145,8 @@ async def paper_revision(run: Run, draft: Draft, reviews: Reviews) -> Draft:
 @stage(gate=True)
 async def quality_gate(run: Run, scope: Scope, draft: Draft, reviews: Reviews, earlier: Gate | None) -> Gate:
     """A false claim never passes. An editor's concern goes back once, and is then printed in the paper."""
-    materials = gather_materials(run)
-    reading = read_draft(draft.text, materials)
+    evidence = gather_evidence(run)
+    reading = read_paper(run, draft.text)
     transcribed = dict(earlier.transcribed) if earlier else {}
     faults = [f"Line {fault.line}: {fault.message}" for fault in reading.faults]
     gate = Gate(concerns=[], false_claims=faults, unchecked_claims=[], claims=0, transcribed=transcribed)
@@ -154,7 +154,7 @@ async def quality_gate(run: Run, scope: Scope, draft: Draft, reviews: Reviews, e
     async def check_the_claims() -> None:
         if run.latest(Findings):
             ask = run.asker("checker", "claims")
-            report = await check_claims(ask, draft.text, materials.evidence, code_texts(run), gate.transcribed)
+            report = await check_claims(ask, draft.text, evidence, code_texts(run), gate.transcribed)
             gate.false_claims += [f"Line {item.line}: {item.message}" for item in report.findings]
             gate.unchecked_claims = [f"Line {item.line}: {item.message}" for item in report.unchecked]
             gate.claims = report.claims
@@ -165,10 +165,10 @@ async def quality_gate(run: Run, scope: Scope, draft: Draft, reviews: Reviews, e
                 "reviewer",
                 Concerns,
                 label="editor",
-                images=pictures_of(run, materials.evidence, reading.figures),
+                images=pictures_of(run, evidence, reading.figures),
                 brief=scope.brief,
                 paper=reading.text,
-                tables=[materials.evidence.tables[name] for name in reading.tables],
+                tables=[evidence.tables[name] for name in reading.tables],
                 asked=[concern.detail for concern in earlier.concerns] if earlier else [describe_reviews(reviews)],
                 answer=draft.answer,
                 may_refine=may_refine(run),

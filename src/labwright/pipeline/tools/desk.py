@@ -1,10 +1,10 @@
 """The writer's tools. Every change to the draft is checked at once."""
 
-from pathlib import Path
-
 from labwright.evidence.catalogue import look_up
 from labwright.models import Rejected, Seen, Tool
-from labwright.paper import Materials, Reading, read_draft
+from labwright.paper import Reading
+from labwright.pipeline.context import Run
+from labwright.pipeline.materials import gather_evidence, read_paper
 from labwright.pipeline.tools.edits import Edit, apply_edits
 from labwright.pipeline.tools.pictures import for_model
 from labwright.record.files import read_text, write_text
@@ -13,10 +13,10 @@ MIN_WORDS = 1500
 
 
 class Desk:
-    def __init__(self, folder: Path, materials: Materials, draft: str, hypotheses: list[str]) -> None:
-        self._folder = folder
-        self._file = folder / "paper.md"
-        self._materials = materials
+    def __init__(self, run: Run, draft: str, hypotheses: list[str]) -> None:
+        self._run = run
+        self._file = run.out / "paper.md"
+        self._evidence = gather_evidence(run)
         self._hypotheses = hypotheses
         if not self._file.exists():
             write_text(self._file, draft)
@@ -31,7 +31,7 @@ class Desk:
 
     async def write_paper(self, text: str) -> str:
         """Save the whole paper, in Markdown. Returns its faults, and what its derived values come to."""
-        reading = read_draft(text, self._materials)
+        reading = read_paper(self._run, text)
         faults = self._faults(reading)
         earlier = self.text
         derived = {
@@ -49,23 +49,23 @@ class Desk:
 
     async def find_facts(self, pattern: str) -> str:
         """List the facts whose names match a glob or contain a word, with their values."""
-        return look_up(self._materials.evidence, pattern)
+        return look_up(self._evidence, pattern)
 
     async def view_figure(self, name: str) -> Seen:
         """Look at a figure, by its name."""
-        figures = self._materials.evidence.figures
+        figures = self._evidence.figures
         if (figure := figures.get(name.removeprefix("fig:"))) is None:
             raise Rejected(f"There is no figure {name!r}. There are: {', '.join(figures) or 'none'}.")
-        return Seen(figure.caption, [for_model(self._materials.root / figure.path, self._folder)])
+        return Seen(figure.caption, [for_model(self._run.root / figure.path, self._run.out)])
 
     async def check(self, _: object) -> None:
         if not self.text.strip():
             raise Rejected("There is no paper yet. Save it with write_paper.")
-        if faults := self._faults(read_draft(self.text, self._materials)):
+        if faults := self._faults(read_paper(self._run, self.text)):
             raise Rejected("The paper still has faults:\n" + "\n".join(faults))
 
     def _faults(self, reading: Reading) -> list[str]:
-        evidence = self._materials.evidence
+        evidence = self._evidence
         used = {name for number in reading.numbers for name in number.facts}
         wants = {
             f"The paper needs at least {MIN_WORDS} words.": reading.words >= MIN_WORDS,

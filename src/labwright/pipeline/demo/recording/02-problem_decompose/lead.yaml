@@ -2,12 +2,12 @@
     {
      "subtopics": [
       {
-       "title": "The scaler and the classifier",
-       "question": "What exactly do StandardScaler and KNeighborsClassifier compute by default, and what pitfalls (zero variance, outliers, ties) and reasons for scaling are documented?"
+       "title": "The methods",
+       "question": "How are k-NN and standardisation defined in scikit-learn, with what defaults, and what pitfalls are documented (zero variance, outliers, ties)?"
       },
       {
-       "title": "The digits data",
-       "question": "How were the pixels produced, what are their units and range, who wrote the digits, and are any k-NN accuracies published for comparison?"
+       "title": "The data",
+       "question": "How were the digits made, what scale do the pixels have, and what is known about writers and published k-NN accuracy?"
       }
      ]
     }

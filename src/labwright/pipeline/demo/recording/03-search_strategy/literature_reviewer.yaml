@@ -1,2 +1,13 @@
 - text: |-
-    {"queries":[["StandardScaler unit variance zero variance outliers","KNeighborsClassifier n_neighbors metric euclidean identical distances"],["handwritten digits pixels range blocks bitmaps","digits dataset instances people training test"]]}
+    {
+     "queries": [
+      [
+       "nearest neighbors vote metric default",
+       "standardize unit variance zero variance outliers"
+      ],
+      [
+       "handwritten digits pixels range",
+       "digits people training test set"
+      ]
+     ]
+    }

@@ -11,7 +11,7 @@
         "venue": "scikit-learn 1.9.1 documentation"
        },
        "keep": true,
-       "reason": "Defines the classifier, its defaults and its dependence on training order under ties."
+       "reason": "Defines the classifier and its defaults."
       },
       {
        "source": {
@@ -23,7 +23,7 @@
         "venue": "scikit-learn 1.9.1 documentation"
        },
        "keep": true,
-       "reason": "Defines the treatment, its rationale and its sensitivity to outliers."
+       "reason": "Defines standardisation, its rationale and its handling of zero variance."
       },
       {
        "source": {
@@ -35,7 +35,7 @@
         "venue": "scikit-learn 1.9.1 documentation"
        },
        "keep": true,
-       "reason": "Gives the pixels' common unit and range and the provenance of the images."
+       "reason": "Describes the data, the common pixel scale and the writers."
       }
      ]
     }

@@ -1,9 +1,9 @@
 - text: |-
     {
-     "known": "StandardScaler centres each feature and divides by its training standard deviation, leaving constant features unscaled. It is meant to stop large-variance features dominating and is sensitive to outliers [@standardscaler]. Default k-NN uses five neighbours, uniform votes and Euclidean distance; ties depend on training order [@kneighborsclassifier]. The 1797 digits have 64 pixels that share a unit and the range 0..16, and come from 13 writers, so random splits share writers [@digits_dataset]. The sources report no accuracies and do not disagree.\n",
+     "known": "k-NN defaults to five neighbours, uniform votes and Euclidean distance [@kneighborsclassifier]. Standardisation divides each centred feature by its training standard deviation so that no feature dominates; exactly constant features get scale 1, and the scaler is sensitive to outliers [@standardscaler]. The digits are 1797 images from 13 writers, with 64 pixels on one 0 to 16 scale; random splits share writers [@digits_dataset]. The sources give no accuracy to compare with and do not disagree.\n",
      "gaps": [
-      "The sign and size of the effect of standardisation on k-NN accuracy on these digits, across k.",
-      "Whether any effect comes from amplifying near-constant pixels or from reweighting the others.",
-      "Whether standardisation helps once the pixels no longer share a unit."
+      "The paired effect of standardising on k-NN accuracy on these digits.",
+      "Whether nearly constant pixels explain it.",
+      "Whether the effect changes when scales are arbitrary."
      ]
     }

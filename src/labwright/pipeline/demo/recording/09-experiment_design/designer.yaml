@@ -4,148 +4,128 @@
       "question": "Does standardising the pixels improve k-NN accuracy on scikit-learn's digits, and why or why not?",
       "experiments": [
        {
-        "id": "describe",
-        "command": "python describe.py",
+        "id": "data",
+        "command": "python data.py",
         "code": [
-         "common.py",
-         "describe.py"
+         "data.py",
+         "knn.py"
         ]
        },
        {
         "id": "cv",
         "command": "python cv.py",
         "code": [
-         "common.py",
-         "cv.py"
+         "cv.py",
+         "knn.py"
         ],
+        "needs": [
+         "data"
+        ],
+        "seeds": 5,
+        "replicates": "the stratified five-fold split and the random pixel scales",
         "conditions": {
          "Raw": {
-          "scale_low": false,
-          "scale_high": false
+          "standardise": false,
+          "drop": false,
+          "rescale": false
          },
          "Standardised": {
-          "scale_low": true,
-          "scale_high": true
+          "standardise": true,
+          "drop": false,
+          "rescale": false
          },
-         "Quiet pixels scaled": {
-          "scale_low": true,
-          "scale_high": false
+         "Pruned raw": {
+          "standardise": false,
+          "drop": true,
+          "rescale": false
          },
-         "Active pixels scaled": {
-          "scale_low": false,
-          "scale_high": true
+         "Pruned standardised": {
+          "standardise": true,
+          "drop": true,
+          "rescale": false
+         },
+         "Rescaled raw": {
+          "standardise": false,
+          "drop": false,
+          "rescale": true
+         },
+         "Rescaled standardised": {
+          "standardise": true,
+          "drop": false,
+          "rescale": true
          }
         },
-        "seeds": 4,
-        "replicates": "the shuffle of a stratified 5-fold cross-validation of the same 1797 images",
         "metrics": {
          "accuracy": {
           "better": "higher",
           "unit": "%",
-          "label": "5-NN accuracy"
+          "label": "Accuracy"
          }
         }
        },
        {
-        "id": "controls",
-        "command": "python controls.py",
+        "id": "report",
+        "command": "python report.py",
         "code": [
-         "common.py",
-         "controls.py"
+         "report.py"
         ],
         "needs": [
+         "data",
          "cv"
-        ]
-       },
-       {
-        "id": "units",
-        "command": "python units.py",
-        "code": [
-         "common.py",
-         "units.py"
-        ],
-        "needs": [
-         "cv"
-        ]
-       },
-       {
-        "id": "summary",
-        "command": "python summary.py",
-        "code": [
-         "common.py",
-         "summary.py"
-        ],
-        "needs": [
-         "cv"
-        ]
-       },
-       {
-        "id": "figures",
-        "command": "python figures.py",
-        "code": [
-         "figures.py"
-        ],
-        "needs": [
-         "describe",
-         "summary",
-         "controls",
-         "units"
         ]
        }
       ],
       "hypotheses": [
        {
         "id": "H1",
-        "statement": "Standardising the pixels raises 5-NN accuracy.",
         "primary": true,
+        "statement": "Standardising the pixels raises 5-NN accuracy.",
         "test": {
-         "kind": "threshold",
-         "experiment": "summary",
-         "estimate": "std_minus_raw",
-         "reference": 0,
+         "kind": "compare",
+         "experiment": "cv",
+         "metric": "accuracy",
+         "treatment": "Standardised",
+         "baseline": "Raw",
          "expect": "higher"
         }
        },
        {
         "id": "H2",
-        "statement": "Scaling only the active pixels gives higher 5-NN accuracy than standardising all pixels.",
+        "statement": "Dropping nearly constant pixels raises the accuracy of standardised 5-NN.",
         "test": {
-         "kind": "threshold",
-         "experiment": "summary",
-         "estimate": "active_minus_std",
-         "reference": 0,
+         "kind": "compare",
+         "experiment": "cv",
+         "metric": "accuracy",
+         "treatment": "Pruned standardised",
+         "baseline": "Standardised",
          "expect": "higher"
         }
        },
        {
         "id": "H3",
-        "statement": "Standardising raises 5-NN accuracy when the pixels are given random units spanning four decades.",
+        "statement": "Standardising raises accuracy when pixels have arbitrary scales.",
         "test": {
-         "kind": "threshold",
-         "experiment": "units",
-         "estimate": "gain_mixed_units",
-         "reference": 0,
+         "kind": "compare",
+         "experiment": "cv",
+         "metric": "accuracy",
+         "treatment": "Rescaled standardised",
+         "baseline": "Rescaled raw",
          "expect": "higher"
         }
        }
       ]
      },
-     "rationale": "Seeds only reshuffle the same images, so a t test over seeds would overstate certainty. Hypotheses therefore use paired differences (percentage points) over the 20 folds with the corrected resampled t interval: variance (1/20 + 1/4) s^2, 19 df. All statistics are fitted on training folds.\nQuiet pixels: training SD < 1 count; active: the rest. Pixels not scaled are divided by r, the RMS SD of the active pixels, so that the factorial's corners equal raw and standardised.\ndescribe (R3): per-pixel SD, share of non-zero images, weight, class information (eta squared); counts of constant and quiet pixels; quiet pixels' share of squared distance; validation against the sklearn pipeline.\ncv (R1, R2, R4): one 5-fold CV per trial; saves per-image correctness for k in 1,3,5,7,9,15,25 and, for Raw and Standardised, k tuned by leave-one-out within the training fold.\nsummary (R1, R2, R4): std_minus_raw, active_minus_std, factorial effects and shares in both orders, table over k; an image-level bootstrap as a second interval.\ncontrols (R4): on cv's folds: centre only, drop quiet pixels, permuted scales, min-max, quiet thresholds 0.5, 2 and 4. Also raw vs standardised with Manhattan distance (first shuffle) and contiguous folds.\nunits (R5): multiply pixels by 10^U(-a,a), a in 0, 0.25, 0.5, 1, 2, new factors per fold; gain_mixed_units is standardised minus unscaled at a=2.\nfigures: accuracy over k; pixel SD and weight maps; interventions; units sweep.\n",
+     "rationale": "data: save digits as NumPy, describe pixel SDs, validate the NumPy k-NN in knn.py against scikit-learn.\ncv (NumPy only): one stratified 5-fold CV of Euclidean 5-NN, pooled accuracy in percent. drop removes pixels with training SD < 1; rescale multiplies each pixel by 10^U(-1,1). Save per-image correctness for k = 1, 3, 5, 9, 15.\nreport: paired image-bootstrap intervals (correctness averaged over seeds) for the differences (R1, R3), and for the share of the standardisation gap that pruning removes (R2); a table by k; one figure of paired differences and one of each pixel's share of squared distance. Seed intervals cover split noise only.\n",
      "data_sets": [
       {
        "name": "digits",
        "origin": "package",
-       "description": "sklearn load_digits: 1797 8x8 images from 13 writers, no writer identifiers."
-      },
-      {
-       "name": "digits with random units",
-       "origin": "synthetic",
-       "description": "The same images with each pixel multiplied by a random log-uniform factor."
+       "description": "scikit-learn load_digits: 1797 8x8 images from 13 writers, without writer labels."
       }
      ],
      "robustness": [
-      "Predictions must agree with the sklearn StandardScaler + KNeighborsClassifier pipeline, apart from distance ties.",
-      "Centring alone must reproduce raw predictions apart from ties.",
-      "Standardised predictions must be invariant to units, apart from pixels constant in training."
+      "NumPy k-NN agrees with scikit-learn up to distance ties.",
+      "Transforms are fitted on training folds only, and folds are identical across conditions.",
+      "Rescaled standardised matches Standardised, except through pixels constant in training."
      ]
     }

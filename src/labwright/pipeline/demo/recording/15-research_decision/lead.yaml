@@ -1,53 +1,36 @@
 - text: |-
     {
      "action": "proceed",
-     "reason": "Standardising costs about one percentage point, at every k tested. Pixels already share a unit, and scaling moves weight to low-variance, less informative pixels. Near-constant pixels account for roughly half, imprecisely; H2 is inconclusive. With synthetic mixed units standardising helps. Use the corrected intervals, not the seed-level ones, and keep the sceptic's cautions.\n",
+     "reason": "Standardising costs about one point on these digits; up-weighted nearly constant pixels account for part of it; with arbitrary scales it helps. The two identical pairs are expected, and should be explained.",
      "coverage": [
       {
        "requirement": "R1",
        "met_by": [
-        "summary.std_minus_raw.value",
-        "summary.by_k"
+        "H1.estimate",
+        "cv.summary",
+        "report.effect_all.value"
        ]
       },
       {
        "requirement": "R2",
        "met_by": [
-        "summary.by_k",
-        "figures.accuracy_by_k"
+        "H2.estimate",
+        "report.share_removed.value",
+        "report.shares"
        ]
       },
       {
        "requirement": "R3",
        "met_by": [
-        "describe.pixel_groups",
-        "figures.pixel_maps"
-       ]
-      },
-      {
-       "requirement": "R4",
-       "met_by": [
-        "summary.factorial",
-        "controls.controls",
-        "figures.interventions"
-       ]
-      },
-      {
-       "requirement": "R5",
-       "met_by": [
-        "units.units",
-        "figures.units_sweep"
+        "H3.estimate",
+        "cv.accuracy"
        ]
       }
      ],
      "diagnostics": [
       {
-       "explanation": "Rare ink in low-variance pixels gives extreme standardised values that displace the right neighbours.",
-       "experiment": "Clip standardised values while keeping the weights, and see how much accuracy returns."
-      },
-      {
-       "explanation": "Moderately low-variance pixels carry less class information and gain weight.",
-       "experiment": "Scale one SD band at a time, on independent images from new writers."
+       "explanation": "Pixels just above the pruning cut-off are also over-weighted.",
+       "experiment": "Sweep the cut-off and follow the remaining gap."
       }
      ]
     }
