@@ -78,7 +78,7 @@ def test_a_changed_experiment_changes_the_paper_and_recording_asks_only_for_what
 
     assert result.returncode == 0, result.stderr
     assert (len(server.requests), "Newly asked." in missing.read_text("utf-8")) == (1, True)
-    before, after = (f"{mean(accuracies(run)['Standardised']):.2f}%" for run in (demo, tmp_path / "run"))
+    before, after = (f"{mean(accuracies(run)['Rescaled raw']):.2f}%" for run in (demo, tmp_path / "run"))
     text = pdf_text(tmp_path / "run/deliverables/paper.pdf")
     assert (before in text, after in text) == (False, True)
 

@@ -61,5 +61,8 @@ async def problem_decompose(run: Run, scope: Scope) -> Subtopics:
 def _preview_supplied(run: Run) -> str:
     if (supplied := run.state.supplied) is None:
         return ""
-    frame = read_results(run.folder.inputs / "results" / supplied.file, supplied.by).frame
+    table = read_results(run.folder.inputs / "results" / supplied.file, supplied.by)
+    for note in table.notes:
+        run.say(note, warning=True)
+    frame = table.frame
     return f"{len(frame)} rows; the baseline is {supplied.baseline}.\n{frame.head(30).to_csv(index=False)}"
