@@ -170,3 +170,10 @@ def test_a_redone_stage_keeps_its_past_and_repeats_no_trial(copy):
     assert [event for event in events(copy, "trial_ended") if not event["reused"]] == ran
     assert not (copy / "stage-11_v1").exists()
     assert verify(copy) == []
+
+
+def test_redoing_the_last_stage_leaves_every_deliverable(copy):
+    before = {path.name for path in (copy / "deliverables").iterdir()}
+    with ModelServer(Study()) as server:
+        assert labwright("resume", copy, "--from-stage", "23", variables=server.variables).returncode == 0
+    assert {path.name for path in (copy / "deliverables").iterdir()} == before

@@ -92,13 +92,15 @@ async def citation_verify(run: Run, draft: Draft, gate: Gate, sheet: EvidenceShe
         unchecked_claims=gate.unchecked_claims,
         citations=citations,
     )
+    # Redoing this stage alone has emptied deliverables/.
+    built = run.folder.path(run.visits(Publication)[-1]) / "deliverables"
+    deliver(built, run.folder.deliverables)
     for folder in (run.out, run.folder.deliverables):
         write_json(folder / "verification_report.json", report)
     if failed:
         return_to_writer(run, [f"@{item.source} does not support “{item.sentence}” {item.reason}" for item in failed])
     else:
-        built = run.folder.path(run.visits(Publication)[-1]) / "deliverables" / PDF
-        write_bytes(run.folder.deliverables / PDF, built.read_bytes())
+        write_bytes(run.folder.deliverables / PDF, (built / PDF).read_bytes())
     return report
 
 
