@@ -35,7 +35,9 @@ class Reach:
 
 def reach_of(agent: Agent, tasks: Sequence[Task], out: Path) -> Reach:
     variables = agent.variables()
-    search = [*os.get_exec_path(), str(Path(sys.executable).parent)]
+    ours = str(Path(sys.executable).parent)
+    # `labwright agent` means this Labwright, and not another that happens to be on the PATH.
+    search = [ours, *os.get_exec_path()] if agent.is_labwright else [*os.get_exec_path(), ours]
     programs = list(_programs(agent.cmd, os.pathsep.join(search)))
     read, write = _named(agent, agent.read), _named(agent, agent.write)
     links = {name[2:]: path for name, path in (read | write).items() if name.startswith("~/")}
