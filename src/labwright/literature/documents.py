@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -30,7 +31,7 @@ class Document(Record):
 
     def front(self) -> "Document":
         """The pages that carry the title, the authors and the date."""
-        return self.model_copy(update={"pages": self.pages[:2]})
+        return Document(key=self.key, file=self.file, pages=self.pages[:2])
 
     def find(self, quotation: str) -> int | None:
         """The page on which these words start, whatever their spacing, case, hyphens and ligatures."""
@@ -43,10 +44,15 @@ class Document(Record):
         found = (match for match in _NUMBER.finditer(text) if match.start() < span.stop and match.end() > span.start)
         return [float(match[0].replace(",", "")) for match in found]
 
-    def _search(self, quotation: str) -> tuple[str, range]:
+    @cached_property
+    def _text_and_essence(self) -> tuple[str, str]:
         text = "\f".join(_normal(page) for page in self.pages)
+        return text, "".join(_ESSENCE.findall(text))
+
+    def _search(self, quotation: str) -> tuple[str, range]:
+        text, essence = self._text_and_essence
         wanted = "".join(_ESSENCE.findall(_normal(quotation)))
-        start = "".join(_ESSENCE.findall(text)).find(wanted)
+        start = essence.find(wanted)
         if not wanted or start < 0:
             return text, range(0)
         places = [match.start() for match in islice(_ESSENCE.finditer(text), start, start + len(wanted))]

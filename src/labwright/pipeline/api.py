@@ -147,7 +147,7 @@ def new_experiment(
     plan = load_plan(source / PLAN_FILE)
     for experiment in plan.experiments:
         select_code(experiment, code_files(source))
-    machine = load_settings(flags, config).model_dump(include={"sandbox", "jobs", "memory_mb"})
+    machine = load_settings(flags, config).of_the_machine()
     return create_run(out, RunState(kind="experiment", question=plan.question, settings=Settings(**machine)), files)
 
 

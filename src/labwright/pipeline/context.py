@@ -5,14 +5,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import yaml
 from pydantic import ValidationError
 
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox
 from labwright.literature.documents import Document, read_documents
 from labwright.literature.mentions import recalled_works
-from labwright.pipeline.prompts import render
+from labwright.pipeline.prompts import as_yaml, render
 from labwright.pipeline.stage import Stage
 from labwright.record.errors import BadInput, LabwrightError
 from labwright.record.events import Notice
@@ -158,7 +157,7 @@ class Run(History):
         """Hold one conversation, on the stage's own template unless another is named."""
 
         async def checks(reply: T) -> None:
-            self.refuse_recalled_works(yaml.safe_dump(reply.model_dump(mode="json"), width=10**9, allow_unicode=True))
+            self.refuse_recalled_works(as_yaml(reply))
             if check:
                 await check(reply)
 

@@ -14,6 +14,8 @@ from labwright.pipeline.artifacts import Execution, Findings, Registration
 from labwright.pipeline.context import History, Run
 from labwright.record.files import hash_value
 
+_CHANGED_AFTER_A_VERDICT = "its test or experiment was changed after a first verdict had been seen"
+
 
 def check_limits(run: Run, plan: Plan, memory_mb: int, past: Collection[str] = ()) -> None:
     trials = sum(experiment.trial_count for experiment in plan.experiments if experiment.id not in past)
@@ -75,7 +77,7 @@ def find_exploratory(
         if name not in registered:
             reasons[name] = "it was added after the registration"
         elif name in seen or tested[name] != _as_counted(hypothesis, execution):
-            reasons[name] = "its test or experiment was changed after a first verdict had been seen"
+            reasons[name] = _CHANGED_AFTER_A_VERDICT
         elif _as_designed(*registered[name]) != _as_designed(hypothesis, frozen.plan):
             reasons[name] = "its statement, test, conditions or grid were changed after the registration"
         elif run.state.redone_after_results:
@@ -87,7 +89,7 @@ def find_exploratory(
 
 def _seen_before(findings: Findings) -> list[str]:
     """Changing the code back does not undo having seen two verdicts."""
-    return [name for name, reason in findings.exploratory.items() if "first verdict" in reason]
+    return [name for name, reason in findings.exploratory.items() if reason == _CHANGED_AFTER_A_VERDICT]
 
 
 def _registered(run: History) -> dict[str, tuple[Hypothesis, Plan]]:

@@ -59,6 +59,10 @@ class Settings(Record):
                 raise ValueError("is saved with the run, so it must hold no key; put that in OPENAI_API_KEY")
         return url
 
+    def of_the_machine(self) -> dict[str, Any]:
+        """Those that say how trials run here, and nothing about the model or the study."""
+        return self.model_dump(include={"sandbox", "jobs", "memory_mb"})
+
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """These settings with the changes that are not None."""
         try:

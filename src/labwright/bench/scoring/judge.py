@@ -12,7 +12,7 @@ from labwright.models import Models, Role, require_model
 from labwright.models.choice import PROVIDERS, RELAY
 from labwright.record.errors import BadInput, LabwrightError
 from labwright.record.events import RunEnded
-from labwright.record.folder import RunFolder, RunState, require_empty
+from labwright.record.folder import RunFolder, RunState
 from labwright.record.log import EventLog, Listener
 from labwright.record.settings import Settings, load_settings, variables
 
@@ -69,7 +69,6 @@ async def judging(out: Path, settings: Settings, listener: Listener | None = Non
     if (out / "run.json").exists() and RunFolder.open(out).state.question == _QUESTION:
         folder = RunFolder.open(out)
     else:
-        require_empty(out)
         folder = RunFolder.create(out, RunState(kind="check", question=_QUESTION, stage="judge"))
     with folder.hold():
         state, log = folder.state, EventLog(folder.logs, listener)

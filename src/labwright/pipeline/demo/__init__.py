@@ -27,7 +27,7 @@ _CLASSES = {"StandardScaler": "preprocessing/_data.py", "KNeighborsClassifier": 
 def demo_state(user: Settings, record: Path | None) -> RunState:
     """Of the user's settings the demo takes those for the machine, and those for the model if it is recording."""
     model = {"model": user.model or "relay", "model_url": user.model_url} if record else {}
-    machine = user.model_dump(include={"sandbox", "jobs", "memory_mb"})
+    machine = user.of_the_machine()
     study = {"mode": "demo", "offline": True, "max_trials": 34, "packages": [f"scikit-learn=={_VERSION}"]}
     recording = str(record.resolve()) if record else None
     return RunState(

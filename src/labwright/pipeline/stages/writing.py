@@ -73,7 +73,6 @@ async def _write(run: Run, earlier: Draft | None, **variables: Any) -> Draft:
     reply = await run.ask(
         "writer",
         Answer,
-        images=pictures_of(run, evidence) if run.stage.name == "paper_draft" else (),
         tools=[*desk.tools, *Shelf({key: run.documents[key] for key in evidence.sources}).tools],
         check=desk.check,
         syntax=SYNTAX,
@@ -95,7 +94,7 @@ async def paper_outline(run: Run, earlier: Outline | None) -> Outline:
 
 @stage()
 async def paper_draft(run: Run, outline: Outline, earlier: Draft | None) -> Draft:
-    return await _write(run, earlier, outline=outline.outline)
+    return await _write(run, earlier, outline=outline.outline, images=pictures_of(run, gather_evidence(run)))
 
 
 @stage()
