@@ -9,18 +9,18 @@ import sys
 import tempfile
 from pathlib import Path
 
+from labwright.core.errors import LabwrightError, RunFailed
+from labwright.core.files import write_json
+from labwright.core.folder import RunFolder, RunState
+from labwright.core.log import EventLog
+from labwright.core.settings import load_settings
+from labwright.core.tasks import side_by_side
+from labwright.core.working import working_in
 from labwright.evidence.audit import audit, probe
 from labwright.lab.plan import load_plan
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox
 from labwright.models import Models, require_model
-from labwright.record.errors import LabwrightError, RunFailed
-from labwright.record.files import write_json
-from labwright.record.folder import RunFolder, RunState
-from labwright.record.log import EventLog
-from labwright.record.settings import load_settings
-from labwright.record.tasks import side_by_side
-from labwright.record.working import working_in
 
 FOLDER = Path(__file__).resolve().parents[1] / "tests" / "data" / "audit"
 CASES = json.loads((FOLDER / "cases.json").read_bytes())

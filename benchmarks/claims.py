@@ -15,6 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from labwright.core.settings import load_settings
+from labwright.core.tasks import side_by_side
 from labwright.evidence.claims import ClaimReport
 from labwright.evidence.claims.measured import Measured
 from labwright.evidence.claims.numbers import check_numbers
@@ -23,8 +25,6 @@ from labwright.evidence.claims.running import asking_in
 from labwright.evidence.claims.supplied import check_with_model
 from labwright.evidence.reading import read_results
 from labwright.models import require_model
-from labwright.record.settings import load_settings
-from labwright.record.tasks import side_by_side
 
 ROOT = Path(__file__).resolve().parents[1]
 SETS = {"learning": ROOT.parent / "shared/data/claims", "field": ROOT / "tests/data/claims"}

@@ -9,8 +9,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from labwright.record.events import ModelCall, RoleEnded, RoleStarted, ToolCall
-from labwright.record.log import read_events
+from labwright.core.events import ModelCall, RoleEnded, RoleStarted, ToolCall
+from labwright.core.log import read_events
 
 
 @dataclass

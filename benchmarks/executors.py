@@ -10,13 +10,13 @@ from pathlib import Path
 
 import psutil
 
+from labwright.core.files import write_text
+from labwright.core.log import EventLog
+from labwright.core.settings import Settings
 from labwright.lab.plan import Plan
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox
 from labwright.pipeline.api import new_experiment, resume
-from labwright.record.files import write_text
-from labwright.record.log import EventLog
-from labwright.record.settings import Settings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.executors import Dask

@@ -13,11 +13,11 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.service_server import Paper, ServiceServer
 
+from labwright.core.settings import Settings
 from labwright.literature.collecting import Wanted, collect
 from labwright.literature.merging import merge
 from labwright.literature.ranking import rank
 from labwright.literature.services import Work
-from labwright.record.settings import Settings
 
 DELAY = 1
 ARXIV_INTERVAL = 3

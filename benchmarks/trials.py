@@ -8,11 +8,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from labwright.core.log import EventLog
+from labwright.core.settings import Settings
 from labwright.lab.plan import Plan
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox
-from labwright.record.log import EventLog
-from labwright.record.settings import Settings
 
 MAIN = """\
 import json

@@ -29,8 +29,8 @@ from support.browser import chromium, open_page
 from support.command import command
 from support.website import MODEL, Site
 
-from labwright.record.log import EVENTS_FILE
-from labwright.record.surroundings import home
+from labwright.core.log import EVENTS_FILE
+from labwright.core.surroundings import home
 
 LOG = f"logs/{EVENTS_FILE}"
 WORDS = ["momentum", "wells", "calibration", "pruning", "galaxies", "enzymes", "rainfall", "alloys", "markets", "sleep"]

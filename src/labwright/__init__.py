@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from labwright.core.errors import BadInput, LabwrightError, Paused, RunFailed
     from labwright.pipeline.api import RunStatus, aresume, arun, resume, run, status
     from labwright.pipeline.revising.api import arevise, revise
     from labwright.pipeline.steering.advice import guide
     from labwright.pipeline.steering.decisions import approve, reject
     from labwright.pipeline.steering.editing import edit
-    from labwright.record.errors import BadInput, LabwrightError, Paused, RunFailed
 
 __all__ = [
     "BadInput",
@@ -33,7 +33,7 @@ __all__ = [
     "status",
 ]
 _MODULES = (
-    "record.errors",
+    "core.errors",
     "pipeline.api",
     "pipeline.revising.api",
     *(f"pipeline.steering.{name}" for name in ("advice", "decisions", "editing")),

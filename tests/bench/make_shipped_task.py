@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from scipy import special, stats
 
 from labwright.bench.tasks import SHIPPED
-from labwright.record.files import write_bytes, write_json, write_text
+from labwright.core.files import write_bytes, write_json, write_text
 
 TASK = SHIPPED / "Example_000"
 QUESTION = (

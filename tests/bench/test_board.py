@@ -2,8 +2,8 @@ import pytest
 from scipy import stats
 from support.scoring import bench, bench_json, make_workspace
 
-from labwright.record.errors import BadInput
-from labwright.record.files import write_json, write_text
+from labwright.core.errors import BadInput
+from labwright.core.files import write_json, write_text
 
 TASKS = ["Math_000", "Math_001", "Life_000"]
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from labwright.bench.scoring.tracing import trace
+from labwright.core.files import write_text
 from labwright.evidence.audit.unplanned import probe_unplanned
-from labwright.record.files import write_text
 
 RESULTS = np.random.default_rng(0).uniform(0.1, 1, 20)
 REPORT = "\n\n".join(f"One error is {value:.3f}." for value in RESULTS)

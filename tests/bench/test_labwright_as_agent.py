@@ -10,9 +10,9 @@ from support.command import command, labwright, read_json
 from support.model_server import ModelServer
 from support.study import MAIN, QUESTION, Study, calls, write
 
+from labwright.core.settings import home
 from labwright.lab.environment import build, resolve
 from labwright.pipeline.tools.workbench import BASE_PACKAGES
-from labwright.record.settings import home
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandboxes need Linux")
 

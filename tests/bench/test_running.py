@@ -13,8 +13,8 @@ from labwright.bench.agents import Agent, load_agents
 from labwright.bench.reach import reach_of
 from labwright.bench.tasks import SHIPPED
 from labwright.cli.bench import bench
-from labwright.record.errors import BadInput
-from labwright.record.files import write_text
+from labwright.core.errors import BadInput
+from labwright.core.files import write_text
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandboxes need Linux")
 both = pytest.mark.parametrize("kind", ["bubblewrap", "landlock"])

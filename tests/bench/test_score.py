@@ -13,10 +13,10 @@ from support.command import command, labwright, read_json
 from support.model_server import ModelServer, Raw
 from support.scoring import REPORT, bench, make_task, make_workspace, picture
 
+from labwright.core.errors import BadInput
+from labwright.core.files import write_json, write_text
 from labwright.lab.sandbox import remove_tree
 from labwright.models import remote
-from labwright.record.errors import BadInput
-from labwright.record.files import write_json, write_text
 
 POINTS = {"FIRST": 62, "SECOND": 40, "THIRD": 10}
 

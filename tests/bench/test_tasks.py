@@ -9,8 +9,8 @@ from labwright.bench.instructions import read_instructions, write_instructions
 from labwright.bench.tasks import find_tasks, load_task
 from labwright.bench.workspace import Workspace
 from labwright.cli.bench import bench
+from labwright.core.errors import BadInput
 from labwright.pipeline.api import new_research
-from labwright.record.errors import BadInput
 
 INFO, CHECKLIST, PAPER = "task_info.json", "target_study/checklist.json", "related_work/paper_000.pdf"
 MANIFEST = """\

@@ -12,7 +12,7 @@ from support.model_server import ModelServer
 from support.study import QUESTION, Study
 from support.terminal import MENU, await_pause, exit_code, terminal
 
-from labwright.record.settings import Settings
+from labwright.core.settings import Settings
 
 # The first time it breaks the plan. The second time it mends what it then finds.
 EDITOR = """\

@@ -11,6 +11,7 @@ from scipy import stats
 from support.studies import from_lists, make_plan, make_trials
 
 from labwright.cli.domains import domains
+from labwright.core.errors import BadInput
 from labwright.domains.catalogue import installed
 from labwright.domains.chosen import Chosen, field_of
 from labwright.domains.scaffold import make_field
@@ -20,7 +21,6 @@ from labwright.evidence.stats.decisions import Claim, decide
 from labwright.evidence.stats.inference import Untestable
 from labwright.pipeline.api import new_research
 from labwright.pipeline.field import choose_field
-from labwright.record.errors import BadInput
 
 BUILT_IN = """generic ml statistics mathematics physics quantum hep_ph astronomy chemistry materials biology
 biology_metabolic neuroscience medicine earth energy economics"""

@@ -10,10 +10,10 @@ from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 from support.studies import lower
 
 from labwright.cli.analyze import analyze
+from labwright.core.errors import BadInput
 from labwright.evidence.analysis import analyse
 from labwright.evidence.supplied import load_supplied
 from labwright.lab.hypotheses import Hypothesis
-from labwright.record.errors import BadInput
 
 PATH = Path("my results.csv")
 

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 from support.model_server import ModelServer
 
 from labwright.cli.check import check
-from labwright.record.errors import BadInput, RunFailed
-from labwright.record.folder import RunFolder
+from labwright.core.errors import BadInput, RunFailed
+from labwright.core.folder import RunFolder
 
 DATA = Path(__file__).parents[1] / "data" / "claims"
 CASES = json.loads((DATA / "cases.json").read_text(encoding="utf-8"))

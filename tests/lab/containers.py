@@ -11,9 +11,9 @@ import pytest
 from support.sandbox_bench import SECRET, Bench
 from support.sandbox_suite import CASES, try_case
 
+from labwright.core.errors import RunFailed
 from labwright.lab.environment import build, resolve
 from labwright.lab.sandbox import Job, Limits, choose_sandbox
-from labwright.record.errors import RunFailed
 
 ENGINE, IMAGE = os.environ["EXECUTORS_SANDBOX"].split("=")
 # See "Containers" in docs/sandbox.md. The executors' suite shows that no process survives Labwright's death.

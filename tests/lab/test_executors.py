@@ -18,8 +18,8 @@ from support import executors
 from support.command import events, read_json
 from support.executors import wait_until
 
+from labwright.core.files import hash_file
 from labwright.lab.sandbox import remove_tree
-from labwright.record.files import hash_file
 
 RIGS = {
     "local": executors.Rig,

@@ -7,9 +7,9 @@ import sys
 import pytest
 from support.sandbox_bench import Bench
 
+from labwright.core.errors import BadInput, RunFailed
 from labwright.lab.sandbox import Sandbox, choose_sandbox, collect, remove_tree
 from labwright.lab.sandbox.choice import self_test
-from labwright.record.errors import BadInput, RunFailed
 
 
 @pytest.fixture

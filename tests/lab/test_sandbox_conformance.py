@@ -19,7 +19,7 @@ from support.sandbox_bench import Bench
 from support.sandbox_suite import CASES, FENCE, SERVICE, sandbox_named, try_case
 
 import labwright
-from labwright.record.errors import RunFailed
+from labwright.core.errors import RunFailed
 
 KINDS = ["bubblewrap", "landlock"]
 

@@ -18,6 +18,10 @@ from packaging.utils import canonicalize_name
 from pydantic import ValidationError
 from support.executors import Folder, wait_until
 
+from labwright.core.errors import RunFailed
+from labwright.core.files import hash_file
+from labwright.core.log import EventLog
+from labwright.core.settings import Settings
 from labwright.lab.executors.bundle import NEEDS
 from labwright.lab.executors.parcel import unpack
 from labwright.lab.executors.store import CHUNK, Packer, Store, batches
@@ -26,10 +30,6 @@ from labwright.lab.hardware import Machine
 from labwright.lab.plan import Plan
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox
-from labwright.record.errors import RunFailed
-from labwright.record.files import hash_file
-from labwright.record.log import EventLog
-from labwright.record.settings import Settings
 
 REPORT = {"status": "ok", "reason": "", "seconds": 1, "peak_memory_mb": 1, "data_read": [], "sandbox": "none"}
 REPORT["ran_on"] = {"host": "far", "python": "3.11"}

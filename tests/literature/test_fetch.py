@@ -6,10 +6,10 @@ import socket
 import pytest
 from support.service_server import Sent, ServiceServer
 
+from labwright.core.settings import Settings
 from labwright.literature.fetch import NotFetched, download
 from labwright.literature.fulltext import Copies
 from labwright.literature.services import Work
-from labwright.record.settings import Settings
 
 
 @pytest.fixture

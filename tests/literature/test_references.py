@@ -11,7 +11,7 @@ from support.model_server import ModelServer
 from support.service_server import NAMES, Paper, Sent, ServiceServer
 
 from labwright.cli.check import check
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 
 DATA = Path(__file__).parents[1] / "data" / "references"
 HOLDERS = {"crossref": ("crossref", "openalex"), "arxiv": ("arxiv", "semantic_scholar"), "index": ("semantic_scholar",)}

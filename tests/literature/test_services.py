@@ -6,9 +6,9 @@ from itertools import pairwise
 import pytest
 from support.service_server import NAMES, Paper, Sent, ServiceServer, recorded
 
+from labwright.core.errors import BadInput
+from labwright.core.settings import Settings, load_settings
 from labwright.literature.services import Services, Work
-from labwright.record.errors import BadInput
-from labwright.record.settings import Settings, load_settings
 
 BALL = Paper(
     "Rolling downhill with a heavy ball",

@@ -9,10 +9,10 @@ import pytest
 from support import scripted_agent
 from support.asking import Desk, picture
 
+from labwright.core.errors import BadInput, RunFailed
+from labwright.core.events import ModelCall
+from labwright.core.settings import Settings
 from labwright.models import probe, require_model
-from labwright.record.errors import BadInput, RunFailed
-from labwright.record.events import ModelCall
-from labwright.record.settings import Settings
 
 ANSWER = {"text": '{"title": "α"}'}
 

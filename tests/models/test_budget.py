@@ -11,13 +11,13 @@ import pytest
 from support.asking import Answer
 from support.model_server import Raw, Reply
 
+from labwright.core.errors import Paused
+from labwright.core.events import Notice, RunEnded, RunStarted
+from labwright.core.log import EventLog, read_spend
+from labwright.core.settings import Settings
+from labwright.core.tasks import side_by_side
 from labwright.models import Models
 from labwright.models.budget import Budget
-from labwright.record.errors import Paused
-from labwright.record.events import Notice, RunEnded, RunStarted
-from labwright.record.log import EventLog, read_spend
-from labwright.record.settings import Settings
-from labwright.record.tasks import side_by_side
 
 
 class Dearest:

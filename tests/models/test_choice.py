@@ -9,9 +9,9 @@ import pytest
 from support.asking import Desk
 from support.model_server import ModelServer, Raw
 
+from labwright.core.errors import BadInput, RunFailed
+from labwright.core.settings import Settings
 from labwright.models import Role, probe, require_model
-from labwright.record.errors import BadInput, RunFailed
-from labwright.record.settings import Settings
 
 LOCAL = "http://127.0.0.1:9/v1"
 

@@ -9,10 +9,10 @@ from PIL import Image
 from support.asking import Answer, in_turn, picture
 from support.model_server import Raw, Reply
 
+from labwright.core.errors import Paused, RunFailed
+from labwright.core.events import ModelCall, RoleStarted
+from labwright.core.schema import Record
 from labwright.models import Rejected, Seen
-from labwright.record.errors import Paused, RunFailed
-from labwright.record.events import ModelCall, RoleStarted
-from labwright.record.schema import Record
 
 GOOD = {"title": "Momentum"}
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from support.asking import Answer, Desk, picture
 from support.model_server import Reply
 
+from labwright.core.errors import BadInput, RunFailed
+from labwright.core.events import ModelCall
 from labwright.models import Recording, Rejected, Seen, journal
 from labwright.models.messages import as_yaml
-from labwright.record.errors import BadInput, RunFailed
-from labwright.record.events import ModelCall
 
 
 class Killed(BaseException):

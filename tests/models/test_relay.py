@@ -10,19 +10,19 @@ import pytest
 from click.testing import CliRunner
 
 from labwright.cli.relay import relay
-from labwright.record.errors import BadInput
-from labwright.record.events import ModelCall
-from labwright.record.log import read_events
+from labwright.core.errors import BadInput
+from labwright.core.events import ModelCall
+from labwright.core.log import read_events
 
 RUN = '''
 import asyncio, sys
 from pathlib import Path
 from PIL import Image
 from labwright.models import Models, Seen
-from labwright.record.folder import RunFolder, RunState
-from labwright.record.log import EventLog
-from labwright.record.schema import Record
-from labwright.record.settings import Settings
+from labwright.core.folder import RunFolder, RunState
+from labwright.core.log import EventLog
+from labwright.core.schema import Record
+from labwright.core.settings import Settings
 
 class Answer(Record):
     title: str

@@ -7,10 +7,10 @@ import pytest
 from support.asking import Answer, in_turn, picture
 from support.model_server import KEY, Raw, Reply
 
+from labwright.core.errors import RunFailed
+from labwright.core.events import ModelCall, RoleEnded, RoleStarted, ToolCall
+from labwright.core.settings import Settings
 from labwright.models import Seen, probe
-from labwright.record.errors import RunFailed
-from labwright.record.events import ModelCall, RoleEnded, RoleStarted, ToolCall
-from labwright.record.settings import Settings
 
 GOOD = {"title": "Momentum"}
 TOO_LONG = {

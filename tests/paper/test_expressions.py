@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from labwright.core.errors import BadInput
 from labwright.evidence.expressions import evaluate
 from labwright.evidence.facts import Evidence, Fact
-from labwright.record.errors import BadInput
 
 VALUES = {"a": 8, "b.in": 2.0, "2nd.lambda": -3, "zero": 0, "max": 5, "word": "text"}
 EVIDENCE = Evidence(facts={name: Fact(name=name, value=value) for name, value in VALUES.items()})

@@ -5,10 +5,10 @@ import re
 import pypdfium2
 import pytest
 
+from labwright.core.errors import RunFailed
 from labwright.evidence.facts import Fact, Source, Table
 from labwright.paper import Note, check_pdf
 from labwright.paper.tree import pandoc
-from labwright.record.errors import RunFailed
 
 BODY = """It reached [[a.mean | .1%]] ($p = [[h1.p]]$) at a rate of [[=0.25]], in ℝ, α, % and a_b [@notes].
 As @smith found, @fig:loss, Table @tbl:main and @eq:y agree.

@@ -7,13 +7,13 @@ from datetime import date
 import pytest
 from support.command import pdf_text
 
+from labwright.core.errors import BadInput
 from labwright.evidence.facts import Table
 from labwright.lab.sandbox import choose_sandbox
 from labwright.paper import Note
 from labwright.paper.exporting import export_paper
 from labwright.paper.publishing import assemble
 from labwright.paper.venues import find_venue
-from labwright.record.errors import BadInput
 
 BODY = """\
 With α and Ω in ℝ, the mean is [[a.mean | .3f]] [@smith; @notes], as @smith found (@fig:loss, @tbl:main, @eq:law).

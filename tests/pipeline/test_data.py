@@ -12,11 +12,11 @@ from support.service_server import Sent, ServiceServer
 from support.study import MAIN, QUESTION, Study, calls, write
 
 import labwright
+from labwright.core.folder import RunFolder
+from labwright.core.manifest import seal
+from labwright.core.settings import Settings
 from labwright.pipeline.reproduce import reproduce
 from labwright.pipeline.verify import verify
-from labwright.record.folder import RunFolder
-from labwright.record.manifest import seal
-from labwright.record.settings import Settings
 
 pytestmark = pytest.mark.xdist_group("data")
 

@@ -11,10 +11,10 @@ from support.command import labwright, read_json
 from support.study import MAIN, plan
 
 from labwright import BadInput, RunFailed, resume
+from labwright.core.settings import Settings
 from labwright.pipeline.api import new_experiment
 from labwright.pipeline.reproduce import reproduce
 from labwright.pipeline.verify import verify
-from labwright.record.settings import Settings
 
 HEAD = 'import json, os, glob, time\ntrial = json.load(open("trial.json"))\n'
 

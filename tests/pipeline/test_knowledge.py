@@ -18,10 +18,10 @@ from support.study import MAIN, QUESTION, Study, write_pdf
 
 import labwright
 from labwright.bench.entry import open_run
+from labwright.core.files import read_text
 from labwright.pipeline.api import new_demo
 from labwright.pipeline.knowledge.index import INDEX_FILE, search
 from labwright.pipeline.verify import verify
-from labwright.record.files import read_text
 
 pytestmark = pytest.mark.xdist_group("knowledge")
 

@@ -14,6 +14,9 @@ from support.command import events, labwright, pdf_text, read_json
 from support.model_server import ModelServer
 from support.study import QUESTION, Study
 
+from labwright.core.errors import BadInput, RunFailed
+from labwright.core.files import write_text
+from labwright.core.settings import Settings
 from labwright.lab.agents.client import Client, placeholders
 from labwright.lab.agents.stream import Stream
 from labwright.lab.frozen import code_files
@@ -22,9 +25,6 @@ from labwright.pipeline.materials import gather_materials
 from labwright.pipeline.outside.trials import gather_source
 from labwright.pipeline.reproduce import reproduce
 from labwright.pipeline.verify import open_finished, verify
-from labwright.record.errors import BadInput, RunFailed
-from labwright.record.files import write_text
-from labwright.record.settings import Settings
 
 pytestmark = pytest.mark.xdist_group("outside_agents")
 

@@ -4,12 +4,12 @@ import pickle
 
 import pandas as pd
 
+from labwright.core.log import EventLog
+from labwright.core.settings import Settings
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox
 from labwright.pipeline.tools.preview import Previewer
 from labwright.pipeline.tools.workbench import Workbench
-from labwright.record.log import EventLog
-from labwright.record.settings import Settings
 
 MAKE = """\
 import h5py, netCDF4, numpy, pandas, tarfile

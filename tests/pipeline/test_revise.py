@@ -16,9 +16,9 @@ from support.study import MAIN, QUESTION, Study, calls, paper, write, write_pdf
 
 import labwright
 from labwright.cli.revise import revise
+from labwright.core.files import hash_files, read_text
 from labwright.pipeline.revising.api import new_version
 from labwright.pipeline.verify import verify
-from labwright.record.files import hash_files, read_text
 
 pytestmark = pytest.mark.xdist_group("revise")
 

@@ -10,11 +10,11 @@ from support.study import Study, write_pdf
 
 import labwright
 from labwright import BadInput, Paused
+from labwright.core.folder import RunFolder
 from labwright.pipeline.rewinding import rewind
 from labwright.pipeline.steering.editing import editable
 from labwright.pipeline.steering.summary import summary
 from labwright.pipeline.verify import verify
-from labwright.record.folder import RunFolder
 
 
 @pytest.fixture

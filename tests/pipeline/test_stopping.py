@@ -12,8 +12,8 @@ from support.command import command, events, labwright, read_json
 from support.model_server import ModelServer, Reply
 from support.study import QUESTION, Study
 
+from labwright.core.errors import BadInput
 from labwright.pipeline.api import new_research
-from labwright.record.errors import BadInput
 
 
 def flags(server):

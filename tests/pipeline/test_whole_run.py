@@ -11,9 +11,9 @@ from support.command import events, labwright, pdf_text, read_json
 from support.model_server import KEY, ModelServer, Reply
 from support.study import QUESTION, Study, write_pdf
 
+from labwright.core.folder import RunFolder
+from labwright.core.manifest import seal
 from labwright.pipeline.verify import verify
-from labwright.record.folder import RunFolder
-from labwright.record.manifest import seal
 
 pytestmark = pytest.mark.xdist_group("whole_run")
 

@@ -6,7 +6,7 @@ with ModelServer(judge) as server, Site(place, bench_variables(place, server)) a
 
 from pathlib import Path
 
-from labwright.record.files import write_json
+from labwright.core.files import write_json
 
 JUDGE_KEY = "key-of-the-servers-judge"
 POINTS = 62

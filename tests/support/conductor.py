@@ -4,14 +4,14 @@ import asyncio
 import sys
 from pathlib import Path
 
+from labwright.core.errors import LabwrightError
+from labwright.core.files import write_json
+from labwright.core.log import EventLog
+from labwright.core.settings import load_settings
 from labwright.lab.executors import progress
 from labwright.lab.plan import load_plan
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox
-from labwright.record.errors import LabwrightError
-from labwright.record.files import write_json
-from labwright.record.log import EventLog
-from labwright.record.settings import load_settings
 
 
 async def main(source, out):

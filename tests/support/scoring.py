@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from labwright.cli import scoring
-from labwright.record.files import write_json, write_text
+from labwright.core.files import write_json, write_text
 
 REPORT = "# Cooling\n\nThe time constant is 412.7 s, and the fit explains 98.3% of the variance.\n"
 

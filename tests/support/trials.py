@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from labwright.core.log import EventLog
+from labwright.core.settings import Settings
 from labwright.lab.plan import Plan
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox
-from labwright.record.log import EventLog
-from labwright.record.settings import Settings
 
 
 async def trials_of(experiment, settings=None, **plan):

@@ -12,7 +12,7 @@ from support.scoring import picture
 from support.study import calls, write
 from support.website import MODEL, Site, until
 
-from labwright.record.files import write_json, write_text
+from labwright.core.files import write_json, write_text
 
 USERS_KEY = "key-of-one-user"
 RUNS = "/api/bench/runs"

@@ -8,7 +8,7 @@ from urllib.parse import urljoin, urlsplit
 from support.command import labwright
 from support.scoring import make_task, make_workspace, picture
 
-from labwright.record.files import read_text, write_json, write_text
+from labwright.core.files import read_text, write_json, write_text
 
 HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(1)>"
 KEY = "a-key-that-the-agent-printed"

@@ -13,7 +13,7 @@ from support.command import read_json
 from support.model_server import KEY
 from support.study import QUESTION, write_pdf
 
-from labwright.record.files import hash_files
+from labwright.core.files import hash_files
 
 STATE = {"format_version": 1, "kind": "experiment", "question": "Is it <b>so</b>?", "status": "done"}
 

@@ -11,7 +11,7 @@ import pytest
 from support.bench_site import bench_variables
 from support.website import Site
 
-from labwright.record.files import hash_files, write_text
+from labwright.core.files import hash_files, write_text
 
 pytestmark = pytest.mark.xdist_group("routes")
 

@@ -9,7 +9,7 @@ from support.command import labwright
 from support.executors import free_port
 from support.website import until
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 from labwright.web import startup
 from labwright.web.config import web_settings
 

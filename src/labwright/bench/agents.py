@@ -5,12 +5,12 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from labwright.core.errors import BadInput
+from labwright.core.files import read_text
+from labwright.core.schema import explain
+from labwright.core.settings import PREFIX, load_settings, variables
 from labwright.lab.agents.client import CLIENTS, Client
 from labwright.pipeline.tasks import Text
-from labwright.record.errors import BadInput
-from labwright.record.files import read_text
-from labwright.record.schema import explain
-from labwright.record.settings import PREFIX, load_settings, variables
 
 PRESETS = Path(__file__).with_name("presets.json")
 JUDGE_PREFIX, JUDGE_KEY = "SCORER_", "SCORER_API_KEY"

@@ -12,14 +12,14 @@ from labwright.bench.agents import Agent
 from labwright.bench.instructions import write_instructions
 from labwright.bench.tasks import Task
 from labwright.bench.workspace import FORMAT_VERSION, INSTRUCTIONS, LOG, META, SCORE, Meta, Workspace, custody
+from labwright.core.errors import RunFailed
+from labwright.core.files import read_text, write_json, write_text
 from labwright.lab.agents.client import agent_limits, placeholders
 from labwright.lab.agents.reach import Reach
 from labwright.lab.frozen import copy_files
 from labwright.lab.sandbox import Job, Outcome, Sandbox, remove_tree
 from labwright.pipeline.inputs import walk
 from labwright.pipeline.tasks import INPUT_FOLDERS
-from labwright.record.errors import RunFailed
-from labwright.record.files import read_text, write_json, write_text
 
 _UNREACHED = re.compile(r"not found|No such file|Permission denied|No module named|[Cc]an(not|'t) open")
 _HINT = 'It may need a file that its sandbox does not show: list such paths under "read" in its entry.'

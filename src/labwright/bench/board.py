@@ -12,9 +12,9 @@ import numpy as np
 from labwright.bench.scoring.records import Score, read_score
 from labwright.bench.tasks import load_task
 from labwright.bench.workspace import Meta, Workspace, find_workspaces
+from labwright.core.errors import BadInput
+from labwright.core.schema import Record
 from labwright.evidence.stats.means import mean_of
-from labwright.record.errors import BadInput
-from labwright.record.schema import Record
 
 NO_JUDGE = ("none", "none")
 

@@ -7,6 +7,9 @@ from PIL import Image
 
 from labwright.bench.instructions import read_instructions
 from labwright.bench.workspace import REPORT
+from labwright.core.errors import BadInput
+from labwright.core.files import read_text, write_json, write_text
+from labwright.core.folder import RunFolder
 from labwright.lab.sandbox import collect
 from labwright.pipeline.api import new_research
 from labwright.pipeline.artifacts.study import Execution, Findings
@@ -14,9 +17,6 @@ from labwright.pipeline.context import History
 from labwright.pipeline.courses import stages_of
 from labwright.pipeline.delivery import PDF, RESULT_FILES
 from labwright.pipeline.inputs import walk
-from labwright.record.errors import BadInput
-from labwright.record.files import read_text, write_json, write_text
-from labwright.record.folder import RunFolder
 
 RUN_FOLDER = "labwright-run"
 

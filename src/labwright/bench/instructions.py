@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import StrictUndefined, Template
 
 from labwright.bench.tasks import Task
-from labwright.record.files import read_text
+from labwright.core.files import read_text
 
 _TEMPLATE = Path(__file__).with_name("instructions.md.j2")
 

@@ -5,6 +5,11 @@ from pathlib import Path
 
 from labwright.bench.entry import RUN_FOLDER
 from labwright.bench.workspace import REPORT
+from labwright.core.folder import RunFolder, RunState
+from labwright.core.log import EventLog, Listener
+from labwright.core.schema import Record
+from labwright.core.settings import Settings
+from labwright.core.working import working_in
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox, collect
 from labwright.literature.library import read_library
@@ -13,11 +18,6 @@ from labwright.pipeline.inputs import create_run, walk
 from labwright.pipeline.tasks import INPUT_FOLDERS
 from labwright.pipeline.tools.shelf import Shelf
 from labwright.pipeline.tools.workbench import BASE_PACKAGES, Workbench
-from labwright.record.folder import RunFolder, RunState
-from labwright.record.log import EventLog, Listener
-from labwright.record.schema import Record
-from labwright.record.settings import Settings
-from labwright.record.working import working_in
 
 # The pipeline may spend `max_turns` in each of many conversations, and this agent has only one.
 TURNS_FACTOR = 5

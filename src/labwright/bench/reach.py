@@ -9,10 +9,10 @@ from pathlib import Path
 from labwright.bench.agents import Agent
 from labwright.bench.tasks import ANSWER_KEY, SHIPPED, Task
 from labwright.bench.workspace import META
+from labwright.core.errors import BadInput
+from labwright.core.settings import home
 from labwright.lab.agents import reach
 from labwright.lab.agents.reach import Reach
-from labwright.record.errors import BadInput
-from labwright.record.settings import home
 
 
 def reach_of(agent: Agent, tasks: Sequence[Task], out: Path, hidden: Sequence[Path] = ()) -> Reach:

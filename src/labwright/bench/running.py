@@ -14,13 +14,13 @@ from labwright.bench.reach import reach_of
 from labwright.bench.tasks import Task
 from labwright.bench.validation import validate
 from labwright.bench.workspace import Workspace, custody, find_workspaces
+from labwright.core.errors import BadInput
+from labwright.core.files import hash_value
+from labwright.core.settings import load_settings, variables
+from labwright.core.tasks import side_by_side
 from labwright.lab.agents.client import LONGEST_ARGUMENT
 from labwright.lab.sandbox import Sandbox, choose_sandbox, remove_tree
 from labwright.models import require_model
-from labwright.record.errors import BadInput
-from labwright.record.files import hash_value
-from labwright.record.settings import load_settings, variables
-from labwright.record.tasks import side_by_side
 
 
 async def run_benchmark(

@@ -7,10 +7,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from labwright.core.errors import BadInput
+from labwright.core.files import read_text
+from labwright.core.schema import explain
 from labwright.pipeline.tasks import MANIFEST_SUFFIXES, Text, read_manifest, read_task
-from labwright.record.errors import BadInput
-from labwright.record.files import read_text
-from labwright.record.schema import explain
 
 SHIPPED = Path(__file__).parent / "shipped"
 INFO, ANSWER_KEY = "task_info.json", "target_study"

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from labwright.core.errors import BadInput
+from labwright.core.files import read_text
+from labwright.core.schema import explain
 from labwright.lab.sandbox.trees import DEEPEST
-from labwright.record.errors import BadInput
-from labwright.record.files import read_text
-from labwright.record.schema import explain
 
 FORMAT_VERSION = 1
 META, INSTRUCTIONS, LOG, SCORE = "_meta.json", "INSTRUCTIONS.md", "_agent_output.jsonl", "_score.json"

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from labwright.cli.screen import show
-from labwright.record.errors import LabwrightError
+from labwright.core.errors import LabwrightError
 
 _MODULES = {
     "running": ("run", "demo", "resume", "experiment"),

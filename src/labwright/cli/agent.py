@@ -20,9 +20,9 @@ def agent(prompt: str | None, workspace: Path, plain: bool, **flags: Any) -> Non
     """Work on a benchmark's task in its workspace, and leave report/, code/ and outputs/ there."""
     from labwright.bench.entry import RUN_FOLDER, lay_out, open_run
     from labwright.cli.progress import interruptible, progress
+    from labwright.core.folder import RunFolder
+    from labwright.core.settings import load_settings
     from labwright.pipeline.api import aresume, status
-    from labwright.record.folder import RunFolder
-    from labwright.record.settings import load_settings
 
     if prompt is None and not sys.stdin.isatty():
         prompt = sys.stdin.buffer.read().decode("utf-8-sig", "replace")

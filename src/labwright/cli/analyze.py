@@ -33,10 +33,10 @@ def analyze(
     RESULTS is a CSV, TSV, xlsx or JSON table with a `condition` column and a column for each metric. A `seed` column
     pairs the rows.
     """
+    from labwright.core.errors import BadInput
+    from labwright.core.files import write_json
     from labwright.evidence.reading import read_results
     from labwright.evidence.user_results import analyse_table
-    from labwright.record.errors import BadInput
-    from labwright.record.files import write_json
 
     analysed = analyse_table(read_results(results, by), baseline, correction)
     try:

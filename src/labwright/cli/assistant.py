@@ -16,17 +16,17 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from labwright.core.errors import BadInput, LabwrightError
+from labwright.core.events import Notice
+from labwright.core.files import read_text
+from labwright.core.folder import RunFolder
+from labwright.core.log import read_events
 from labwright.models.relay import Relay
 from labwright.models.relay_text import read_reply
 from labwright.pipeline import api
 from labwright.pipeline.revising.api import new_version
 from labwright.pipeline.steering import advice, decisions, editing
 from labwright.pipeline.steering.summary import summary
-from labwright.record.errors import BadInput, LabwrightError
-from labwright.record.events import Notice
-from labwright.record.files import read_text
-from labwright.record.folder import RunFolder
-from labwright.record.log import read_events
 
 _INSTRUCTIONS = """\
 Labwright takes a research question to a paper in which every number leads back to a recorded run. Call `start`, then \

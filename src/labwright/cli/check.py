@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 
 _PATH = click.Path(path_type=Path)
 
@@ -38,8 +38,8 @@ def check(
     import json
     import tempfile
 
+    from labwright.core.settings import load_settings
     from labwright.pipeline.outside_check import OutsideCheck
-    from labwright.record.settings import load_settings
 
     paper, bibliographies = _sort(files, results)
     if not model and (model_url or out or papers):

@@ -8,7 +8,7 @@ import click
 
 from labwright.cli.running import PATH, config_option, executor_option, jobs_option
 from labwright.cli.screen import show
-from labwright.record.errors import LabwrightError
+from labwright.core.errors import LabwrightError
 
 _SHOWN = 50
 
@@ -67,8 +67,8 @@ def verify(run: Path) -> None:
 def reproduce(run: Path, config: Path | None, **flags: Any) -> None:
     """Run a finished run's trials again, and compare the results."""
     from labwright.cli.progress import interruptible, progress
+    from labwright.core.settings import load_settings
     from labwright.pipeline.reproduce import TOLERANCES, reproduce
-    from labwright.record.settings import load_settings
 
     with progress() as listener:
         result = interruptible(reproduce(run, load_settings(flags, config), listener), "Nothing was changed.")
@@ -93,10 +93,10 @@ def doctor(config: Path | None, **flags: Any) -> None:
     """Check that the model, the sandbox and the PDF work here."""
     import asyncio
 
+    from labwright.core.settings import load_settings
     from labwright.lab.sandbox import choose_sandbox
     from labwright.models import probe, require_model
     from labwright.paper import check_pdf
-    from labwright.record.settings import load_settings
 
     settings = load_settings(flags, config)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from labwright.cli.running import PATH, config_option
-from labwright.record.errors import RunFailed
+from labwright.core.errors import RunFailed
 
 
 @click.command()
@@ -18,8 +18,8 @@ from labwright.record.errors import RunFailed
 def export(run: Path, venue: str, kit: Path | None, config: Path | None) -> None:
     """Lay a finished paper out for a venue, as a PDF, a LaTeX zip and DOCX."""
     from labwright.cli.progress import interruptible
+    from labwright.core.settings import load_settings
     from labwright.pipeline.exporting import export
-    from labwright.record.settings import load_settings
 
     folder, result = interruptible(export(run, venue, kit, load_settings({}, config)), "Export it again.")
     for warning in result.warnings:

@@ -48,8 +48,8 @@ def path(config: Path | None) -> None:
 
 
 def _folder(config: Path | None) -> Path:
+    from labwright.core.surroundings import PREFIX, settings_file, variables
     from labwright.pipeline.knowledge import notes_folder
-    from labwright.record.surroundings import PREFIX, settings_file, variables
 
     setting = variables().get(f"{PREFIX}KNOWLEDGE_DIR") or settings_file(config)[1].get("knowledge_dir")
     return notes_folder(str(setting) if setting else None).absolute()

@@ -11,11 +11,11 @@ import click
 
 from labwright.cli.progress import interruptible, progress
 from labwright.cli.screen import show
+from labwright.core.errors import BadInput, LabwrightError, Paused
+from labwright.core.files import read_text, write_text
+from labwright.core.folder import RunFolder, Visit
 from labwright.pipeline.api import RunStatus, aresume
 from labwright.pipeline.steering.decisions import approve, reject
-from labwright.record.errors import BadInput, LabwrightError, Paused
-from labwright.record.files import read_text, write_text
-from labwright.record.folder import RunFolder, Visit
 
 _ACTIONS = {"a": "approve", "e": "edit", "t": "talk it over", "r": "reject", "v": "view all", "q": "quit for now"}
 

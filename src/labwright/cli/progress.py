@@ -14,10 +14,10 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from labwright.cli.screen import one_line
-from labwright.record import events
-from labwright.record.errors import Paused, RunFailed
-from labwright.record.log import Listener
-from labwright.record.stages import STAGE_NAMES
+from labwright.core import events
+from labwright.core.errors import Paused, RunFailed
+from labwright.core.log import Listener
+from labwright.core.stages import STAGE_NAMES
 
 T = TypeVar("T")
 _LINE = 400

@@ -58,9 +58,9 @@ def reply(run: Path, id: str, then_next: bool, roles: tuple[str, ...], wait: flo
 
 
 def _await_requests(run: Path, roles: tuple[str, ...], wait: float | None, *, full: bool) -> str:
+    from labwright.core.folder import RunFolder
     from labwright.models.relay import POLL_SECONDS, Relay
     from labwright.models.relay_text import show_all
-    from labwright.record.folder import RunFolder
 
     started = time.monotonic()
 
@@ -89,8 +89,8 @@ def _await_requests(run: Path, roles: tuple[str, ...], wait: float | None, *, fu
 def _check_roles(roles: tuple[str, ...]) -> None:
     from typing import get_args
 
+    from labwright.core.errors import BadInput
     from labwright.models.choice import Role
-    from labwright.record.errors import BadInput
 
     for role in roles:
         if role not in get_args(Role):

@@ -70,8 +70,8 @@ config_option = click.option("--config", type=PATH, metavar="FILE", help="Settin
 @_out
 def run(question: str | None, to_stage: str | None, dry_run: bool, **options: Any) -> None:
     """Take a question, with any data, papers and code, to a checked paper."""
+    from labwright.core.stages import stage_number
     from labwright.pipeline.api import new_research
-    from labwright.record.stages import stage_number
 
     last = None if to_stage is None else stage_number(to_stage)
     if question is None and options["topic"] is None and options["task"] is None and sys.stdin.isatty():
@@ -137,7 +137,7 @@ def experiment(
 
 def follow(root: Path, **options: Any) -> None:
     from labwright.cli.pausing import attend
-    from labwright.record.folder import RunFolder
+    from labwright.core.folder import RunFolder
 
     state, quoted = RunFolder.open(root).state, shlex.quote(str(root))
     click.echo(f"Run folder: {root}", err=True)

@@ -37,8 +37,8 @@ def score(paths: tuple[Path, ...], tasks: Path | None, as_json: bool, **options:
     from labwright.bench.scoring.scorer import task_of
     from labwright.bench.scoring.showing import score_lines
     from labwright.bench.workspace import Workspace, find_workspaces
-    from labwright.record.errors import BadInput
-    from labwright.record.tasks import side_by_side
+    from labwright.core.errors import BadInput
+    from labwright.core.tasks import side_by_side
 
     workspaces: dict[Path, Workspace] = {}
     for path in paths:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 
 _SETTINGS = """\
 # Settings for the runs that are started in this folder. Flags and LABWRIGHT_* variables come first.
@@ -59,7 +59,7 @@ def completion(context: click.Context, shell: str) -> None:
 
 
 def complete_stage(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
-    from labwright.record.stages import STAGE_NAMES
+    from labwright.core.stages import STAGE_NAMES
 
     return [name for name in STAGE_NAMES if name.startswith(typed)]
 

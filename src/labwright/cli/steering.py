@@ -8,13 +8,13 @@ import click
 from labwright.cli import screen
 from labwright.cli.running import PATH
 from labwright.cli.setup import complete_stage
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 
 _run = click.argument("run", type=PATH)
 
 
 def _conclude(run: Path, outcome: str) -> None:
-    from labwright.record.folder import RunFolder
+    from labwright.core.folder import RunFolder
 
     command = "approve" if RunFolder.open(run).state.waiting else "resume"
     click.echo(f"{outcome} Next: labwright {command} {shlex.quote(str(run))}")
@@ -25,8 +25,8 @@ def _conclude(run: Path, outcome: str) -> None:
 @click.option("--all", "whole", is_flag=True, help="Leave nothing out.")
 def show(run: Path, whole: bool) -> None:
     """Show what a paused run wants a decision on."""
+    from labwright.core.folder import RunFolder
     from labwright.pipeline.steering.summary import summary
-    from labwright.record.folder import RunFolder
 
     screen.show(summary(RunFolder.open(run), whole=whole))
 
@@ -72,9 +72,9 @@ def guide(run: Path, advice: str, stage: str | None) -> None:
 def edit(run: Path, stage: str | None, file: Path | None, only_print: bool) -> None:
     """Change what a stage made, in $EDITOR. Later stages are redone on `resume`."""
     from labwright.cli import pausing
+    from labwright.core.files import read_text
+    from labwright.core.folder import RunFolder
     from labwright.pipeline.steering import editing
-    from labwright.record.files import read_text
-    from labwright.record.folder import RunFolder
 
     folder = RunFolder.open(run)
     if only_print:

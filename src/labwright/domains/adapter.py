@@ -12,10 +12,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from labwright.core.errors import BadInput
+from labwright.core.files import hash_file, write_bytes
+from labwright.core.settings import home
 from labwright.domains.catalogue import installed
-from labwright.record.errors import BadInput
-from labwright.record.files import hash_file, write_bytes
-from labwright.record.settings import home
 
 Test = Callable[..., Mapping[str, Any]]
 

@@ -7,9 +7,9 @@ from jinja2 import StrictUndefined, TemplateError, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import Field, field_validator
 
-from labwright.record.errors import BadInput
-from labwright.record.schema import Record
-from labwright.record.stages import STAGE_NAMES, stage_number
+from labwright.core.errors import BadInput
+from labwright.core.schema import Record
+from labwright.core.stages import STAGE_NAMES, stage_number
 
 PLACEHOLDERS = ("question", "goal", "requirements", "role", "context", "task")
 _NO_MODEL = ("literature_collect", "resource_planning", "experiment_run", "export_publish")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from platformdirs import user_config_path
 
+from labwright.core.errors import BadInput
 from labwright.domains.plugin import BUILT_IN, YAML, Plugin, read_plugin
-from labwright.record.errors import BadInput
 
 ENTRY_POINTS = "labwright.fields"
 OURS = "built in"

@@ -6,6 +6,8 @@ from typing import Literal
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import Field, ValidationError
 
+from labwright.core.errors import BadInput
+from labwright.core.schema import Record, explain
 from labwright.domains.adapter import Test, recall_tests
 from labwright.domains.bank import Bank, fill
 from labwright.domains.modes import Mode
@@ -13,8 +15,6 @@ from labwright.domains.plugin import BUILT_IN, venues_in
 from labwright.domains.profile import Profile, read_profile
 from labwright.lab.hypotheses import FieldTest
 from labwright.lab.plan import Plan
-from labwright.record.errors import BadInput
-from labwright.record.schema import Record, explain
 
 FOLDER = "field"
 FILE = f"{FOLDER}/field.json"

@@ -7,10 +7,10 @@ from typing import Literal, Self
 
 from pydantic import PositiveFloat, PositiveInt, model_validator
 
+from labwright.core.errors import BadInput
+from labwright.core.schema import Record
+from labwright.core.settings import Settings
 from labwright.domains.reading import read_mapping, validate
-from labwright.record.errors import BadInput
-from labwright.record.schema import Record
-from labwright.record.settings import Settings
 
 OWN_LOOP = "sandbox"
 """The mode in which Labwright's own experimentalist writes the code."""

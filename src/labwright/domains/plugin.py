@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from labwright.core.errors import BadInput
 from labwright.domains.bank import Bank
 from labwright.domains.modes import Mode, preset_modes, read_mode
 from labwright.domains.profile import Profile, read_profile
 from labwright.domains.reading import GUIDE, read_mapping, validate
 from labwright.domains.skills import Skill, find_skills
-from labwright.record.errors import BadInput
 
 BUILT_IN = Path(__file__).with_name("built_in")
 PROFILE_FILE = "field.yaml"

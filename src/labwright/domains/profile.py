@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import yaml
 from pydantic import BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
+from labwright.core.schema import Record, explain
 from labwright.domains.reading import read_mapping, validate
-from labwright.record.schema import Record, explain
 
 ID_PATTERN = r"^[A-Za-z][A-Za-z0-9_-]{0,63}$"
 

@@ -9,9 +9,9 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 from yaml.reader import ReaderError
 
-from labwright.record.errors import BadInput
-from labwright.record.files import read_text
-from labwright.record.schema import explain
+from labwright.core.errors import BadInput
+from labwright.core.files import read_text
+from labwright.core.schema import explain
 
 T = TypeVar("T")
 MAX_BYTES = 200_000

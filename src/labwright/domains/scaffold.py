@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from labwright.core.errors import BadInput
+from labwright.core.files import read_text, write_text
 from labwright.domains.profile import ID_PATTERN
-from labwright.record.errors import BadInput
-from labwright.record.files import read_text, write_text
 
 _STARTER = Path(__file__).with_name("starter")
 

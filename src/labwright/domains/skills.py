@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from labwright.core.errors import BadInput
+from labwright.core.stages import STAGE_NAMES, stage_number
 from labwright.domains.bank import prompted_stage
 from labwright.domains.reading import parse_mapping, read_small
-from labwright.record.errors import BadInput
-from labwright.record.stages import STAGE_NAMES, stage_number
 
 FILE = "SKILL.md"
 _USUAL_STAGES = ("experiment_design", "code_generation", "iterative_refine")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from labwright.core.files import write_json
 from labwright.evidence import notes, result_facts, tables
 from labwright.evidence.comparisons import compare, describe
 from labwright.evidence.field_tests import FieldTests
@@ -18,7 +19,6 @@ from labwright.lab.design import Experiment
 from labwright.lab.hypotheses import Compare, Equivalence, Proportion
 from labwright.lab.plan import Plan
 from labwright.lab.trial import Trial
-from labwright.record.files import write_json
 
 __all__ = ["Analysis", "Summary", "analyse", "write_analysis", "write_report"]
 

@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
+from labwright.core.errors import BadInput
 from labwright.evidence.facts import Evidence, Fact
-from labwright.record.errors import BadInput
 
 SCALE_FACTORS = {0.5, 1, 2, 7, 12, 24, 60, 365, 1024, 1440, 3600, 8760, 86400} | {
     float(f"1e{power}") for power in range(-60, 61)

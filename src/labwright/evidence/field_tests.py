@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
+from labwright.core.schema import Record, explain
 from labwright.evidence.stats.decisions import BUDGET
 from labwright.evidence.stats.inference import Inference, Untestable
 from labwright.evidence.stats.means import own_interval
 from labwright.evidence.stats.student import Floats
-from labwright.record.schema import Record, explain
 
 FieldTests = Mapping[str, Callable[..., Mapping[str, Any]]]
 

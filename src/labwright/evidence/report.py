@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from labwright.core.files import write_bytes, write_text
 from labwright.evidence.facts import Figure, Table
 from labwright.evidence.summary import Analysis
-from labwright.record.files import write_bytes, write_text
 
 
 def one_line(text: str) -> str:

@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
+from labwright.core.schema import Record
 from labwright.evidence.facts import Evidence
 from labwright.lab.design import Params
-from labwright.record.schema import Record
 
 
 class _Result(Record):

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
+from labwright.core.errors import BadInput
+from labwright.core.schema import explain
 from labwright.evidence.measurements import SUPPLIED, Measurements, cell_key
 from labwright.evidence.naming import words
 from labwright.evidence.reading import read_results
@@ -16,8 +18,6 @@ from labwright.evidence.user_results import split_table
 from labwright.lab.design import Experiment
 from labwright.lab.plan import Plan
 from labwright.lab.trial import Results, Trial, TrialStatus
-from labwright.record.errors import BadInput
-from labwright.record.schema import explain
 
 MOST_ROWS = 5_000
 MOST_METRICS = 50

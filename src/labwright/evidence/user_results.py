@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from labwright.core.files import write_json
 from labwright.evidence import notes, tables
 from labwright.evidence.comparisons import compare, describe
 from labwright.evidence.ledger import Ledger, Names
@@ -18,7 +19,6 @@ from labwright.evidence.report import write_report
 from labwright.evidence.stats.decisions import Correction
 from labwright.evidence.summary import Analysis, Summary
 from labwright.lab.design import Metric, Params
-from labwright.record.files import write_json
 
 UNNAMED = "results"
 

@@ -5,7 +5,7 @@ A fetched set never changes, and only adds to the data. So it is hashed apart, a
 
 from pathlib import Path
 
-from labwright.record.files import hash_files, hash_value
+from labwright.core.files import hash_files, hash_value
 
 FETCHED = "fetched"
 

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from labwright.record.schema import Record
+from labwright.core.schema import Record
 
 Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 Params = dict[str, JsonValue]

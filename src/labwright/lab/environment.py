@@ -13,13 +13,13 @@ from pathlib import Path
 
 from filelock import AsyncFileLock
 
+from labwright.core.errors import BadInput
+from labwright.core.files import hash_value, read_text, write_json, write_text
+from labwright.core.settings import home
 from labwright.lab.installers import PackagesUnavailable, call, uv
 from labwright.lab.packages import CHANNEL, check_package
 from labwright.lab.programs import install_programs, program_versions, resolve_programs
 from labwright.lab.sandbox import Job, Limits, Python, Sandbox, choose_sandbox, inside
-from labwright.record.errors import BadInput
-from labwright.record.files import hash_value, read_text, write_json, write_text
-from labwright.record.settings import home
 
 __all__ = ["Environment", "PackagesUnavailable", "build", "resolve", "versions"]
 

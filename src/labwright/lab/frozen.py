@@ -8,11 +8,11 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
+from labwright.core.errors import BadInput
+from labwright.core.files import hash_file, hash_value, read_text
+from labwright.core.schema import Record
 from labwright.lab.design import Experiment
 from labwright.lab.plan import Plan
-from labwright.record.errors import BadInput
-from labwright.record.files import hash_file, hash_value, read_text
-from labwright.record.schema import Record
 
 PLAN_FILE = "plan.yaml"
 STYLE_FILE = "matplotlibrc"

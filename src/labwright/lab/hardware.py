@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import psutil
 from pydantic import Field, PositiveInt
 
+from labwright.core.errors import RunFailed
+from labwright.core.schema import Record
 from labwright.lab.plan import Plan
 from labwright.lab.sandbox import Python, Sandbox
-from labwright.record.errors import RunFailed
-from labwright.record.schema import Record
 
 MPS = "mps"
 

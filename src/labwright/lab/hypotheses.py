@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from labwright.core.schema import Record
 from labwright.lab.design import ONLY_CONDITION, Experiment, Id, Params
-from labwright.record.schema import Record
 
 Direction = Literal["lower", "higher"]
 Expectation = Literal["lower", "higher", "within"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from labwright.record.errors import RunFailed
+from labwright.core.errors import RunFailed
 
 
 class PackagesUnavailable(RunFailed):

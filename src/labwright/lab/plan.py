@@ -8,12 +8,12 @@ from typing import Self
 import yaml
 from pydantic import Field, ValidationError, field_validator, model_validator
 
+from labwright.core.errors import BadInput
+from labwright.core.plain_yaml import Dumper, Loader
+from labwright.core.schema import Record, explain
 from labwright.lab.design import Experiment, TrialLimits
 from labwright.lab.hypotheses import Hypothesis
 from labwright.lab.packages import check_package
-from labwright.record.errors import BadInput
-from labwright.record.plain_yaml import Dumper, Loader
-from labwright.record.schema import Record, explain
 
 MAX_TRIALS = 100_000
 

@@ -7,10 +7,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from labwright.core.files import read_text
 from labwright.lab.installers import PackagesUnavailable, micromamba
 from labwright.lab.packages import CHANNEL
 from labwright.lab.sandbox import Job, Limits, Python, Sandbox, inside
-from labwright.record.files import read_text
 
 _PIN = re.compile(rf"^# {CHANNEL}(\w[\w.-]*)==([\w.!+]+)=([\w.+]+)$", re.MULTILINE)
 _ACTIVATE = (

@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 from PIL import Image
 from pydantic import ValidationError
 
+from labwright.core.files import read_text
+from labwright.core.schema import explain
 from labwright.lab.design import Experiment
 from labwright.lab.trial import Attachment, Results
-from labwright.record.files import read_text
-from labwright.record.schema import explain
 
 MAX_RESULTS_MB = 10
 PICTURES = (".png", ".jpg", ".jpeg")

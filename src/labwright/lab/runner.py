@@ -9,6 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from labwright.core.events import Notice, TrialEnded, TrialsPlanned
+from labwright.core.files import hash_files, hash_value, read_text, slug, write_json, write_text
+from labwright.core.log import EventLog
+from labwright.core.settings import Settings
+from labwright.core.tasks import side_by_side
 from labwright.lab.data import FETCHED, hash_data
 from labwright.lab.design import Experiment, Params, TrialLimits
 from labwright.lab.environment import Environment, PackagesUnavailable, build, resolve
@@ -22,11 +27,6 @@ from labwright.lab.plan import Plan
 from labwright.lab.results import InvalidResults, read_results
 from labwright.lab.sandbox import Sandbox, collect, remove_tree
 from labwright.lab.trial import Trial
-from labwright.record.events import Notice, TrialEnded, TrialsPlanned
-from labwright.record.files import hash_files, hash_value, read_text, slug, write_json, write_text
-from labwright.record.log import EventLog
-from labwright.record.settings import Settings
-from labwright.record.tasks import side_by_side
 
 
 class Lab:

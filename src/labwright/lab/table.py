@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from labwright.core.files import write_json, write_text
 from labwright.lab.design import FIXED_COLUMNS
 from labwright.lab.trial import Trial
-from labwright.record.files import write_json, write_text
 
 
 def write_results_table(trials: Sequence[Trial], out: Path) -> None:

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from labwright.core.schema import Record
 from labwright.lab.design import Params, TrialLimits
-from labwright.record.schema import Record
 
 Number = Annotated[float, Field(allow_inf_nan=False, strict=True)]
 TrialStatus = Literal["ok", "failed", "timeout", "memory", "invalid"]

@@ -14,12 +14,12 @@ from pybtex.database.input.bibtex import LowLevelParser, UndefinedMacro
 from pybtex.scanner import PybtexSyntaxError
 from pybtex.utils import CaseInsensitiveDict
 
+from labwright.core.schema import Record
 from labwright.evidence.facts import Source
 from labwright.evidence.reading.sheet import decode
 from labwright.evidence.tex import from_tex
 from labwright.literature.documents import Unreadable
 from labwright.literature.identity import ARXIV_ID, find_arxiv, find_doi, plain
-from labwright.record.schema import Record
 
 SUFFIXES = (".bib", ".bibtex", ".ris", ".json")
 MAX_MB = 20

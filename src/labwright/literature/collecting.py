@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self, get_args
 
+from labwright.core.options.literature import LiteratureOptions
+from labwright.core.tasks import side_by_side
 from labwright.literature.identity import letters
 from labwright.literature.merging import marks, merge
 from labwright.literature.ranking import rank
 from labwright.literature.services import Answer, Services, Work
 from labwright.literature.services.dialect import Direction
 from labwright.literature.services.work import Asked, Kind
-from labwright.record.options.literature import LiteratureOptions
-from labwright.record.tasks import side_by_side
 
 _WITH_LINKS = ("openalex", "semantic_scholar", "inspire")
 _FOR_LEADS = ("openalex", "semantic_scholar", "crossref")

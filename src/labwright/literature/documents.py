@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pypdfium2
 
-from labwright.record.files import read_text
-from labwright.record.schema import Record
+from labwright.core.files import read_text
+from labwright.core.schema import Record
 
 SUFFIXES = (".pdf", ".txt", ".md")
 MAX_MB = 100

@@ -8,15 +8,15 @@ from pathlib import Path
 from urllib.parse import urljoin
 from xml.etree import ElementTree
 
+from labwright.core.files import hash_value, write_text
+from labwright.core.options.literature import LiteratureOptions
+from labwright.core.settings import home
 from labwright.literature.documents import Unreadable, read_pages
 from labwright.literature.fetch import NotFetched, download
 from labwright.literature.identity import words
 from labwright.literature.merging import merge_into
 from labwright.literature.services import Services, Work
 from labwright.literature.services.client import is_titled
-from labwright.record.files import hash_value, write_text
-from labwright.record.options.literature import LiteratureOptions
-from labwright.record.settings import home
 
 _MAX_MB = 50
 _SECONDS = 90

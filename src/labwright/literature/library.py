@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from labwright.core.errors import BadInput
+from labwright.core.files import hash_value, slug
 from labwright.evidence.facts import Source
 from labwright.literature import bibliography, documents
 from labwright.literature.bibliography import Reference, read_bibliography
@@ -12,8 +14,6 @@ from labwright.literature.documents import Document, Unreadable, read_pages
 from labwright.literature.front import describe
 from labwright.literature.identity import letters
 from labwright.literature.merging import marks
-from labwright.record.errors import BadInput
-from labwright.record.files import hash_value, slug
 
 _SUFFIXES = (*documents.SUFFIXES, *bibliography.SUFFIXES)
 

@@ -11,13 +11,13 @@ from typing import Any
 
 from acp.schema import AgentMessageChunk, ImageContentBlock, TextContentBlock, ToolCallStart
 
+from labwright.core.errors import BadInput, RunFailed
+from labwright.core.settings import Settings
 from labwright.models.acp_session import AgentFailed, Session, open_session, text_block
 from labwright.models.choice import ACP, acp_command
 from labwright.models.messages import Conversation, Reply, Turn
 from labwright.models.relay import Relay, Request
 from labwright.models.relay_text import how_to_reply, read_reply
-from labwright.record.errors import BadInput, RunFailed
-from labwright.record.settings import Settings
 
 _ONLY_TEXT = (
     "Your own tools are switched off here, and your folder is empty. A program reads your reply, runs any calls of "

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 
+from labwright.core.schema import explain
 from labwright.models.messages import Reply
-from labwright.record.schema import explain
 
 T = TypeVar("T", bound=BaseModel)
 

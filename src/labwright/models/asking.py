@@ -6,6 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from labwright.core.errors import RunFailed
+from labwright.core.events import Notice, RoleEnded, RoleStarted
+from labwright.core.log import EventLog
+from labwright.core.settings import Settings
 from labwright.models.answers import T, encodable, schema_of, without_thoughts
 from labwright.models.budget import Budget, is_limited
 from labwright.models.choice import ACP, RELAY, Role, model_for, require_model
@@ -15,10 +19,6 @@ from labwright.models.messages import Conversation, Message, Reply, Turn
 from labwright.models.recording import Recording
 from labwright.models.relay import Relay
 from labwright.models.tools import Seen, Tool, Toolbox
-from labwright.record.errors import RunFailed
-from labwright.record.events import Notice, RoleEnded, RoleStarted
-from labwright.record.log import EventLog
-from labwright.record.settings import Settings
 
 if TYPE_CHECKING:
     from labwright.models.acp import AcpModel

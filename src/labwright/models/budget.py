@@ -6,13 +6,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from labwright.core.errors import Paused
+from labwright.core.events import Notice
+from labwright.core.log import EventLog
+from labwright.core.settings import Settings
 from labwright.models.choice import RELAY, price
 from labwright.models.messages import Conversation
 from labwright.models.shorten import turns_to_send
-from labwright.record.errors import Paused
-from labwright.record.events import Notice
-from labwright.record.log import EventLog
-from labwright.record.settings import Settings
 
 REPLY_TOKENS = 32_000
 _WARN_AT = (0.8, 0.5)

@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from labwright.record.errors import BadInput
-from labwright.record.settings import Settings, variables
+from labwright.core.errors import BadInput
+from labwright.core.settings import Settings, variables
 
 RELAY = "relay"
 ACP = "acp:"

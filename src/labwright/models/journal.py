@@ -7,12 +7,12 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from labwright.core.errors import BadInput
+from labwright.core.files import slug, write_bytes, write_json
+from labwright.core.schema import Record, explain
 from labwright.models.answers import encodable
 from labwright.models.messages import Message, Turn
 from labwright.models.tools import Seen
-from labwright.record.errors import BadInput
-from labwright.record.files import slug, write_bytes, write_json
-from labwright.record.schema import Record, explain
 
 R = TypeVar("R", bound=Record)
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Generic
 
+from labwright.core.errors import RunFailed
+from labwright.core.events import ModelCall, Notice, ToolCall
+from labwright.core.log import EventLog
 from labwright.models.answers import T, Unreadable, describe_format, read_answer
 from labwright.models.journal import Journal
 from labwright.models.messages import Conversation, Message, Turn
 from labwright.models.tools import Rejected, Seen, Toolbox
-from labwright.record.errors import RunFailed
-from labwright.record.events import ModelCall, Notice, ToolCall
-from labwright.record.log import EventLog
 
 UNREADABLE_IN_A_ROW = 4
 REJECTIONS = 7

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 from pydantic import Field
 
-from labwright.record.schema import Record
+from labwright.core.schema import Record
 
 
 class Message(Record):

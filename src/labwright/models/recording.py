@@ -5,9 +5,9 @@ from pathlib import Path
 
 import yaml
 
+from labwright.core.errors import BadInput, RunFailed
+from labwright.core.files import read_text, write_text
 from labwright.models.messages import Conversation, Reply, Turn, as_yaml
-from labwright.record.errors import BadInput, RunFailed
-from labwright.record.files import read_text, write_text
 
 
 @dataclass

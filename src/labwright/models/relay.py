@@ -9,12 +9,12 @@ from typing import Any
 
 from filelock import FileLock
 
+from labwright.core.errors import BadInput
+from labwright.core.files import hash_value, write_bytes, write_json
+from labwright.core.schema import Record
 from labwright.models.answers import without_thoughts
 from labwright.models.journal import read_record
 from labwright.models.messages import Conversation, Message, Reply, ToolSpec, Turn, refusal
-from labwright.record.errors import BadInput
-from labwright.record.files import hash_value, write_bytes, write_json
-from labwright.record.schema import Record
 
 POLL_SECONDS = 0.1
 

@@ -10,12 +10,12 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from labwright.core.errors import BadInput
+from labwright.core.files import write_text
+from labwright.core.schema import explain
 from labwright.models.answers import describe_format, without_thoughts
 from labwright.models.messages import Call, Reply, ToolSpec
 from labwright.models.relay import Relay, Request
-from labwright.record.errors import BadInput
-from labwright.record.files import write_text
-from labwright.record.schema import explain
 
 _HOW_TO_CALL = """\
 To call tools, reply with nothing but a list of calls, in YAML or JSON. They run in order.

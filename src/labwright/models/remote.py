@@ -9,6 +9,8 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.native_tools import WebSearchTool
 from pydantic_ai.settings import ModelSettings
 
+from labwright.core.errors import RunFailed
+from labwright.core.settings import Settings
 from labwright.models import wire
 from labwright.models.answers import without_thoughts
 from labwright.models.budget import reply_limit
@@ -16,8 +18,6 @@ from labwright.models.choice import PROVIDERS, price
 from labwright.models.messages import Conversation, Turn
 from labwright.models.providers import connect
 from labwright.models.shorten import shorten
-from labwright.record.errors import RunFailed
-from labwright.record.settings import Settings
 
 WAITS = (1.0, 2.0, 4.0, 8.0)
 LONGEST_WAIT = 60.0

@@ -8,9 +8,9 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ValidationError, create_model
 
+from labwright.core.schema import Record, explain
 from labwright.models.answers import schema_of
 from labwright.models.messages import Call, ToolSpec
-from labwright.record.schema import Record, explain
 
 
 class Rejected(Exception):

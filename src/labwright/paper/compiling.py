@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from labwright.core.errors import RunFailed
+from labwright.core.files import read_text, write_bytes, write_text
 from labwright.lab.sandbox import Job, Limits, Sandbox, collect
 from labwright.paper.output.latex import END_OF_TEXT, XELATEX
-from labwright.record.errors import RunFailed
-from labwright.record.files import read_text, write_bytes, write_text
 
 MAX_REPAIRS = 4
 _LIMITS = Limits(seconds=300, memory_mb=2000)

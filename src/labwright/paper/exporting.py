@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from labwright.core.errors import BadInput, RunFailed
+from labwright.core.files import write_bytes
 from labwright.lab.sandbox import Sandbox
 from labwright.paper.compiling import compile_tex, in_tex_live
 from labwright.paper.materials import Reading
@@ -15,8 +17,6 @@ from labwright.paper.output.sources import bibtex
 from labwright.paper.output.word import WordWriter
 from labwright.paper.output.writer import Paper
 from labwright.paper.venues import Rules, Venue
-from labwright.record.errors import BadInput, RunFailed
-from labwright.record.files import write_bytes
 
 MAX_KIT_MB = 20
 # A kit's own latexmkrc is a program, and its example paper is not ours.

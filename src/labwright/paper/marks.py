@@ -9,11 +9,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib.resources import files
 
+from labwright.core.errors import BadInput
 from labwright.evidence.facts import Evidence
 from labwright.paper.constants import Constants
 from labwright.paper.materials import Fault, PrintedNumber
 from labwright.paper.references import print_reference
-from labwright.record.errors import BadInput
 
 SYNTAX = (files("labwright.paper") / "syntax.md").read_text(encoding="utf-8")
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from labwright.core.schema import Record
 from labwright.evidence.facts import Evidence, Table
 from labwright.lab.trial import Trial
-from labwright.record.schema import Record
 
 
 @dataclass(frozen=True)

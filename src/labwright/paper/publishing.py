@@ -8,6 +8,8 @@ from pathlib import Path
 
 from PIL import Image
 
+from labwright.core.errors import RunFailed
+from labwright.core.files import slug, write_bytes, write_text
 from labwright.evidence.facts import Evidence
 from labwright.paper.materials import Materials, Note, Reading
 from labwright.paper.output.latex import LatexWriter
@@ -18,8 +20,6 @@ from labwright.paper.output.sources import bibtex
 from labwright.paper.output.writer import Chart, Paper
 from labwright.paper.reading import examine
 from labwright.paper.venues import ARTICLE, find_venue
-from labwright.record.errors import RunFailed
-from labwright.record.files import slug, write_bytes, write_text
 
 _FAULTS_SHOWN = 10
 

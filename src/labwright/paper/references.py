@@ -3,12 +3,12 @@
 import math
 import re
 
+from labwright.core.errors import BadInput
 from labwright.evidence.expressions import evaluate
 from labwright.evidence.facts import Evidence, Fact
 from labwright.evidence.printing import print_fact, print_number
 from labwright.paper.constants import Constants, as_fraction
 from labwright.paper.materials import PrintedNumber
-from labwright.record.errors import BadInput
 
 _FORMAT = re.compile(r"\+?,?(\.(1[0-2]|[0-9])[f%eg])?")
 _CONSTANT = re.compile(r"([-+]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][-+]?\d{1,3})?)(%?)", re.ASCII)

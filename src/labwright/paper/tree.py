@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from importlib.resources import files
 from typing import Any
 
+from labwright.core.errors import RunFailed
 from labwright.paper.marks import LESS_THAN, Lifted
-from labwright.record.errors import RunFailed
 
 Node = dict[str, Any]
 """Pandoc's JSON: the type under "t" and the content under "c". We add the draft's line, under "line"."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import typst
 
-from labwright.record.errors import RunFailed
+from labwright.core.errors import RunFailed
 
 
 def quote(text: str) -> str:

@@ -7,6 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from labwright.core.errors import BadInput
+from labwright.core.folder import RunFolder, RunState, Status, SuppliedResults
+from labwright.core.log import Listener, read_spend
+from labwright.core.settings import Settings, load_settings
+from labwright.core.stages import stage_number
+from labwright.core.surroundings import argument_text
 from labwright.domains.chosen import field_tests_in
 from labwright.lab.executors.choice import check_executor
 from labwright.lab.frozen import PLAN_FILE, code_files, select_code
@@ -18,12 +24,6 @@ from labwright.pipeline.inputs import create_run, gather, gather_code, own_data
 from labwright.pipeline.steering.advice import advice_for
 from labwright.pipeline.steering.points import read_pause
 from labwright.pipeline.tasks import read_task
-from labwright.record.errors import BadInput
-from labwright.record.folder import RunFolder, RunState, Status, SuppliedResults
-from labwright.record.log import Listener, read_spend
-from labwright.record.settings import Settings, load_settings
-from labwright.record.stages import stage_number
-from labwright.record.surroundings import argument_text
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]

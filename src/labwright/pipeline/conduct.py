@@ -4,6 +4,12 @@ import asyncio
 import shlex
 import traceback
 
+from labwright.core.errors import LabwrightError, Paused, RunFailed
+from labwright.core.events import RunEnded, RunStarted
+from labwright.core.files import write_text
+from labwright.core.folder import RunFolder, Status
+from labwright.core.log import EventLog, Listener
+from labwright.core.manifest import MANIFEST_FILE, seal
 from labwright.pipeline.artifacts.study import Execution
 from labwright.pipeline.context import Run
 from labwright.pipeline.courses import stages_of
@@ -15,12 +21,6 @@ from labwright.pipeline.runner import execute
 from labwright.pipeline.steering.acts import commit
 from labwright.pipeline.steering.estimate import forecast
 from labwright.pipeline.steering.points import pause_points
-from labwright.record.errors import LabwrightError, Paused, RunFailed
-from labwright.record.events import RunEnded, RunStarted
-from labwright.record.files import write_text
-from labwright.record.folder import RunFolder, Status
-from labwright.record.log import EventLog, Listener
-from labwright.record.manifest import MANIFEST_FILE, seal
 
 
 async def conduct(

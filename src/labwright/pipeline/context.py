@@ -7,6 +7,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import ValidationError
 
+from labwright.core.errors import BadInput, LabwrightError
+from labwright.core.events import Notice
+from labwright.core.files import write_json, write_text
+from labwright.core.folder import Return, RunFolder, Visit
+from labwright.core.log import EventLog
+from labwright.core.schema import Record, explain
+from labwright.core.stages import stage_number
 from labwright.domains.chosen import Chosen, field_of
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox
@@ -19,13 +26,6 @@ from labwright.pipeline.prompts import as_yaml, render
 from labwright.pipeline.revising.versions import version_starts
 from labwright.pipeline.stage import Stage
 from labwright.pipeline.steering.advice import with_advice
-from labwright.record.errors import BadInput, LabwrightError
-from labwright.record.events import Notice
-from labwright.record.files import write_json, write_text
-from labwright.record.folder import Return, RunFolder, Visit
-from labwright.record.log import EventLog
-from labwright.record.schema import Record, explain
-from labwright.record.stages import stage_number
 
 if TYPE_CHECKING:
     from labwright.evidence.asking import Ask

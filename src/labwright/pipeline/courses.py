@@ -2,10 +2,10 @@
 
 from importlib import import_module
 
+from labwright.core.errors import BadInput
+from labwright.core.folder import RunState
 from labwright.domains.modes import OWN_LOOP
 from labwright.pipeline.stage import Stage
-from labwright.record.errors import BadInput
-from labwright.record.folder import RunState
 
 _RESEARCH = (
     *("scoping", "literature", "planning", "experiments", "analysis"),

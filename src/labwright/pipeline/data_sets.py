@@ -3,10 +3,10 @@
 import re
 from datetime import datetime
 
+from labwright.core.schema import Record
 from labwright.lab.data import FETCHED
 from labwright.pipeline.artifacts.study import Registration
 from labwright.pipeline.context import History
-from labwright.record.schema import Record
 
 RECORDS = "datasets"
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from labwright.core.schema import Record
 from labwright.models import Role
 from labwright.pipeline.artifacts.text import Text
 from labwright.pipeline.context import Run
-from labwright.record.schema import Record
 
 
 class Argument(Record):

@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
+from labwright.core.files import write_text
 from labwright.lab.frozen import PLAN_FILE, Frozen, code_files, code_folder, copy_files
 from labwright.lab.runner import read_pins
-from labwright.record.files import write_text
 
 PDF = "paper.pdf"
 VERDICT_FILE = "requirements_verdict.json"

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from labwright.core.files import write_text
+from labwright.core.schema import Record
 from labwright.evidence.audit import AuditFinding, audit
 from labwright.lab.environment import versions
 from labwright.lab.frozen import PLAN_FILE, STYLE_FILE, Frozen, code_files
@@ -22,8 +24,6 @@ from labwright.pipeline.tools.pilot import Pilot
 from labwright.pipeline.tools.preview import Previewer
 from labwright.pipeline.tools.shelf import IllustratedShelf
 from labwright.pipeline.tools.workbench import Workbench
-from labwright.record.files import write_text
-from labwright.record.schema import Record
 
 _STYLE = Path(__file__).with_name(STYLE_FILE)
 

@@ -4,6 +4,10 @@ import json
 import tempfile
 from pathlib import Path
 
+from labwright.core.errors import BadInput, LabwrightError
+from labwright.core.files import read_text, write_json
+from labwright.core.manifest import MANIFEST_FILE, current_hashes
+from labwright.core.settings import Settings
 from labwright.lab.sandbox import Sandbox, choose_sandbox, collect, remove_tree
 from labwright.paper.exporting import Export, export_paper
 from labwright.paper.publishing import assemble
@@ -13,10 +17,6 @@ from labwright.pipeline.context import History, Run
 from labwright.pipeline.materials import as_notes, gather_materials
 from labwright.pipeline.venue import venue_of
 from labwright.pipeline.verify import open_finished
-from labwright.record.errors import BadInput, LabwrightError
-from labwright.record.files import read_text, write_json
-from labwright.record.manifest import MANIFEST_FILE, current_hashes
-from labwright.record.settings import Settings
 
 
 async def export(root: Path, name: str, kit: Path | None, settings: Settings) -> tuple[Path, Export]:

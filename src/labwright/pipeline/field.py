@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from labwright.core.errors import BadInput
+from labwright.core.files import write_json
+from labwright.core.settings import Settings, load_settings
 from labwright.domains.adapter import load_adapter, samples_of
 from labwright.domains.bank import prompted_stage
 from labwright.domains.catalogue import Catalogue, installed
@@ -18,9 +21,6 @@ from labwright.pipeline.inputs import Files, walk
 from labwright.pipeline.outside.hiring import settle_mode
 from labwright.pipeline.preferences import defaults_of
 from labwright.pipeline.venue import settle_venue
-from labwright.record.errors import BadInput
-from labwright.record.files import write_json
-from labwright.record.settings import Settings, load_settings
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from labwright.core.errors import BadInput
+from labwright.core.settings import load_settings
 from labwright.domains.adapter import BLOCK_STAGES, Test, load_adapter, samples_of
 from labwright.domains.catalogue import Catalogue, NoSuchField, installed
 from labwright.domains.detection import GENERIC, detect
@@ -16,8 +18,6 @@ from labwright.evidence.stats.inference import Untestable
 from labwright.paper.venues import find_venue
 from labwright.pipeline.field import prepare
 from labwright.pipeline.preferences import defaults_of
-from labwright.record.errors import BadInput
-from labwright.record.settings import load_settings
 
 Line = tuple[Literal["ok", "warning", "error"], str]
 _QUESTION = "Does the treatment change the outcome?"

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
 
+from labwright.core.errors import BadInput
+from labwright.core.files import hash_files, slug
+from labwright.core.folder import RunFolder, RunState, require_empty
 from labwright.lab.frozen import LITTER, check_size, code_files, copy_files
-from labwright.record.errors import BadInput
-from labwright.record.files import hash_files, slug
-from labwright.record.folder import RunFolder, RunState, require_empty
 
 MAX_FILES = 100_000
 MAX_GB = 20

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from labwright.core.files import write_json
+from labwright.core.settings import Settings
 from labwright.evidence.asking import Ask
 from labwright.evidence.claims.measured import Measured
 from labwright.evidence.claims.numbers import check_numbers
 from labwright.evidence.claims.supplied import check_with_model, read_paper
 from labwright.evidence.reading import read_results
-from labwright.record.files import write_json
-from labwright.record.settings import Settings
 
 
 class OutsideCheck:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from labwright.core.errors import BadInput
+from labwright.core.settings import Settings
 from labwright.domains.chosen import Chosen
 from labwright.lab.packages import check_package
 from labwright.lab.sandbox.choice import in_container
 from labwright.pipeline.outside.hiring import settle_mode
-from labwright.record.errors import BadInput
-from labwright.record.settings import Settings
 
 # Profiles' names for the tests that a plan can register; see lab/hypotheses.py.
 _OUR_TESTS = {

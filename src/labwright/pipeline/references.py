@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from labwright.core.errors import BadInput
+from labwright.core.schema import Record
+from labwright.core.settings import Settings
 from labwright.evidence.asking import Ask
 from labwright.literature.bibliography import Reference, read_bibliography
 from labwright.literature.documents import Document, Unreadable
@@ -11,9 +14,6 @@ from labwright.literature.identity import same_title
 from labwright.literature.library import read_library
 from labwright.literature.references.checking import check_references, explain
 from labwright.literature.references.citing import Citing, read_citations
-from labwright.record.errors import BadInput
-from labwright.record.schema import Record
-from labwright.record.settings import Settings
 
 MAX_REFERENCES = 1000
 

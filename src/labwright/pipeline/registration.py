@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from pydantic_core import to_json
 
+from labwright.core.files import hash_value
 from labwright.lab.frozen import Frozen
 from labwright.lab.hardware import Hardware
 from labwright.lab.hypotheses import Hypothesis
@@ -15,7 +16,6 @@ from labwright.pipeline.artifacts.study import Execution, Findings, Registration
 from labwright.pipeline.context import History, Run
 from labwright.pipeline.data_sets import was_explored
 from labwright.pipeline.revising.versions import version_of
-from labwright.record.files import hash_value
 
 _CHANGED_AFTER_A_VERDICT = "its test or experiment was changed after a first verdict had been seen"
 

@@ -1,11 +1,11 @@
 """A dry run: all up to the pilot, and then what the rest would take. No trial counts, and nothing is simulated."""
 
+from labwright.core.errors import RunFailed
+from labwright.core.files import write_json
 from labwright.pipeline.artifacts.study import Code, Resources
 from labwright.pipeline.context import Run
 from labwright.pipeline.resources import estimate_seconds, pilot_of
 from labwright.pipeline.steering.estimate import forecast
-from labwright.record.errors import RunFailed
-from labwright.record.files import write_json
 
 LAST_STAGE = 11
 

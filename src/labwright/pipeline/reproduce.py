@@ -9,17 +9,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from labwright.core.errors import BadInput
+from labwright.core.events import Notice
+from labwright.core.files import hash_value, read_text
+from labwright.core.log import EventLog, Listener
+from labwright.core.settings import Settings
 from labwright.lab.design import Experiment
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox, collect
 from labwright.lab.trial import Trial
 from labwright.pipeline.artifacts.study import Execution
 from labwright.pipeline.verify import open_finished
-from labwright.record.errors import BadInput
-from labwright.record.events import Notice
-from labwright.record.files import hash_value, read_text
-from labwright.record.log import EventLog, Listener
-from labwright.record.settings import Settings
 
 RELATIVE, ABSOLUTE, TIMING_FACTOR = 1e-6, 1e-9, 10
 TOLERANCES = (

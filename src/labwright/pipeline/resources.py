@@ -5,12 +5,12 @@ import secrets
 from collections.abc import Collection, Sequence
 from statistics import mean
 
+from labwright.core.files import read_text, write_json
 from labwright.evidence.power import seeds_needed
 from labwright.lab.frozen import Frozen
 from labwright.lab.plan import Plan
 from labwright.lab.trial import Trial
 from labwright.pipeline.context import Run
-from labwright.record.files import read_text, write_json
 
 _PILOT_SEEDS = 2
 _PILOT_SEEDS_FOR_POWER = 4

@@ -2,10 +2,10 @@
 
 import shutil
 
+from labwright.core.errors import BadInput
+from labwright.core.folder import RunFolder, RunState, Visit
+from labwright.core.manifest import MANIFEST_FILE
 from labwright.pipeline.revising.versions import version_of, version_starts
-from labwright.record.errors import BadInput
-from labwright.record.folder import RunFolder, RunState, Visit
-from labwright.record.manifest import MANIFEST_FILE
 
 
 def rewind(folder: RunFolder, stage: int) -> None:

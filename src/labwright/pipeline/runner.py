@@ -3,6 +3,10 @@
 import asyncio
 from collections.abc import Collection
 
+from labwright.core.errors import Paused
+from labwright.core.events import StageEnded, StageStarted
+from labwright.core.folder import Visit
+from labwright.core.manifest import MANIFEST_FILE
 from labwright.models.budget import Budget
 from labwright.pipeline.context import OUTPUT_FILE, Run
 from labwright.pipeline.rewinding import withdraw
@@ -11,10 +15,6 @@ from labwright.pipeline.steering.acts import standing_rejections
 from labwright.pipeline.steering.advice import rejections, take_advice
 from labwright.pipeline.steering.decisions import pass_gate
 from labwright.pipeline.steering.points import made_by
-from labwright.record.errors import Paused
-from labwright.record.events import StageEnded, StageStarted
-from labwright.record.folder import Visit
-from labwright.record.manifest import MANIFEST_FILE
 
 _DECIDES_THE_COURSE = 15
 

@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, get_args, get_type_hints
 
-from labwright.record.schema import Record
-from labwright.record.stages import stage_number
+from labwright.core.schema import Record
+from labwright.core.stages import stage_number
 
 if TYPE_CHECKING:
     from labwright.pipeline.context import Run

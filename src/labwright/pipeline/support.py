@@ -2,13 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
+from labwright.core.schema import Record
+from labwright.core.tasks import side_by_side
 from labwright.literature.documents import Document
 from labwright.literature.search import Index
 from labwright.models import Rejected
 from labwright.paper import Citation
 from labwright.pipeline.artifacts.citations import CitationVerdict
-from labwright.record.schema import Record
-from labwright.record.tasks import side_by_side
 
 _BATCH = 30
 

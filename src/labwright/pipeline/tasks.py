@@ -7,11 +7,11 @@ from typing import Annotated, Any
 import yaml
 from pydantic import AfterValidator, BaseModel, ValidationError
 
+from labwright.core.errors import BadInput
+from labwright.core.files import read_text
+from labwright.core.schema import explain
 from labwright.lab.design import Id
 from labwright.pipeline.inputs import walk
-from labwright.record.errors import BadInput
-from labwright.record.files import read_text
-from labwright.record.schema import explain
 
 OPTIONAL = "Optional: "
 """Begins a requirement that need not pass."""

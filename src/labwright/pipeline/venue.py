@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from labwright.record.settings import Settings
+from labwright.core.settings import Settings
 
 # The paper package takes a while to load, and a run with no venue should not wait for it before it starts.
 if TYPE_CHECKING:

@@ -8,6 +8,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from labwright.core.errors import BadInput, LabwrightError
+from labwright.core.files import hash_file, hash_files, hash_value, read_text
+from labwright.core.folder import RunFolder
+from labwright.core.manifest import MANIFEST_FILE, current_hashes
 from labwright.evidence.analysis import analyse
 from labwright.lab.data import FETCHED, hash_data
 from labwright.lab.frozen import code_files, code_folder
@@ -23,10 +27,6 @@ from labwright.pipeline.courses import stages_of
 from labwright.pipeline.materials import as_notes, counted_trials, gather_materials
 from labwright.pipeline.revising.earlier import EarlierVersion
 from labwright.pipeline.revising.versions import is_being_revised, version_of
-from labwright.record.errors import BadInput, LabwrightError
-from labwright.record.files import hash_file, hash_files, hash_value, read_text
-from labwright.record.folder import RunFolder
-from labwright.record.manifest import MANIFEST_FILE, current_hashes
 
 
 def open_finished(root: Path) -> History:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from labwright.core.files import read_text
 from labwright.lab.trial import Trial
 from labwright.pipeline.prompts import shorten
-from labwright.record.files import read_text
 
 _TRIALS_SHOWN = 24
 

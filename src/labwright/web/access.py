@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest
 from ninja.security import HttpBearer, django_auth
 
-from labwright.record.errors import LabwrightError
+from labwright.core.errors import LabwrightError
 from labwright.web.models import Run, User, digest
 
 

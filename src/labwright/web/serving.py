@@ -12,8 +12,8 @@ from importlib import import_module
 import uvicorn
 from django.conf import settings
 
-from labwright.record.errors import BadInput
-from labwright.record.settings import load_settings
+from labwright.core.errors import BadInput
+from labwright.core.settings import load_settings
 from labwright.web.config import web_settings
 from labwright.web.startup import start
 

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field, ValidationError
 
 from labwright.bench.scoring.records import Scale
 from labwright.bench.tasks import Task
-from labwright.record.errors import BadInput
-from labwright.record.files import hash_file, hash_value, read_text
-from labwright.record.schema import explain
+from labwright.core.errors import BadInput
+from labwright.core.files import hash_file, hash_value, read_text
+from labwright.core.schema import explain
 
 PAPER_QUALITY = Path(__file__).parent / "paper_quality.json"
 

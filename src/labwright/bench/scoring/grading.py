@@ -10,10 +10,10 @@ from labwright.bench.scoring.scorer import Scorer
 from labwright.bench.scoring.work import Work
 from labwright.bench.tasks import Task
 from labwright.bench.workspace import Workspace
-from labwright.record.errors import BadInput
-from labwright.record.folder import RunFolder
-from labwright.record.schema import Record
-from labwright.record.tasks import side_by_side
+from labwright.core.errors import BadInput
+from labwright.core.folder import RunFolder
+from labwright.core.schema import Record
+from labwright.core.tasks import side_by_side
 
 SCIENCE_WEIGHT, QUALITY_WEIGHT = 100, 86
 """As in ARC-Bench."""

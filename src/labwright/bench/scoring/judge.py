@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from labwright.core.errors import BadInput, LabwrightError
+from labwright.core.folder import RunFolder, RunState
+from labwright.core.log import Listener
+from labwright.core.settings import Settings, load_settings, variables
+from labwright.core.working import working_in
 from labwright.evidence.asking import T
 from labwright.models import Models, Role, require_model
 from labwright.models.choice import PROVIDERS, RELAY
-from labwright.record.errors import BadInput, LabwrightError
-from labwright.record.folder import RunFolder, RunState
-from labwright.record.log import Listener
-from labwright.record.settings import Settings, load_settings, variables
-from labwright.record.working import working_in
 
 KEY_VARIABLE = "SCORER_API_KEY"
 DEFAULT_MODEL = "gpt-5.1"

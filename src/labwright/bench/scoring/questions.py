@@ -12,9 +12,9 @@ from pydantic import BaseModel, BeforeValidator, Field, field_validator
 from labwright.bench.scoring.criteria import Criteria, Criterion
 from labwright.bench.scoring.records import Judgement, Scale
 from labwright.bench.scoring.work import Work, as_png
+from labwright.core.errors import BadInput
+from labwright.core.files import hash_value, read_text
 from labwright.models import Rejected
-from labwright.record.errors import BadInput
-from labwright.record.files import hash_value, read_text
 
 MAX_CODE_CHARACTERS = 120_000
 MAX_OUTPUT_CHARACTERS = 80_000

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from labwright.core.errors import BadInput
+from labwright.core.files import read_text, write_json
+from labwright.core.schema import Record, explain
 from labwright.evidence.audit.finding import AuditFinding
-from labwright.record.errors import BadInput
-from labwright.record.files import read_text, write_json
-from labwright.record.schema import Record, explain
 
 FORMAT_VERSION = 1
 

@@ -18,11 +18,11 @@ from labwright.bench.scoring.tracing import trace
 from labwright.bench.scoring.work import Work
 from labwright.bench.tasks import SHIPPED, Task, load_task, task_paths
 from labwright.bench.workspace import Workspace
+from labwright.core.errors import BadInput, LabwrightError
+from labwright.core.files import hash_file
+from labwright.core.tasks import side_by_side
 from labwright.evidence.audit.source import is_program
 from labwright.evidence.audit.unplanned import probe_unplanned, review_unplanned
-from labwright.record.errors import BadInput, LabwrightError
-from labwright.record.files import hash_file
-from labwright.record.tasks import side_by_side
 
 MAX_REPORT_MB = 2
 

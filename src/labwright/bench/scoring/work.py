@@ -13,11 +13,11 @@ from markdown_it import MarkdownIt
 from PIL import Image
 
 from labwright.bench.workspace import Meta, Workspace
+from labwright.core.errors import BadInput
+from labwright.core.files import hash_file, hash_value, read_text
 from labwright.evidence.audit.source import is_program
 from labwright.models.answers import encodable
 from labwright.models.journal import LONGEST_SIDE
-from labwright.record.errors import BadInput
-from labwright.record.files import hash_file, hash_value, read_text
 
 MAX_IMAGES = 40
 MAX_CODE_BYTES = 200_000

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from jinja2 import StrictUndefined, Template
 
+from labwright.core.files import read_text
+from labwright.core.schema import Record
 from labwright.evidence.asking import Ask
 from labwright.evidence.audit.finding import AuditFinding, Kind
 from labwright.evidence.audit.probes import OPENS_ARE_RECORDED, given_files, probe
@@ -16,8 +18,6 @@ from labwright.lab.design import Experiment
 from labwright.lab.frozen import PLAN_FILE, Frozen
 from labwright.lab.trial import Trial
 from labwright.models import Rejected
-from labwright.record.files import read_text
-from labwright.record.schema import Record
 
 MAX_CODE_CHARACTERS = 200_000
 MAX_OTHER_FILE_CHARACTERS = 4_000

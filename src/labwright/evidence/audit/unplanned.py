@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from labwright.core.files import read_text
 from labwright.evidence.asking import Ask
 from labwright.evidence.audit.finding import AuditFinding, Kind
 from labwright.evidence.audit.probes import digits
 from labwright.evidence.audit.reviewer import ask_reviewer, list_files, render
 from labwright.evidence.audit.source import drawn_metrics, typed_decimals
 from labwright.models.answers import encodable
-from labwright.record.files import read_text
 
 EXPERIMENT = "main"
 MAX_JSON_BYTES = 1_000_000

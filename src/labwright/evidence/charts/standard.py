@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.figure import Figure as Canvas
 
+from labwright.core.files import write_bytes
 from labwright.evidence.charts.grid import draw_grid
 from labwright.evidence.charts.marks import (
     MOST_DOTS,
@@ -29,7 +30,6 @@ from labwright.evidence.naming import unused
 from labwright.evidence.stats.means import PAIRED
 from labwright.evidence.stats.student import Floats
 from labwright.evidence.summary import Comparison
-from labwright.record.files import write_bytes
 
 MOST_METRICS = 6
 LARGEST = 1e150  # beyond this an axis overflows

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
+from labwright.core.files import hash_value
 from labwright.evidence.asking import Ask
 from labwright.evidence.catalogue import catalogue
 from labwright.evidence.claims.decide import Study
@@ -14,7 +15,6 @@ from labwright.evidence.claims.passages import read_markdown
 from labwright.evidence.claims.records import ClaimReport
 from labwright.evidence.claims.transcribe import TEMPLATES, Transcriber
 from labwright.evidence.facts import Evidence
-from labwright.record.files import hash_value
 
 
 async def check_claims(

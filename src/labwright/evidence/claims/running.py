@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 
+from labwright.core.folder import RunFolder, RunState
+from labwright.core.settings import Settings
+from labwright.core.working import working_in
 from labwright.evidence.asking import Ask, T
 from labwright.models import Models
-from labwright.record.folder import RunFolder, RunState
-from labwright.record.settings import Settings
-from labwright.record.working import working_in
 
 
 @asynccontextmanager

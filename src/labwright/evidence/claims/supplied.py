@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from labwright.core.errors import BadInput
 from labwright.evidence.asking import Ask
 from labwright.evidence.claims.decide import Study
 from labwright.evidence.claims.expressions import Unusable, Value
@@ -14,7 +15,6 @@ from labwright.evidence.claims.records import ClaimReport
 from labwright.evidence.claims.transcribe import TEMPLATES, Transcriber
 from labwright.evidence.naming import word_for
 from labwright.evidence.reading.sheet import decode
-from labwright.record.errors import BadInput
 
 MAX_PAPER_MEGABYTES = 2
 

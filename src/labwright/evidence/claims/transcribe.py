@@ -8,14 +8,14 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from labwright.core.files import hash_value
+from labwright.core.schema import Record
+from labwright.core.tasks import side_by_side
 from labwright.evidence.asking import Ask
 from labwright.evidence.claims.decide import Study, decide, is_quoted
 from labwright.evidence.claims.expressions import Unusable
 from labwright.evidence.claims.passages import Passage
 from labwright.evidence.claims.records import Claim, ClaimReport, Finding, Transcript
-from labwright.record.files import hash_value
-from labwright.record.schema import Record
-from labwright.record.tasks import side_by_side
 
 BATCH = 300
 """Sentences in one call: a paper of about 6,000 words."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 from python_calamine import CalamineError, CalamineWorkbook
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 
 MAX_MEGABYTES = 500
 MAX_WORKBOOK_MEGABYTES = 100

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from labwright.core.errors import BadInput
 from labwright.evidence.reading.numbers import MISSING, Floats, read_numbers
 from labwright.evidence.reading.sheet import Sheet, read_sheet
-from labwright.record.errors import BadInput
 
 KEYS = ("experiment", "condition", "seed", "status")
 _OK = ("ok", "success", "succeeded", "done", "complete", "completed", "finished")

@@ -7,8 +7,8 @@ from pathlib import Path
 import psutil
 from pydantic import BaseModel, Field
 
+from labwright.core.settings import PREFIX, variables
 from labwright.lab.sandbox import Limits
-from labwright.record.settings import PREFIX, variables
 
 CLIENTS = Path(__file__).with_name("clients.json")
 LONGEST_ARGUMENT = 120_000  # Linux allows 128 KB, and the rest of the instructions need some

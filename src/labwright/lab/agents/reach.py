@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from labwright.core.errors import BadInput
 from labwright.lab.agents.client import CERTIFICATE_VARIABLES, Client
 from labwright.lab.sandbox import Access, system_paths
-from labwright.record.errors import BadInput
 
 _INTERPRETER = re.compile(r"(ba|da|z)?sh|python[\d.]*|node|perl|ruby|Rscript|julia")
 # Words after which the program is still to come.

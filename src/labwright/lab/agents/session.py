@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from labwright.core.schema import Record
+from labwright.core.surroundings import names_a_secret
 from labwright.lab.agents.stream import Step, Stream
 from labwright.lab.sandbox import Job, Sandbox
-from labwright.record.schema import Record
-from labwright.record.surroundings import names_a_secret
 
 _POLL_SECONDS = 0.2
 _SHORTEST_SECRET = 8

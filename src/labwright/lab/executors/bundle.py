@@ -7,8 +7,8 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from labwright.record.files import hash_value, read_text
-from labwright.record.settings import Settings
+from labwright.core.files import hash_value, read_text
+from labwright.core.settings import Settings
 
 _PACKAGE = Path(__file__).parents[2]
 NEEDS = ("filelock", "packaging", "platformdirs", "psutil", "pydantic", "python-dotenv", "pyyaml", "uv")
@@ -19,7 +19,7 @@ _INOTIFY = "inotify-simple==2.0.1"
 @cache
 def _code() -> str:
     content = io.BytesIO()
-    files = [_PACKAGE / "__init__.py", *_PACKAGE.glob("lab/**/*.py"), *_PACKAGE.glob("record/**/*.py")]
+    files = [_PACKAGE / "__init__.py", *_PACKAGE.glob("lab/**/*.py"), *_PACKAGE.glob("core/**/*.py")]
     with zipfile.ZipFile(content, "w") as archive:
         for path in sorted(files):
             name = path.relative_to(_PACKAGE.parent).as_posix()

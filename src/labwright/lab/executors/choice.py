@@ -4,13 +4,13 @@ import uuid
 from importlib.util import find_spec
 from pathlib import Path
 
+from labwright.core.errors import BadInput
+from labwright.core.files import hash_value, read_text, write_text
+from labwright.core.log import EventLog
+from labwright.core.settings import Settings
 from labwright.lab.executors.local import Local
 from labwright.lab.executors.work import Executor
 from labwright.lab.executors.worker import Worker
-from labwright.record.errors import BadInput
-from labwright.record.files import hash_value, read_text, write_text
-from labwright.record.log import EventLog
-from labwright.record.settings import Settings
 
 
 def check_executor(settings: Settings) -> None:

@@ -13,16 +13,16 @@ from typing import Any
 from distributed import KilledWorker
 from distributed.client import FutureCancelledError
 
+from labwright.core.errors import LabwrightError, RunFailed
+from labwright.core.events import Notice
+from labwright.core.log import EventLog
+from labwright.core.settings import Settings
 from labwright.lab.executors import cluster_tasks as tasks
 from labwright.lab.executors.cluster_start import connect
 from labwright.lab.executors.parcel import fetch, unpack
 from labwright.lab.executors.store import Packer, batches
 from labwright.lab.executors.work import Given, Order, Report, Running
 from labwright.lab.hardware import Machine
-from labwright.record.errors import LabwrightError, RunFailed
-from labwright.record.events import Notice
-from labwright.record.log import EventLog
-from labwright.record.settings import Settings
 
 _SURVEY_SECONDS = 1
 _ATTEMPTS = 5

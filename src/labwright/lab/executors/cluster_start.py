@@ -11,10 +11,10 @@ from typing import Any
 import dask
 from distributed import Client, LocalCluster
 
+from labwright.core.errors import BadInput, RunFailed
+from labwright.core.settings import Settings
+from labwright.core.surroundings import names_a_secret
 from labwright.lab.hardware import usable_cores
-from labwright.record.errors import BadInput, RunFailed
-from labwright.record.settings import Settings
-from labwright.record.surroundings import names_a_secret
 
 _QUIET = {"asynchronous": True, "silence_logs": logging.CRITICAL}
 # Dask's web server would otherwise listen on every interface.

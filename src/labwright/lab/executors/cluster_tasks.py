@@ -9,11 +9,11 @@ from typing import Any
 
 from distributed import get_worker
 
+from labwright.core.errors import LabwrightError, RunFailed
+from labwright.core.options.compute import SandboxName
 from labwright.lab.executors.depot import Depot
 from labwright.lab.executors.store import CHUNK, Piece, read_chunk
 from labwright.lab.executors.work import Order
-from labwright.record.errors import LabwrightError, RunFailed
-from labwright.record.options.compute import SandboxName
 
 CORES, MEMORY, GPUS = "labwright-cores", "labwright-memory", "labwright-gpus"
 VERSION = version("labwright")

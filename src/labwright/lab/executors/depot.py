@@ -7,15 +7,15 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from labwright.core.errors import LabwrightError
+from labwright.core.files import slug
+from labwright.core.options.compute import SandboxName
+from labwright.core.settings import home
 from labwright.lab.executors.parcel import Fault, pack
 from labwright.lab.executors.store import Store
 from labwright.lab.executors.work import Given, Order, Report
 from labwright.lab.executors.worker import Worker
 from labwright.lab.sandbox import choose_sandbox, remove_tree
-from labwright.record.errors import LabwrightError
-from labwright.record.files import slug
-from labwright.record.options.compute import SandboxName
-from labwright.record.settings import home
 
 
 def worker_store() -> Store:

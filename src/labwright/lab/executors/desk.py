@@ -15,11 +15,11 @@ from typing import Any
 
 from pydantic import Field
 
+from labwright.core.files import write_bytes
+from labwright.core.schema import Record
 from labwright.lab.executors.store import Store, read_chunk
 from labwright.lab.executors.work import Running
 from labwright.lab.hardware import Machine
-from labwright.record.files import write_bytes
-from labwright.record.schema import Record
 
 # Whatever else a syncing program leaves there, such as "x (1).json", is none of ours.
 ORDER = re.compile(r"(\d+-([0-9a-f]+-[0-9a-f]+))\.json")

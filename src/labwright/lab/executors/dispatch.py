@@ -9,15 +9,15 @@ from typing import Protocol
 
 from pydantic import ValidationError
 
+from labwright.core.errors import RunFailed
+from labwright.core.events import Notice
+from labwright.core.files import hash_file, hash_value
+from labwright.core.log import EventLog
 from labwright.lab.executors.desk import ORDER, PARCEL, Heartbeat, View
 from labwright.lab.executors.parcel import WorkerFault, fetch, unpack
 from labwright.lab.executors.store import Packer, batches
 from labwright.lab.executors.work import Given, Order, Report, Running
 from labwright.lab.hardware import Machine
-from labwright.record.errors import RunFailed
-from labwright.record.events import Notice
-from labwright.record.files import hash_file, hash_value
-from labwright.record.log import EventLog
 
 POLL = 0.2
 _AHEAD = 1000

@@ -4,12 +4,12 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
+from labwright.core.errors import RunFailed
+from labwright.core.files import write_json, write_text
+from labwright.core.settings import Settings
 from labwright.lab.executors.bundle import worker_script
 from labwright.lab.executors.desk import Desk
 from labwright.lab.executors.store import Store
-from labwright.record.errors import RunFailed
-from labwright.record.files import write_json, write_text
-from labwright.record.settings import Settings
 
 _CELL = """\
 # Runs Labwright's trials until you interrupt it.

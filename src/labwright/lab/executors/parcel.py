@@ -7,13 +7,13 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import TypeAdapter, ValidationError
 
+from labwright.core.errors import RunFailed
+from labwright.core.files import write_json
+from labwright.core.schema import Record
 from labwright.lab.executors.store import CHUNK
 from labwright.lab.executors.work import Report
 from labwright.lab.sandbox import Limits
 from labwright.lab.sandbox.trees import DEEPEST
-from labwright.record.errors import RunFailed
-from labwright.record.files import write_json
-from labwright.record.schema import Record
 
 REPORT = "report.json"
 _FILES = (REPORT, "log.txt", "results.json")

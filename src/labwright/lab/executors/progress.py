@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from labwright.core.events import Notice
+from labwright.core.log import EventLog
 from labwright.lab.executors.work import Executor
-from labwright.record.events import Notice
-from labwright.record.log import EventLog
 
 INTERVAL = 60.0
 _SHOWN = 3

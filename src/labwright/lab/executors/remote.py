@@ -14,14 +14,14 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from labwright.core.errors import LabwrightError
+from labwright.core.files import read_text, write_text
+from labwright.core.settings import home
 from labwright.lab.executors.depot import Depot, worker_store
 from labwright.lab.executors.desk import Desk
 from labwright.lab.executors.serving import Server
 from labwright.lab.executors.store import Store
 from labwright.lab.sandbox import remove_tree
-from labwright.record.errors import LabwrightError
-from labwright.record.files import read_text, write_text
-from labwright.record.settings import home
 
 GREETING = b"labwright relay\n"
 _IDLE_SECONDS = 30

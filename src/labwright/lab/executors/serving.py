@@ -10,10 +10,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from labwright.core.files import hash_file, write_json
 from labwright.lab.executors.depot import Depot
 from labwright.lab.executors.desk import Desk, Heartbeat
 from labwright.lab.executors.work import Order
-from labwright.record.files import hash_file, write_json
 
 POLL, BEAT = 0.2, 2.0
 

@@ -7,12 +7,12 @@ import shutil
 import time
 from contextlib import suppress
 
+from labwright.core.errors import RunFailed
+from labwright.core.events import Notice
+from labwright.core.log import EventLog
+from labwright.core.settings import Settings
 from labwright.lab.executors.bundle import worker_script
 from labwright.lab.executors.remote import GREETING
-from labwright.record.errors import RunFailed
-from labwright.record.events import Notice
-from labwright.record.log import EventLog
-from labwright.record.settings import Settings
 
 # Nobody is there to answer a question, a silent link must be noticed, and the worker has no use for the agent.
 _OPTIONS = ("BatchMode=yes", "ConnectTimeout=30", "ServerAliveInterval=15", "ForwardAgent=no", "RemoteCommand=none")

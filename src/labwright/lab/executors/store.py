@@ -8,11 +8,11 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from labwright.core.errors import RunFailed
+from labwright.core.files import hash_file, slug, write_bytes
 from labwright.lab.executors.work import Digest, Given
 from labwright.lab.frozen import code_files
 from labwright.lab.sandbox.inputs import link_or_copy
-from labwright.record.errors import RunFailed
-from labwright.record.files import hash_file, slug, write_bytes
 
 CHUNK = 4 * 2**20
 Piece = tuple[str, int, int, bool]

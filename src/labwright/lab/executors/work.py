@@ -7,10 +7,10 @@ from typing import Annotated, Literal, Protocol, get_args
 
 from pydantic import Field, StringConstraints
 
+from labwright.core.options.compute import SandboxName
+from labwright.core.schema import Record
 from labwright.lab.hardware import Machine
 from labwright.lab.trial import Place
-from labwright.record.options.compute import SandboxName
-from labwright.record.schema import Record
 
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 Measure = Annotated[float, Field(ge=0, allow_inf_nan=False)]

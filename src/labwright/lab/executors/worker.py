@@ -12,15 +12,15 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
+from labwright.core.errors import RunFailed
+from labwright.core.files import read_text, slug
+from labwright.core.settings import home
 from labwright.lab.environment import Environment, build
 from labwright.lab.executors.work import Given, Order, Report, Running
 from labwright.lab.frozen import code_files, copy_files
 from labwright.lab.hardware import survey, usable_cores
 from labwright.lab.sandbox import Job, Limits, Sandbox, collect, remove_tree
 from labwright.lab.trial import Place
-from labwright.record.errors import RunFailed
-from labwright.record.files import read_text, slug
-from labwright.record.settings import home
 
 T = TypeVar("T")
 

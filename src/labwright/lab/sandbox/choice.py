@@ -7,14 +7,14 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from labwright.record.errors import RunFailed
+from labwright.core.errors import RunFailed
 
 from .container import DEFAULT_IMAGE, Container
 from .job import Job, Limits
 from .kinds import Bubblewrap, Landlock, Sandbox
 
 if TYPE_CHECKING:
-    from labwright.record.options.compute import SandboxName
+    from labwright.core.options.compute import SandboxName
 
 ENGINES = ("docker", "podman", "apptainer")
 ENGINE_REMEDY = "Install and start Docker, Podman or Apptainer, and give it an image with python3; see docs/sandbox.md."

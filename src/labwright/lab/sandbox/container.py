@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 from weakref import WeakValueDictionary
 
-from labwright.record.errors import RunFailed
+from labwright.core.errors import RunFailed
 
 from .endings import UNUSABLE, breach, usable, verdict
 from .engines import WORK, Mount, inside, options

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from labwright.record.errors import RunFailed
+from labwright.core.errors import RunFailed
 
 
 def mirror_inputs(sources: Mapping[str, Path], root: Path) -> list[Path]:

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 
 from .job import Job
 from .warden.removal import remove_tree

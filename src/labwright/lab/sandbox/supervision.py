@@ -13,7 +13,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from labwright.record.errors import RunFailed
+from labwright.core.errors import RunFailed
 
 from .endings import UNUSABLE, usable, verdict
 from .inputs import OpenedFiles, mirror_inputs

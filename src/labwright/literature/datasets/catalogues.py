@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
+from labwright.core.settings import Settings
 from labwright.literature.fetch import NotFetched
 from labwright.literature.identity import plain, words
 from labwright.literature.replies import fetch_json
-from labwright.record.settings import Settings
 
 HITS = 6
 

@@ -4,15 +4,15 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Literal
 
+from labwright.core.options.literature import LiteratureOptions
+from labwright.core.schema import Record
+from labwright.core.tasks import side_by_side
 from labwright.evidence.facts import Source
 from labwright.literature.bibliography import Reference
 from labwright.literature.merging import retractions
 from labwright.literature.references.comparing import authors_agree, title_agrees, year_agrees
 from labwright.literature.references.resolver import resolve
 from labwright.literature.services import LABELS, Answer, Services, Work
-from labwright.record.options.literature import LiteratureOptions
-from labwright.record.schema import Record
-from labwright.record.tasks import side_by_side
 
 State = Literal["passed", "failed", "could not be checked"]
 ASPECTS = ("existence", "title", "authors", "year", "retraction")

@@ -4,11 +4,11 @@ from contextlib import suppress
 from functools import partial
 from urllib.parse import quote
 
+from labwright.core.options.literature import LiteratureOptions
 from labwright.literature.bibliography import csl_entry
 from labwright.literature.fetch import NotFetched
 from labwright.literature.replies import fetch_json
 from labwright.literature.services import Work
-from labwright.record.options.literature import LiteratureOptions
 
 
 async def resolve(doi: str | None, settings: LiteratureOptions) -> tuple[bool | None, list[Work]]:

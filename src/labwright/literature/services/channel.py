@@ -8,12 +8,12 @@ from xml.etree.ElementTree import ParseError
 import httpx2
 from pydantic import ValidationError
 
+from labwright.core.errors import BadInput
+from labwright.core.files import hash_value, write_json
+from labwright.core.options.literature import LiteratureOptions
+from labwright.core.settings import home, variables
 from labwright.literature.fetch import USER_AGENT, origin
 from labwright.literature.services.dialect import Busy, Dialect, Page, Refused, Request
-from labwright.record.errors import BadInput
-from labwright.record.files import hash_value, write_json
-from labwright.record.options.literature import LiteratureOptions
-from labwright.record.settings import home, variables
 
 _CACHE_FORMAT = 1
 _CACHE_SECONDS = 7 * 24 * 3600

@@ -7,6 +7,8 @@ from typing import Self
 
 import httpx2
 
+from labwright.core.options.literature import LiteratureOptions
+from labwright.core.tasks import side_by_side
 from labwright.literature.fetch import certificates
 from labwright.literature.identity import same_title, words
 from labwright.literature.services.arxiv import Arxiv
@@ -18,8 +20,6 @@ from labwright.literature.services.inspire import Inspire
 from labwright.literature.services.openalex import OpenAlex
 from labwright.literature.services.semantic_scholar import SemanticScholar
 from labwright.literature.services.work import Answer, Work, arxiv_of_doi, bare_arxiv, bare_doi
-from labwright.record.options.literature import LiteratureOptions
-from labwright.record.tasks import side_by_side
 
 _DIALECTS = (OpenAlex(), Arxiv(), SemanticScholar(), Crossref(), EuropePmc(), Inspire())
 LABELS = {dialect.name: dialect.label for dialect in _DIALECTS}

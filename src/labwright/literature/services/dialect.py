@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from labwright.core.options.literature import ServiceName
+from labwright.core.schema import Record
 from labwright.literature.services.work import Work
-from labwright.record.options.literature import ServiceName
-from labwright.record.schema import Record
 
 Direction = Literal["references", "citations"]
 Parameters = dict[str, str | int]

@@ -6,9 +6,9 @@ from typing import Literal, Self
 
 from pydantic import field_validator, model_validator
 
+from labwright.core.options.literature import ServiceName
+from labwright.core.schema import Record
 from labwright.evidence.facts import Details, Source
-from labwright.record.options.literature import ServiceName
-from labwright.record.schema import Record
 
 _ARXIV = r"(\d{4}\.\d{4,5}|[a-z-]+(?:\.[a-z]{2})?/\d{7})(?:v\d+)?"
 _RETRACTED = re.compile(r"^(?:RETRACTED(?: ARTICLE)?|WITHDRAWN|Retracted(?: [Aa]rticle)?) ?: *")

@@ -11,9 +11,9 @@ from jinja2 import StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 from pydantic import Field, PositiveInt, StringConstraints, ValidationError
 
-from labwright.record.errors import BadInput
-from labwright.record.files import read_text, slug
-from labwright.record.schema import Record, explain
+from labwright.core.errors import BadInput
+from labwright.core.files import read_text, slug
+from labwright.core.schema import Record, explain
 
 ARTICLE = "article"
 RULES, TEMPLATE = "venue.yaml", "template.tex.j2"

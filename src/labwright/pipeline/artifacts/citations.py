@@ -1,7 +1,7 @@
 """What stage 23 hands on."""
 
+from labwright.core.schema import Record
 from labwright.literature.references.checking import Check, State
-from labwright.record.schema import Record
 
 
 class CitationVerdict(Record):

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
+from labwright.core.schema import Record
 from labwright.evidence.facts import Source
 from labwright.literature.services.work import Asked, Work
 from labwright.pipeline.artifacts.text import Text
-from labwright.record.schema import Record
 
 
 class Searches(Record):

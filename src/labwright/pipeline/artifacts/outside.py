@@ -1,7 +1,7 @@
 """What is handed on when an outside agent is the experimenter."""
 
+from labwright.core.schema import Record
 from labwright.lab.frozen import Frozen
-from labwright.record.schema import Record
 
 
 class AgentPart(Record):

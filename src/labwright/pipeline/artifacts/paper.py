@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from labwright.core.schema import Record
 from labwright.evidence.facts import Table
 from labwright.pipeline.artifacts.revision import Point, describe, requests
 from labwright.pipeline.artifacts.study import Coverage
 from labwright.pipeline.artifacts.text import Remark, Text
-from labwright.record.schema import Record
 
 
 class Outline(Record):

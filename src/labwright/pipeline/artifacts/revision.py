@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from labwright.record.schema import Record
+from labwright.core.schema import Record
 
 Need = Literal["text", "experiment", "nothing"]
 

@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from labwright.core.schema import Record
 from labwright.lab.design import Id
 from labwright.pipeline.artifacts.text import Text
-from labwright.record.schema import Record
 
 
 class Requirement(Record):

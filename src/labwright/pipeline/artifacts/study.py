@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from labwright.core.schema import Record
 from labwright.evidence.analysis import Analysis
 from labwright.evidence.audit import AuditFinding
 from labwright.lab.frozen import Frozen
@@ -13,7 +14,6 @@ from labwright.lab.trial import Trial
 from labwright.pipeline.artifacts.literature import Novelty
 from labwright.pipeline.artifacts.outside import AgentPart
 from labwright.pipeline.artifacts.text import Remark, Text
-from labwright.record.schema import Record
 
 
 class Theory(Record):

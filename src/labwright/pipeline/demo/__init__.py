@@ -4,9 +4,9 @@ import ast
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from labwright.record.files import hash_files, read_text, write_text
-from labwright.record.folder import RunFolder, RunState
-from labwright.record.settings import Settings
+from labwright.core.files import hash_files, read_text, write_text
+from labwright.core.folder import RunFolder, RunState
+from labwright.core.settings import Settings
 
 if TYPE_CHECKING:
     from labwright.lab.runner import Lab

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from labwright.record.surroundings import home
+from labwright.core.surroundings import home
 
 
 def notes_folder(knowledge_dir: str | None) -> Path:

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
+from labwright.core.errors import LabwrightError
+from labwright.core.files import hash_value, read_text, slug, write_json, write_text
 from labwright.pipeline.artifacts.literature import Shortlist, Synthesis
 from labwright.pipeline.artifacts.paper import Lessons, Reviews
 from labwright.pipeline.artifacts.scope import Scope
@@ -18,8 +20,6 @@ from labwright.pipeline.knowledge.notes import as_markdown
 from labwright.pipeline.markup import plain
 from labwright.pipeline.prompts import shorten
 from labwright.pipeline.views import log_of
-from labwright.record.errors import LabwrightError
-from labwright.record.files import hash_value, read_text, slug, write_json, write_text
 
 _WRITTEN_FILE = "notes.json"
 

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 
 # Hidden, so that Obsidian passes over it. A release that changes the tables takes another name.
 INDEX_FILE = ".index-1.sqlite"

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from labwright.record.files import read_text
-from labwright.record.plain_yaml import Dumper
+from labwright.core.files import read_text
+from labwright.core.plain_yaml import Dumper
 
 FORMAT_VERSION = 1
 FOOTER = "From "

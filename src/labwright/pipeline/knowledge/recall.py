@@ -6,12 +6,12 @@ import re
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
+from labwright.core.errors import BadInput
+from labwright.core.files import read_text, write_json
 from labwright.pipeline.artifacts.scope import Scope
 from labwright.pipeline.knowledge import notes_folder
 from labwright.pipeline.knowledge.index import Hit, search, words_of
 from labwright.pipeline.prompts import render
-from labwright.record.errors import BadInput
-from labwright.record.files import read_text, write_json
 
 if TYPE_CHECKING:
     from labwright.pipeline.context import Run

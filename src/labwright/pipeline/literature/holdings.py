@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
+from labwright.core.errors import BadInput
 from labwright.literature.documents import Document
 from labwright.literature.library import Entry, read_library
 from labwright.literature.services import Work
 from labwright.pipeline.artifacts.literature import Candidates, Shortlist
-from labwright.record.errors import BadInput
 
 if TYPE_CHECKING:
     from labwright.pipeline.context import History

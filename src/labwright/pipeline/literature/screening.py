@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from labwright.core.files import write_bytes
+from labwright.core.tasks import side_by_side
 from labwright.literature.documents import Document
 from labwright.literature.fetch import NotFetched
 from labwright.literature.fulltext import Copies, with_copies
@@ -11,8 +13,6 @@ from labwright.pipeline.artifacts.literature import Candidate, Screened, Screeni
 from labwright.pipeline.artifacts.scope import Brief
 from labwright.pipeline.context import Run
 from labwright.pipeline.literature.holdings import COPIES, abstract_of, documents_of, library_of
-from labwright.record.files import write_bytes
-from labwright.record.tasks import side_by_side
 
 _DOCUMENTS_AT_ONCE = 15
 

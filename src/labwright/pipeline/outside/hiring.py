@@ -8,12 +8,12 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from labwright.core.errors import BadInput
+from labwright.core.settings import Settings
 from labwright.domains.modes import OWN_LOOP, Mode, find_mode
 from labwright.lab.agents.client import CLIENTS, Client
 from labwright.lab.agents.reach import installation, named, programs_of
 from labwright.models.choice import ACP, acp_command
-from labwright.record.errors import BadInput
-from labwright.record.settings import Settings
 
 
 def settle_mode(settings: Settings, offered: Mapping[str, Mode]) -> Settings:

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ValidationError
 
+from labwright.core.schema import explain
 from labwright.lab.design import ONLY_CONDITION
 from labwright.lab.packages import check_package
 from labwright.lab.results import MAX_RESULTS_MB, InvalidResults
 from labwright.lab.trial import Number
 from labwright.pipeline.artifacts.text import Text
 from labwright.pipeline.outside import pick
-from labwright.record.schema import explain
 
 
 class Row(BaseModel):

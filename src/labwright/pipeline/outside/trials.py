@@ -8,6 +8,7 @@ import math
 import re
 from pathlib import Path
 
+from labwright.core.files import read_text, write_text
 from labwright.evidence.naming import unused
 from labwright.lab.design import Experiment, TrialLimits
 from labwright.lab.frozen import MAX_CODE_MB, Frozen, code_files, code_folder, copy_files
@@ -17,7 +18,6 @@ from labwright.lab.runner import Lab
 from labwright.lab.trial import Trial
 from labwright.pipeline.outside import pick
 from labwright.pipeline.outside.report import Report, read_report
-from labwright.record.files import read_text, write_text
 
 PICK, REPORTED = "labwright_pick.py", "labwright_reported"
 # No two computations share so many digits by chance.

@@ -3,6 +3,9 @@
 import os
 from pathlib import Path
 
+from labwright.core.events import ModelCall, RoleEnded, RoleStarted, ToolCall
+from labwright.core.files import read_text, write_bytes, write_json, write_text
+from labwright.core.folder import Visit
 from labwright.domains.modes import Mode
 from labwright.domains.skills import FILE as SKILL_FILE
 from labwright.lab.agents.client import LONGEST_ARGUMENT, Client, agent_limits, placeholders
@@ -15,9 +18,6 @@ from labwright.lab.sandbox import Job, collect
 from labwright.pipeline.context import Run
 from labwright.pipeline.outside.hiring import search_path
 from labwright.pipeline.prompts import shorten
-from labwright.record.events import ModelCall, RoleEnded, RoleStarted, ToolCall
-from labwright.record.files import read_text, write_bytes, write_json, write_text
-from labwright.record.folder import Visit
 
 WORKSPACE = "workspace"
 ROLE = "experimentalist"

@@ -4,17 +4,17 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
+from labwright.core.errors import BadInput
+from labwright.core.files import slug, write_bytes
+from labwright.core.folder import Return, RunFolder
+from labwright.core.log import Listener
+from labwright.core.manifest import MANIFEST_FILE
+from labwright.core.stages import STAGE_NAMES
 from labwright.lab.sandbox import collect, remove_tree
 from labwright.pipeline.api import PathLike, Paths, RunStatus, aresume, as_paths, change_settings
 from labwright.pipeline.revising.reviews import read_reviews
 from labwright.pipeline.revising.versions import READS_THE_REVIEWS, REPLACED, kept_at, version_of
 from labwright.pipeline.rewinding import withdraw
-from labwright.record.errors import BadInput
-from labwright.record.files import slug, write_bytes
-from labwright.record.folder import Return, RunFolder
-from labwright.record.log import Listener
-from labwright.record.manifest import MANIFEST_FILE
-from labwright.record.stages import STAGE_NAMES
 
 
 def revise(run: PathLike, feedback: Paths, **options: Any) -> RunStatus:

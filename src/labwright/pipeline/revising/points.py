@@ -2,6 +2,8 @@
 
 from pydantic import Field
 
+from labwright.core.schema import Record
+from labwright.core.tasks import side_by_side
 from labwright.models import Rejected
 from labwright.pipeline.artifacts.paper import Draft, Reviews
 from labwright.pipeline.artifacts.revision import Need, Point, describe, requests
@@ -12,8 +14,6 @@ from labwright.pipeline.prompts import render
 from labwright.pipeline.revising.reviews import passages_of, read_reviews
 from labwright.pipeline.revising.versions import kept_at, version_of
 from labwright.pipeline.stages.analysis import may_refine, refined_for_the_paper
-from labwright.record.schema import Record
-from labwright.record.tasks import side_by_side
 
 
 class Part(Record):

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from labwright.core.files import hash_value
+from labwright.core.schema import Record
 from labwright.evidence.catalogue import catalogue
 from labwright.evidence.claims import check_claims
 from labwright.models import Rejected
@@ -17,8 +19,6 @@ from labwright.pipeline.markup import plain
 from labwright.pipeline.materials import gather_evidence, gather_materials, latest_account, method_texts
 from labwright.pipeline.revising.changes import Pair
 from labwright.pipeline.revising.versions import version_of
-from labwright.record.files import hash_value
-from labwright.record.schema import Record
 
 # The paper's checks read only a whole paper.
 _FRONT = "# Response\n\n## Abstract\n\nAnswers to the reviews.\n\n## Answers\n\n"

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
+from labwright.core.errors import BadInput
 from labwright.literature.documents import Unreadable, read_pages
-from labwright.record.errors import BadInput
 
 MAX_CHARACTERS = 100_000
 _BREAK = re.compile(r"(?<=[^\W\d]{3}[.!?])\s+|(?<=[。！？])|\n\s*\n|\n(?=\s*(?:[-*•#]|\(?\w{1,3}[.)])\s)")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from labwright.record.folder import RunFolder, RunState
+from labwright.core.folder import RunFolder, RunState
 
 READS_THE_REVIEWS = 18
 """Only `revise` sends a run back to this stage, so each such return begins a version."""

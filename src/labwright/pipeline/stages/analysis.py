@@ -3,6 +3,7 @@
 from collections.abc import Container
 from pathlib import Path
 
+from labwright.core.folder import Return
 from labwright.evidence.analysis import analyse, write_analysis
 from labwright.evidence.catalogue import catalogue
 from labwright.evidence.facts import Evidence
@@ -19,7 +20,6 @@ from labwright.pipeline.revising.versions import version_of
 from labwright.pipeline.stage import stage
 from labwright.pipeline.stages.planning import has_results, runs_experiments
 from labwright.pipeline.tools.pictures import several_for_model
-from labwright.record.folder import Return
 
 MAX_REFINEMENTS = 3
 MAX_REFINEMENTS_BEFORE_WRITING = 2

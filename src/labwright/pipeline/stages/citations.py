@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
+from labwright.core.files import write_bytes, write_json
 from labwright.evidence.facts import Source
 from labwright.literature.bibliography import Reference
 from labwright.literature.documents import SUFFIXES, Document
@@ -22,7 +23,6 @@ from labwright.pipeline.stage import stage
 from labwright.pipeline.stages.reviewing import return_to_writer
 from labwright.pipeline.support import Supports, judge_support
 from labwright.pipeline.tools.shelf import Shelf
-from labwright.record.files import write_bytes, write_json
 
 REPORT = "verification_report.json"
 

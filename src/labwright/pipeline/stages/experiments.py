@@ -1,5 +1,6 @@
 """Stages 10 to 13: code, its resources, the counted trials, and repairs."""
 
+from labwright.core.errors import RunFailed
 from labwright.evidence.audit import probe
 from labwright.lab.frozen import Frozen, code_files, code_folder, select_code
 from labwright.lab.plan import Plan
@@ -13,7 +14,6 @@ from labwright.pipeline.resources import draw_seeds, estimate_seconds, raise_see
 from labwright.pipeline.stage import stage
 from labwright.pipeline.stages.planning import runs_experiments
 from labwright.pipeline.views import describe_failures
-from labwright.record.errors import RunFailed
 
 MAX_REPAIRS = 2
 

@@ -2,6 +2,9 @@
 
 import re
 
+from labwright.core.errors import RunFailed
+from labwright.core.files import slug
+from labwright.core.tasks import side_by_side
 from labwright.literature.documents import Document
 from labwright.models import Rejected
 from labwright.pipeline.artifacts.literature import (
@@ -22,9 +25,6 @@ from labwright.pipeline.literature.screening import screen
 from labwright.pipeline.stage import stage
 from labwright.pipeline.steering.advice import rejections
 from labwright.pipeline.tools.shelf import IllustratedShelf
-from labwright.record.errors import RunFailed
-from labwright.record.files import slug
-from labwright.record.tasks import side_by_side
 
 _SEARCH_AGAIN = "Resume with --from-stage 3 for other queries, or start a new run that gives papers with --papers."
 

@@ -1,5 +1,8 @@
 """Stages 10 to 12 and 15 when an outside agent is the experimenter. There is no stage 13."""
 
+from labwright.core.errors import RunFailed
+from labwright.core.files import read_text
+from labwright.core.schema import Record
 from labwright.evidence.audit import audit
 from labwright.evidence.catalogue import catalogue
 from labwright.lab.environment import PackagesUnavailable
@@ -22,9 +25,6 @@ from labwright.pipeline.stages.analysis import check_coverage, pictures_of
 from labwright.pipeline.stages.planning import runs_experiments
 from labwright.pipeline.tasks import OPTIONAL
 from labwright.pipeline.views import describe_failures, log_of
-from labwright.record.errors import RunFailed
-from labwright.record.files import read_text
-from labwright.record.schema import Record
 
 MAX_RERUNS = 1
 

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+from labwright.core.files import hash_value, slug
 from labwright.evidence.stats.decisions import level
 from labwright.lab.environment import PackagesUnavailable
 from labwright.models import Rejected
@@ -17,7 +18,6 @@ from labwright.pipeline.materials import literature_of
 from labwright.pipeline.registration import check_limits
 from labwright.pipeline.stage import stage
 from labwright.pipeline.tools.collector import Collector
-from labwright.record.files import hash_value, slug
 
 
 def has_results(run: Run) -> bool:

@@ -3,6 +3,7 @@
 from datetime import date
 from pathlib import Path
 
+from labwright.core.files import write_json, write_text
 from labwright.lab.frozen import copy_files
 from labwright.lab.sandbox import remove_tree
 from labwright.paper import publish
@@ -19,7 +20,6 @@ from labwright.pipeline.revising.earlier import EarlierVersion
 from labwright.pipeline.revising.response import respond
 from labwright.pipeline.revising.versions import version_of
 from labwright.pipeline.stage import stage
-from labwright.record.files import write_json, write_text
 
 
 @stage()

@@ -1,5 +1,8 @@
 """Stages 18 and 20: the reviews, and the gate."""
 
+from labwright.core.errors import RunFailed
+from labwright.core.schema import Record
+from labwright.core.tasks import side_by_side
 from labwright.evidence.claims import check_claims
 from labwright.pipeline.artifacts.paper import Concern, Draft, Gate, Review, Reviews
 from labwright.pipeline.artifacts.scope import Scope
@@ -12,9 +15,6 @@ from labwright.pipeline.stage import stage
 from labwright.pipeline.stages.analysis import may_refine, refined_for_the_paper
 from labwright.pipeline.tools.proofs import pages_of
 from labwright.pipeline.views import describe_logs
-from labwright.record.errors import RunFailed
-from labwright.record.schema import Record
-from labwright.record.tasks import side_by_side
 
 MAX_CORRECTIONS = 3
 MAX_EDITORIAL_RETURNS = 1

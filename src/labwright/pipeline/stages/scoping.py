@@ -1,5 +1,6 @@
 """Stages 1 and 2: what is asked, what the given files hold, and the parts of the problem."""
 
+from labwright.core.errors import RunFailed
 from labwright.evidence.reading import read_results
 from labwright.lab.frozen import code_files
 from labwright.models import Rejected
@@ -10,7 +11,6 @@ from labwright.pipeline.stage import stage
 from labwright.pipeline.tools.preview import Previewer
 from labwright.pipeline.tools.shelf import Shelf
 from labwright.pipeline.tools.workbench import BASE_PACKAGES, Workbench
-from labwright.record.errors import RunFailed
 
 
 @stage()

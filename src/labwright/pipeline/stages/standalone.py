@@ -1,5 +1,6 @@
 """The stages of `labwright experiment`: the user's own plan and code, with no model."""
 
+from labwright.core.schema import Record
 from labwright.evidence.analysis import analyse, write_analysis, write_report
 from labwright.evidence.audit import probe
 from labwright.lab.frozen import PLAN_FILE
@@ -10,7 +11,6 @@ from labwright.pipeline.artifacts.study import Code, Execution, Findings
 from labwright.pipeline.context import Run
 from labwright.pipeline.delivery import deliver, deliver_code, deliver_results
 from labwright.pipeline.stage import stage
-from labwright.record.schema import Record
 
 
 class Report(Record):

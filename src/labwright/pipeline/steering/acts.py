@@ -1,8 +1,8 @@
 """The record of who decided what. It lies in run.json, and the event log follows it."""
 
-from labwright.record.events import Steered
-from labwright.record.folder import RunFolder, RunState
-from labwright.record.log import EventLog
+from labwright.core.events import Steered
+from labwright.core.folder import RunFolder, RunState
+from labwright.core.log import EventLog
 
 
 def commit(folder: RunFolder, log: EventLog, *acts: Steered) -> None:

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
+from labwright.core.errors import BadInput
+from labwright.core.events import Decider, Steered
+from labwright.core.files import write_json
+from labwright.core.folder import RunFolder
+from labwright.core.log import EventLog
+from labwright.core.stages import STAGE_NAMES, stage_number
+from labwright.core.surroundings import argument_text
 from labwright.pipeline.prompts import render
 from labwright.pipeline.rewinding import visited
 from labwright.pipeline.steering.acts import commit, is_registered, standing_rejections
 from labwright.pipeline.steering.points import made_by, return_from
-from labwright.record.errors import BadInput
-from labwright.record.events import Decider, Steered
-from labwright.record.files import write_json
-from labwright.record.folder import RunFolder
-from labwright.record.log import EventLog
-from labwright.record.stages import STAGE_NAMES, stage_number
-from labwright.record.surroundings import argument_text
 
 if TYPE_CHECKING:
     from labwright.pipeline.context import Run

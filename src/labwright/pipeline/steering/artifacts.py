@@ -6,6 +6,10 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
+from labwright.core import plain_yaml
+from labwright.core.errors import BadInput
+from labwright.core.folder import RunFolder, Visit
+from labwright.core.schema import Record, explain
 from labwright.pipeline.artifacts.literature import Searches, Shortlist, Synthesis
 from labwright.pipeline.artifacts.paper import Draft, Outline
 from labwright.pipeline.artifacts.scope import Scope, Subtopics
@@ -13,10 +17,6 @@ from labwright.pipeline.artifacts.study import Decision, Registration, Theory
 from labwright.pipeline.artifacts.text import Text
 from labwright.pipeline.context import History
 from labwright.pipeline.courses import stages_of
-from labwright.record import plain_yaml
-from labwright.record.errors import BadInput
-from labwright.record.folder import RunFolder, Visit
-from labwright.record.schema import Record, explain
 
 T = TypeVar("T", bound=Record)
 

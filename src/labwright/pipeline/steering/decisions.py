@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from labwright.core.errors import BadInput
+from labwright.core.events import Decider, Steered
+from labwright.core.folder import RunFolder, RunState, Visit
+from labwright.core.log import EventLog, Listener
+from labwright.core.stages import STAGE_NAMES
 from labwright.pipeline.revising.versions import version_of
 from labwright.pipeline.rewinding import forget, visited, visits_before, withdraw
 from labwright.pipeline.steering.acts import commit, is_registered
 from labwright.pipeline.steering.advice import take_advice, usable
 from labwright.pipeline.steering.points import made_by, return_from
-from labwright.record.errors import BadInput
-from labwright.record.events import Decider, Steered
-from labwright.record.folder import RunFolder, RunState, Visit
-from labwright.record.log import EventLog, Listener
-from labwright.record.stages import STAGE_NAMES
 
 
 @contextmanager

@@ -2,6 +2,11 @@
 
 import os
 
+from labwright.core.errors import BadInput
+from labwright.core.events import Decider, Steered
+from labwright.core.files import hash_value
+from labwright.core.folder import Visit
+from labwright.core.schema import Record
 from labwright.pipeline.artifacts.scope import Scope
 from labwright.pipeline.artifacts.text import Text
 from labwright.pipeline.context import Run
@@ -10,11 +15,6 @@ from labwright.pipeline.steering.acts import commit
 from labwright.pipeline.steering.advice import usable
 from labwright.pipeline.steering.decisions import awaited, steering
 from labwright.pipeline.steering.summary import describe
-from labwright.record.errors import BadInput
-from labwright.record.events import Decider, Steered
-from labwright.record.files import hash_value
-from labwright.record.folder import Visit
-from labwright.record.schema import Record
 
 
 class Explanation(Record):

@@ -8,6 +8,12 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from labwright.core.errors import BadInput
+from labwright.core.events import Decider, Steered
+from labwright.core.files import write_text
+from labwright.core.folder import Return, RunFolder, Visit
+from labwright.core.schema import Record
+from labwright.core.stages import STAGE_NAMES, stage_number
 from labwright.pipeline.rewinding import came_to, forget, require_this_version, visited, withdraw
 from labwright.pipeline.steering.acts import commit, is_registered
 from labwright.pipeline.steering.artifacts import (
@@ -20,12 +26,6 @@ from labwright.pipeline.steering.artifacts import (
 )
 from labwright.pipeline.steering.decisions import steering
 from labwright.pipeline.steering.points import made_by
-from labwright.record.errors import BadInput
-from labwright.record.events import Decider, Steered
-from labwright.record.files import write_text
-from labwright.record.folder import Return, RunFolder, Visit
-from labwright.record.schema import Record
-from labwright.record.stages import STAGE_NAMES, stage_number
 
 MAX_CHARACTERS = 1_000_000
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from pathlib import Path
 
+from labwright.core.events import ModelCall, Spend, StageStarted
+from labwright.core.folder import RunState
+from labwright.core.log import read_events
 from labwright.models.choice import RELAY, price
-from labwright.record.events import ModelCall, Spend, StageStarted
-from labwright.record.folder import RunState
-from labwright.record.log import read_events
 
 # The smallest and the largest of the whole runs that were measured, at four characters a token.
 _PROMPT_TOKENS, _REPLY_TOKENS = (87_000, 263_000), (10_000, 40_000)

@@ -1,8 +1,8 @@
 """Where a run can pause, what is decided there, and where a rejection leads."""
 
-from labwright.record.errors import BadInput
-from labwright.record.folder import RunState
-from labwright.record.stages import STAGE_NAMES, stage_number
+from labwright.core.errors import BadInput
+from labwright.core.folder import RunState
+from labwright.core.stages import STAGE_NAMES, stage_number
 
 MODES = {
     "none": (),

@@ -3,6 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from labwright.core.errors import BadInput, RunFailed
+from labwright.core.folder import RunFolder, Visit
+from labwright.core.log import EventLog
+from labwright.core.schema import Record
 from labwright.models import Rejected, Seen
 from labwright.models.answers import read_answer
 from labwright.models.journal import Journal
@@ -14,10 +18,6 @@ from labwright.pipeline.courses import stages_of
 from labwright.pipeline.literature.holdings import COPIES
 from labwright.pipeline.literature.screening import OVERRULED
 from labwright.pipeline.steering.artifacts import Choices
-from labwright.record.errors import BadInput, RunFailed
-from labwright.record.folder import RunFolder, Visit
-from labwright.record.log import EventLog
-from labwright.record.schema import Record
 
 if TYPE_CHECKING:
     from labwright.models import Role

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from labwright.core.events import Steered
+from labwright.core.folder import RunState
 from labwright.pipeline.steering.points import made_by
-from labwright.record.events import Steered
-from labwright.record.folder import RunState
 
 _WHO = {"person": "a person", "assistant": "an AI assistant outside Labwright"}
 _DID = {

@@ -1,5 +1,8 @@
 """What a person is shown at a pause."""
 
+from labwright.core.folder import RunFolder
+from labwright.core.schema import Record
+from labwright.core.stages import STAGE_NAMES
 from labwright.pipeline.artifacts.literature import Shortlist
 from labwright.pipeline.artifacts.paper import Draft, Gate, Reviews
 from labwright.pipeline.artifacts.study import Code, Execution, Findings, Registration, Resources
@@ -10,9 +13,6 @@ from labwright.pipeline.steering.artifacts import as_text, editable_part, histor
 from labwright.pipeline.steering.decisions import awaited, rejection_target
 from labwright.pipeline.steering.estimate import forecast
 from labwright.pipeline.steering.points import made_by
-from labwright.record.folder import RunFolder
-from labwright.record.schema import Record
-from labwright.record.stages import STAGE_NAMES
 
 _SHOWN = 5000
 

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
+from labwright.core.files import hash_files, hash_value, slug, write_json
+from labwright.core.tasks import side_by_side
 from labwright.lab.data import FETCHED
 from labwright.literature.datasets.catalogues import Offer, RemoteFile, catalogues
 from labwright.literature.datasets.saving import choose, save
@@ -16,8 +18,6 @@ from labwright.models import Rejected, Tool
 from labwright.pipeline.artifacts.study import Design
 from labwright.pipeline.context import Run
 from labwright.pipeline.data_sets import RECORDS, Fetched, fetched
-from labwright.record.files import hash_files, hash_value, slug, write_json
-from labwright.record.tasks import side_by_side
 
 
 class Collector:

@@ -2,6 +2,8 @@
 
 import math
 
+from labwright.core.files import read_text, write_text
+from labwright.core.schema import Record
 from labwright.evidence.catalogue import look_up
 from labwright.evidence.naming import words
 from labwright.models import Rejected, Seen, Tool
@@ -17,8 +19,6 @@ from labwright.pipeline.prompts import shorten
 from labwright.pipeline.tools.edits import Edit, apply_edits
 from labwright.pipeline.tools.pictures import for_model
 from labwright.pipeline.venue import venue_of
-from labwright.record.files import read_text, write_text
-from labwright.record.schema import Record
 
 MIN_WORDS = 1500
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from labwright.core.schema import Record
 from labwright.models import Rejected
-from labwright.record.schema import Record
 
 
 class Edit(Record):

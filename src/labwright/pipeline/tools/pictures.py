@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from labwright.record.files import hash_file, write_bytes
+from labwright.core.files import hash_file, write_bytes
 
 MAX_PICTURES = 12
 _SIDE = 1400

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from labwright.core.errors import BadInput
 from labwright.lab.environment import PackagesUnavailable
 from labwright.lab.frozen import PLAN_FILE, Frozen
 from labwright.lab.plan import load_plan
@@ -14,7 +15,6 @@ from labwright.pipeline.resources import estimate_seconds, pilot_of
 from labwright.pipeline.tools.pictures import several_for_model
 from labwright.pipeline.tools.workbench import Workbench
 from labwright.pipeline.views import describe_failures, describe_results
-from labwright.record.errors import BadInput
 
 
 class Pilot:

@@ -3,9 +3,9 @@
 import shlex
 from pathlib import Path
 
+from labwright.core.files import read_text, write_text
 from labwright.models import Rejected
 from labwright.pipeline.tools.workbench import Workbench
-from labwright.record.files import read_text, write_text
 
 _SCRIPT = Path(__file__).with_name("preview_script.py")
 _PACKAGES = {

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pypdfium2
 
+from labwright.core.files import write_bytes
 from labwright.literature.documents import Document
 from labwright.literature.search import Index
 from labwright.models import Rejected, Seen, Tool
 from labwright.pipeline.context import Run
 from labwright.pipeline.literature.holdings import pdfs_of
-from labwright.record.files import write_bytes
 
 _MAX_PAGES = 5
 _SIDE = 1400

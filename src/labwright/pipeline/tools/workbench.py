@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from labwright.core.files import read_text, write_json, write_text
 from labwright.lab.environment import PackagesUnavailable, versions
 from labwright.lab.frozen import copy_files
 from labwright.lab.packages import check_package
@@ -16,7 +17,6 @@ from labwright.models import Rejected, Seen, Tool
 from labwright.pipeline.prompts import shorten
 from labwright.pipeline.tools.edits import Edit, apply_edits
 from labwright.pipeline.tools.pictures import for_model
-from labwright.record.files import read_text, write_json, write_text
 
 BASE_PACKAGES = ("numpy", "scipy", "pandas", "matplotlib")
 _OUTPUT_LIMIT = 12_000

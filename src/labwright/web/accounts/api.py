@@ -6,8 +6,8 @@ from django.http import Http404, HttpRequest
 from ninja import Router, Schema, Status
 from pydantic import Field, StringConstraints
 
+from labwright.core.errors import BadInput
 from labwright.models.choice import PROVIDERS
-from labwright.record.errors import BadInput
 from labwright.web.access import user_of
 from labwright.web.accounts import admin_api, own
 from labwright.web.accounts.keys import save_key

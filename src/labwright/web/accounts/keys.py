@@ -5,7 +5,7 @@ import re
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 from labwright.web.models import ProviderKey, User
 
 

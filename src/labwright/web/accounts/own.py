@@ -9,8 +9,8 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 
+from labwright.core.errors import BadInput
 from labwright.models.choice import PROVIDERS
-from labwright.record.errors import BadInput
 from labwright.web.access import Conflict, user_of
 from labwright.web.accounts.keys import is_readable
 from labwright.web.accounts.quotas import Quota, Use, quota_of, use_of

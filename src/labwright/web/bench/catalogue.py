@@ -10,7 +10,7 @@ from django.http import Http404
 
 from labwright.bench.agents import Agent, load_agents
 from labwright.bench.tasks import ANSWER_KEY, INFO, SHIPPED, Task, load_task, task_paths
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 from labwright.web.bench.folder import OURS
 from labwright.web.config import web_settings
 from labwright.web.reading.serving import IMAGES

@@ -15,9 +15,9 @@ from labwright.bench.board import read_entry
 from labwright.bench.scoring.scorer import task_of
 from labwright.bench.tasks import Task
 from labwright.bench.workspace import META, Workspace, find_workspaces
+from labwright.core.errors import BadInput
+from labwright.core.files import hash_value, write_bytes, write_text
 from labwright.pipeline.tasks import INPUT_FOLDERS
-from labwright.record.errors import BadInput
-from labwright.record.files import hash_value, write_bytes, write_text
 from labwright.web.bench import files, showing
 from labwright.web.bench.output import last_lines
 from labwright.web.bench.shelves import Room, Scrubber, Shelf

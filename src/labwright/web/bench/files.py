@@ -8,7 +8,7 @@ from typing import Any
 
 from django.http import Http404
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 from labwright.web.bench.showing import BenchItem, BenchTask
 from labwright.web.reading.addresses import Addresses
 from labwright.web.reading.markup import render_markdown

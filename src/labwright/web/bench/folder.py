@@ -4,9 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from labwright.bench.workspace import Workspace
-from labwright.record.errors import BadInput
-from labwright.record.events import Spend
-from labwright.record.files import read_text
+from labwright.core.errors import BadInput
+from labwright.core.events import Spend
+from labwright.core.files import read_text
 
 OURS = ("labwright", "plain")
 """The agents that ask a listed model on their user's key."""

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 from labwright.web.access import to_read, user_of
 from labwright.web.bench import api, files, output, runs
 from labwright.web.bench.catalogue import catalogue, find_task

@@ -14,9 +14,9 @@ from django.http import Http404
 from labwright.bench.entry import RUN_FOLDER
 from labwright.bench.tasks import ANSWER_KEY, SHIPPED
 from labwright.bench.workspace import META
-from labwright.record.errors import BadInput
-from labwright.record.files import hash_value, slug, write_bytes, write_text
-from labwright.record.surroundings import names_a_secret, variables
+from labwright.core.errors import BadInput
+from labwright.core.files import hash_value, slug, write_bytes, write_text
+from labwright.core.surroundings import names_a_secret, variables
 from labwright.web.reading import previews, tree
 from labwright.web.reading.addresses import Addresses
 from labwright.web.reading.serving import IMAGES, find, open_file

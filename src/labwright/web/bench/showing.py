@@ -14,8 +14,8 @@ from labwright.bench.scoring.criteria import Criterion, of_task
 from labwright.bench.scoring.records import Audit, Score, ScoredItem, Tracing, read_score
 from labwright.bench.tasks import ANSWER_KEY, Task
 from labwright.bench.workspace import Workspace
+from labwright.core.errors import BadInput
 from labwright.models.answers import encodable
-from labwright.record.errors import BadInput
 from labwright.web.reading.serving import is_file
 from labwright.web.research.wording import for_the_web
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 from labwright.bench.agents import JUDGE_KEY
-from labwright.record import surroundings
-from labwright.record.errors import BadInput
-from labwright.record.settings import load_settings
-from labwright.record.surroundings import PREFIX, SERVER_PREFIX
+from labwright.core import surroundings
+from labwright.core.errors import BadInput
+from labwright.core.settings import load_settings
+from labwright.core.surroundings import PREFIX, SERVER_PREFIX
 from labwright.web.access import Forbidden
 from labwright.web.bench.catalogue import find_agent
 from labwright.web.bench.folder import OURS, spend_of, workspace_of

@@ -11,11 +11,11 @@ from labwright.bench.running import run_benchmark
 from labwright.bench.scoring.judge import choose_judge, judging
 from labwright.bench.scoring.scorer import Scorer
 from labwright.bench.tasks import load_task
-from labwright.record.errors import BadInput
-from labwright.record.events import Event, ModelCall
-from labwright.record.files import write_json
-from labwright.record.log import read_events, read_spend
-from labwright.record.surroundings import PREFIX
+from labwright.core.errors import BadInput
+from labwright.core.events import Event, ModelCall
+from labwright.core.files import write_json
+from labwright.core.log import read_events, read_spend
+from labwright.core.surroundings import PREFIX
 from labwright.web.bench.folder import JUDGE, OURS, SPEND, spend_of, workspace_of
 from labwright.web.research.wording import reworded
 

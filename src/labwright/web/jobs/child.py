@@ -17,8 +17,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from labwright.record.errors import LabwrightError
-from labwright.record.files import write_text
+from labwright.core.errors import LabwrightError
+from labwright.core.files import write_text
 
 GRACE_SECONDS = 15
 

@@ -2,10 +2,10 @@
 
 from fnmatch import fnmatchcase
 
+from labwright.core.errors import BadInput
+from labwright.core.surroundings import home, variables
 from labwright.lab.agents.client import CERTIFICATE_VARIABLES, NETWORK_VARIABLES
 from labwright.models.choice import PROVIDERS
-from labwright.record.errors import BadInput
-from labwright.record.surroundings import home, variables
 from labwright.web.accounts.keys import key_of
 from labwright.web.config import web_settings
 from labwright.web.models import User

@@ -18,8 +18,8 @@ from django.db import Error as DatabaseError
 from django.db import connection, transaction
 from filelock import FileLock, Timeout
 
-from labwright.record.errors import LabwrightError
-from labwright.record.files import read_text
+from labwright.core.errors import LabwrightError
+from labwright.core.files import read_text
 from labwright.web.config import web_home
 from labwright.web.jobs.child import started
 from labwright.web.jobs.queue import final_summary, store, tracking

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Router
 from pydantic import BaseModel, Field
 
-from labwright.record.events import Event
+from labwright.core.events import Event
 from labwright.web.access import OR_SHARED, to_read
 from labwright.web.live import channel, entries, sse, tail
 from labwright.web.live.progress import Progress, progress_of

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from labwright.record import events
-from labwright.record.log import EVENTS_FILE
+from labwright.core import events
+from labwright.core.log import EVENTS_FILE
 from labwright.web.models import Run
 from labwright.web.research.wording import for_the_web
 

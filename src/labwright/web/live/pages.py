@@ -5,7 +5,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 from labwright.web.access import to_read
 from labwright.web.live import entries, sse, tail, timeline
 from labwright.web.live.parts import addressed, parts_of

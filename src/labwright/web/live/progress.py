@@ -10,12 +10,12 @@ from typing import Literal
 from django.http import Http404
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from labwright.core.errors import LabwrightError
+from labwright.core.events import RoleStarted
+from labwright.core.folder import RunState
+from labwright.core.stages import STAGE_NAMES
 from labwright.lab.trial import Trial
 from labwright.pipeline.steering.points import MODES
-from labwright.record.errors import LabwrightError
-from labwright.record.events import RoleStarted
-from labwright.record.folder import RunState
-from labwright.record.stages import STAGE_NAMES
 from labwright.web.jobs.worker import count_workers
 from labwright.web.live import entries, tail
 from labwright.web.live.tally import Tally, tally_of

@@ -13,7 +13,7 @@ from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 from labwright.web.live.tail import boundary
 
 DOCUMENTED = {"responses": {200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}}}

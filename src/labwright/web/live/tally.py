@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from labwright.record.events import TrialsPlanned
+from labwright.core.events import TrialsPlanned
 from labwright.web.live import tail
 from labwright.web.live.entries import HEAD, SUCCEEDED, parse
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from django.utils.html import format_html
 
-from labwright.record.events import Event
+from labwright.core.events import Event
 from labwright.web.live import entries, tail
 
 ROWS = 50

@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponseBase
 from ninja import Router, Schema
 
-from labwright.record.files import slug
+from labwright.core.files import slug
 from labwright.web.access import OR_SHARED, to_read
 from labwright.web.reading import citations, comparing, editions, previews, provenance, tree
 from labwright.web.reading.addresses import of_run

@@ -11,7 +11,7 @@ from django.http import Http404
 from pydantic import BaseModel
 from rapidfuzz.distance import Indel
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 from labwright.web.reading.addresses import Addresses
 from labwright.web.reading.confining import confined
 from labwright.web.reading.editions import Edition

@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection
 from threading import Semaphore
 from typing import Any, TypeVar, cast
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 
 CPU_SECONDS = 5
 _MEMORY = 2**30

@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.vary import vary_on_headers
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 from labwright.web.access import Seen, to_read, user_of
 from labwright.web.reading import citations, comparing, panels, provenance
 from labwright.web.reading.addresses import Addresses, of_run

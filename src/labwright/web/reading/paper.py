@@ -7,7 +7,7 @@ from functools import lru_cache
 import nh3
 from django.utils.safestring import SafeString, mark_safe
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 from labwright.web.reading.addresses import Addresses
 from labwright.web.reading.confining import confined
 from labwright.web.reading.editions import Edition

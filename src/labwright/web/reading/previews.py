@@ -21,7 +21,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 from labwright.web.reading import decoder
 from labwright.web.reading.addresses import Addresses
 from labwright.web.reading.confining import confined

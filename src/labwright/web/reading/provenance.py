@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from django.http import Http404
 from pydantic import BaseModel, ValidationError
 
+from labwright.core.errors import BadInput
 from labwright.evidence.facts import Evidence, Fact
 from labwright.lab.trial import Trial
-from labwright.record.errors import BadInput
 from labwright.web.reading.editions import Edition
 from labwright.web.reading.markup import beneath
 from labwright.web.reading.paper import stored_page

@@ -12,7 +12,7 @@ from typing import BinaryIO
 from django.http import Http404, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 
 CHUNK = 256 * 1024
 _DEEPEST = 60

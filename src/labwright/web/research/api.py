@@ -3,7 +3,7 @@
 from django.http import HttpRequest
 from ninja import Router, Status
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 from labwright.web.access import OR_SHARED, to_change, to_read, user_of
 from labwright.web.jobs import queue
 from labwright.web.models import Run

@@ -6,10 +6,10 @@ from typing import Any
 
 from ninja import Schema
 
-from labwright.record.errors import BadInput
-from labwright.record.options.agents import AgentOptions
-from labwright.record.settings import Settings, load_settings
-from labwright.record.stages import STAGE_NAMES
+from labwright.core.errors import BadInput
+from labwright.core.options.agents import AgentOptions
+from labwright.core.settings import Settings, load_settings
+from labwright.core.stages import STAGE_NAMES
 from labwright.web.accounts.quotas import is_priced
 from labwright.web.config import web_settings
 from labwright.web.models import Run, User

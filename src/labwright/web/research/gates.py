@@ -6,9 +6,9 @@ from urllib.parse import urlencode
 
 from ninja import Schema
 
-from labwright.record.errors import BadInput
-from labwright.record.folder import RunFolder
-from labwright.record.stages import STAGE_NAMES
+from labwright.core.errors import BadInput
+from labwright.core.folder import RunFolder
+from labwright.core.stages import STAGE_NAMES
 from labwright.web.models import Run
 from labwright.web.reading.markup import render_markdown
 from labwright.web.research.steering import awaited, mark_of

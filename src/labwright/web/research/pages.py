@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 from labwright.web.access import Seen, to_change, user_of
 from labwright.web.config import web_settings
 from labwright.web.research import choices, gates, knowledge, listing, managing

@@ -12,7 +12,7 @@ from ninja import Schema
 from ninja.errors import ValidationError
 from pydantic import BaseModel, ConfigDict, Field
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 
 Pause = Literal["gates", "copilot", "phases", "steps", "none"]
 Status = Literal["queued", "running", "waiting", "paused", "interrupted", "failed", "done"]

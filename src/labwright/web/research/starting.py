@@ -9,12 +9,12 @@ from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 
+from labwright.core.errors import BadInput
+from labwright.core.folder import RunFolder, RunState
+from labwright.core.settings import Settings
+from labwright.core.surroundings import only_variables
 from labwright.lab.sandbox import remove_tree
 from labwright.lab.sandbox.trees import tree_size
-from labwright.record.errors import BadInput
-from labwright.record.folder import RunFolder, RunState
-from labwright.record.settings import Settings
-from labwright.record.surroundings import only_variables
 from labwright.web.accounts.quotas import admit, require_storage
 from labwright.web.jobs.queue import enqueue
 from labwright.web.jobs.variables import variables_for

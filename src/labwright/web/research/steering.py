@@ -8,11 +8,11 @@ from typing import Any
 
 from django.db import transaction
 
+from labwright.core.errors import BadInput, LabwrightError
+from labwright.core.files import read_text, write_text
+from labwright.core.folder import RunFolder, Visit
 from labwright.lab.sandbox import remove_tree
 from labwright.lab.sandbox.trees import tree_size
-from labwright.record.errors import BadInput, LabwrightError
-from labwright.record.files import read_text, write_text
-from labwright.record.folder import RunFolder, Visit
 from labwright.web.access import Conflict, release_database
 from labwright.web.accounts.quotas import require_storage
 from labwright.web.jobs import queue

@@ -5,9 +5,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from labwright.record.errors import BadInput
-from labwright.record.folder import RunFolder, RunState
-from labwright.record.log import EVENTS_FILE
+from labwright.core.errors import BadInput
+from labwright.core.folder import RunFolder, RunState
+from labwright.core.log import EVENTS_FILE
 from labwright.web.accounts.quotas import quota_of
 from labwright.web.jobs.variables import variables_for
 from labwright.web.models import Run

@@ -18,9 +18,9 @@ from typing import IO, Any, NamedTuple
 from django.core.files.uploadedfile import UploadedFile
 from filelock import FileLock, Timeout
 
+from labwright.core.errors import BadInput
 from labwright.lab.sandbox.trees import BLOCK
 from labwright.pipeline.inputs import MAX_FILES, MAX_GB
-from labwright.record.errors import BadInput
 from labwright.web.access import Conflict, release_database
 from labwright.web.accounts.quotas import require_storage
 from labwright.web.config import web_home

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from labwright.record.errors import LabwrightError
+from labwright.core.errors import LabwrightError
 from labwright.web.config import web_home
 
 _REWORDED = {

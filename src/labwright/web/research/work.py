@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from labwright.core.errors import Paused
+from labwright.core.folder import RunFolder, Visit
 from labwright.lab.sandbox import remove_tree
 from labwright.pipeline.api import aresume, change_settings
 from labwright.pipeline.revising.versions import version_of
-from labwright.record.errors import Paused
-from labwright.record.folder import RunFolder, Visit
 from labwright.web.research.wording import reworded
 
 REVIEWS = "logs/reviews"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import field_validator
 
-from labwright.record.schema import Record
+from labwright.core.schema import Record
 
 
 class MemoryOptions(Record):

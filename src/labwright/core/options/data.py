@@ -2,8 +2,8 @@
 
 from pydantic import PositiveInt
 
-from labwright.record.options.literature import Address
-from labwright.record.schema import Record
+from labwright.core.options.literature import Address
+from labwright.core.schema import Record
 
 
 class DataOptions(Record):

@@ -4,7 +4,7 @@ import os
 
 from pydantic import PositiveFloat, PositiveInt, field_validator
 
-from labwright.record.schema import Record
+from labwright.core.schema import Record
 
 
 class AgentOptions(Record):

@@ -2,7 +2,7 @@
 
 from pydantic import Field, PositiveInt, field_validator
 
-from labwright.record.schema import Record
+from labwright.core.schema import Record
 
 
 class SteeringOptions(Record):

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from labwright.record.errors import BadInput
-from labwright.record.events import (
+from labwright.core.errors import BadInput
+from labwright.core.events import (
     Event,
     ModelCall,
     Notice,

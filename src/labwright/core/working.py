@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from labwright.record.errors import LabwrightError
-from labwright.record.events import RunEnded
-from labwright.record.folder import RunFolder
-from labwright.record.log import EventLog, Listener
+from labwright.core.errors import LabwrightError
+from labwright.core.events import RunEnded
+from labwright.core.folder import RunFolder
+from labwright.core.log import EventLog, Listener
 
 
 @contextmanager

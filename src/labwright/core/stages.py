@@ -1,6 +1,6 @@
 """The stages' names and numbers, which users type."""
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 
 STAGE_NAMES = (
     "topic_init",

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, PositiveFloat, PositiveInt, StringConstraints
 
-from labwright.record.schema import Record
+from labwright.core.schema import Record
 
 SandboxName = Literal["auto", "bubblewrap", "landlock", "docker", "podman", "apptainer", "none"]
 # Given to another program, which must not take it for an option.

@@ -7,16 +7,16 @@ from urllib.parse import urlsplit
 
 from pydantic import PositiveFloat, PositiveInt, ValidationError, field_validator
 
-from labwright.record.errors import BadInput
-from labwright.record.options.agents import AgentOptions
-from labwright.record.options.compute import ComputeOptions
-from labwright.record.options.data import DataOptions
-from labwright.record.options.fields import FieldOptions
-from labwright.record.options.literature import LiteratureOptions
-from labwright.record.options.memory import MemoryOptions
-from labwright.record.options.steering import SteeringOptions
-from labwright.record.schema import explain
-from labwright.record.surroundings import PREFIX, SERVER_PREFIX, home, settings_file, variables
+from labwright.core.errors import BadInput
+from labwright.core.options.agents import AgentOptions
+from labwright.core.options.compute import ComputeOptions
+from labwright.core.options.data import DataOptions
+from labwright.core.options.fields import FieldOptions
+from labwright.core.options.literature import LiteratureOptions
+from labwright.core.options.memory import MemoryOptions
+from labwright.core.options.steering import SteeringOptions
+from labwright.core.schema import explain
+from labwright.core.surroundings import PREFIX, SERVER_PREFIX, home, settings_file, variables
 
 __all__ = ["PREFIX", "Settings", "home", "load_settings", "variables"]
 

@@ -10,11 +10,11 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
-from labwright.record.errors import BadInput
-from labwright.record.events import Spend, Steered
-from labwright.record.files import read_text, write_json
-from labwright.record.schema import Record, explain
-from labwright.record.settings import Settings
+from labwright.core.errors import BadInput
+from labwright.core.events import Spend, Steered
+from labwright.core.files import read_text, write_json
+from labwright.core.schema import Record, explain
+from labwright.core.settings import Settings
 
 FORMAT_VERSION = 1
 

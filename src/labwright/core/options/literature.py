@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
-from labwright.record.schema import Record
+from labwright.core.schema import Record
 
 ServiceName = Literal["openalex", "arxiv", "semantic_scholar", "crossref", "europe_pmc", "inspire"]
 

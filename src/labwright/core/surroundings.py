@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from labwright.record.errors import BadInput
+from labwright.core.errors import BadInput
 
 PREFIX = "LABWRIGHT_"
 SERVER_PREFIX = f"{PREFIX}SERVER_"

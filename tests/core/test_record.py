@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from labwright.record.errors import BadInput, RunFailed
-from labwright.record.events import Notice
-from labwright.record.folder import RunFolder, RunState
-from labwright.record.log import EventLog, read_events
-from labwright.record.settings import load_settings
-from labwright.record.working import working_in
+from labwright.core.errors import BadInput, RunFailed
+from labwright.core.events import Notice
+from labwright.core.folder import RunFolder, RunState
+from labwright.core.log import EventLog, read_events
+from labwright.core.settings import load_settings
+from labwright.core.working import working_in
 
 
 def test_flags_beat_variables_which_beat_dotenv_which_beats_the_file(monkeypatch):

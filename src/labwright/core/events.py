@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from labwright.record.schema import Record
+from labwright.core.schema import Record
 
 
 class BaseEvent(Record):

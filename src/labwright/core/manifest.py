@@ -1,7 +1,7 @@
 """The hashes of a finished run's files."""
 
-from labwright.record.files import hash_files, hash_value, write_json
-from labwright.record.folder import RunFolder
+from labwright.core.files import hash_files, hash_value, write_json
+from labwright.core.folder import RunFolder
 
 MANIFEST_FILE = "manifest.json"
 # These go on changing after the work is done, or are left by the user's file manager.

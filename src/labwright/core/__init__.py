@@ -1,0 +1,1 @@
+"""What every other package uses: the run folder, its event log, settings, errors, files and text."""

@@ -1,1 +1,0 @@
-"""The run folder, its event log, settings and errors."""
