@@ -99,7 +99,7 @@ def test_a_refused_run_leaves_nothing(site, refused, fields, files, cause):
         (zipped({"run.json": "{}", "zeros": bytes(3_000_000)}), "quota"),
         (zipped({"..\\run.json": "{}"}), "leads out"),
         (zipped({}, {"run.json": "../run.json"}), "no file"),
-        (run_with(format_version=2), "format version 2"),
+        (run_with(format_version=99), "format version 99"),
         (run_with(spend={"model_calls": -1}), "impossible"),
         (run_with(inputs={"\ud800": ""}), "half of a character"),
         (header("big", size=10**11), "limits"),

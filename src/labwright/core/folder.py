@@ -13,10 +13,11 @@ from pydantic import Field, ValidationError
 from labwright.core.errors import BadInput
 from labwright.core.events import Spend, Steered
 from labwright.core.files import read_text, write_json
+from labwright.core.rules import CURRENT_RULES, RulesVersion
 from labwright.core.schema import Record, explain
 from labwright.core.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Status = Literal["running", "paused", "interrupted", "failed", "done"]
 
@@ -50,6 +51,8 @@ class RunState(Record):
     """The content of run.json."""
 
     format_version: int = FORMAT_VERSION
+    statistical_rules: RulesVersion = CURRENT_RULES
+    """The rules that judge this run. They never change, so that it always verifies with the verdicts it was given."""
     kind: Literal["research", "experiment", "check"] = "research"
     question: str
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
@@ -171,9 +174,11 @@ def _read_state(root: Path) -> RunState:
     try:
         content = json.loads(read_text(path))
         version = content.get("format_version") if isinstance(content, dict) else None
-        if version != FORMAT_VERSION:
+        if version == 1:
+            content |= {"format_version": FORMAT_VERSION, "statistical_rules": 1}
+        elif version != FORMAT_VERSION:
             raise BadInput(
-                f"{path} has format version {version}, and this Labwright reads version {FORMAT_VERSION}.",
+                f"{path} has format version {version}, and this Labwright reads up to version {FORMAT_VERSION}.",
                 "If a later release made it, upgrade Labwright.",
             )
         return RunState.model_validate(content)

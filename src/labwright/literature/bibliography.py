@@ -15,8 +15,8 @@ from pybtex.scanner import PybtexSyntaxError
 from pybtex.utils import CaseInsensitiveDict
 
 from labwright.core.schema import Record
+from labwright.core.text import read_user_text
 from labwright.evidence.facts import Source
-from labwright.evidence.reading.sheet import decode
 from labwright.evidence.tex import from_tex
 from labwright.literature.documents import Unreadable
 from labwright.literature.identity import ARXIV_ID, find_arxiv, find_doi, plain
@@ -47,7 +47,7 @@ def read_bibliography(path: Path) -> list[Reference]:
     """Raises Unreadable for the file as a whole. An entry that cannot be read has an error, and the rest go on."""
     if path.stat().st_size > MAX_MB * 1e6:
         raise Unreadable(f"it is over the limit of {MAX_MB} MB for a bibliography")
-    text = re.sub(r"\r\n?", "\n", decode(path, path.read_bytes())).replace("\u00a0", " ")
+    text = read_user_text(path).replace("\u00a0", " ")
     read = {".ris": _ris, ".json": _csl}.get(path.suffix.lower(), _bibtex)
     if not (references := list(read(text))):
         raise Unreadable("it holds no references")

@@ -1,11 +1,11 @@
 """Checking anyone's paper against a table of results."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from labwright.core.errors import BadInput
+from labwright.core.text import read_user_text
 from labwright.evidence.asking import Ask
 from labwright.evidence.claims.decide import Study
 from labwright.evidence.claims.expressions import Unusable, Value
@@ -14,7 +14,6 @@ from labwright.evidence.claims.passages import Passage, read_latex, read_markdow
 from labwright.evidence.claims.records import ClaimReport
 from labwright.evidence.claims.transcribe import TEMPLATES, Transcriber
 from labwright.evidence.naming import word_for
-from labwright.evidence.reading.sheet import decode
 
 MAX_PAPER_MEGABYTES = 2
 
@@ -25,7 +24,7 @@ def read_paper(path: Path) -> list[Passage]:
     try:
         if path.stat().st_size > MAX_PAPER_MEGABYTES * 10**6:
             raise BadInput(f"{path} is past the limit of {MAX_PAPER_MEGABYTES} MB for a paper.", "Check it in parts.")
-        text = re.sub(r"\r\n?", "\n", decode(path, path.read_bytes()))
+        text = read_user_text(path)
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
     passages = read_latex(text) if path.suffix.lower() in (".tex", ".latex", ".ltx") else read_markdown(text)

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
 from python_calamine import CalamineError, CalamineWorkbook
 
 from labwright.core.errors import BadInput
+from labwright.core.text import decode
 
 MAX_MEGABYTES = 500
 MAX_WORKBOOK_MEGABYTES = 100
@@ -55,20 +55,10 @@ def read_sheet(path: Path) -> Sheet:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
     if suffix in _WORKBOOKS:
         return _workbook(path, content)
-    text = decode(path, content)
+    text = decode(content, path)
     if not text.strip():
         raise BadInput(f"{path} is empty.")
     return _json(path, text) if suffix in (".json", ".jsonl") else _delimited(path, text)
-
-
-def decode(path: Path, content: bytes) -> str:
-    """The text of a file that a person saved."""
-    matches = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False)
-    # Nearly any bytes are cp1252, and a short table gives the library too little to rank by.
-    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-    if match is None:
-        raise BadInput(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.", "Save it as UTF-8.")
-    return str(match).removeprefix("\ufeff")
 
 
 def _limit(path: Path, size: int, limit: int, what: str) -> None:

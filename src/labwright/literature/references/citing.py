@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from labwright.core.text import read_user_text
 from labwright.evidence.claims.supplied import read_paper
-from labwright.evidence.reading.sheet import decode
 from labwright.literature.bibliography import SUFFIXES
 
 _TEX = (".tex", ".latex", ".ltx")
@@ -69,7 +69,7 @@ def _only_strings(file: Path) -> bool:
 
 
 def _text(paper: Path) -> str:
-    text = re.sub(r"\r\n?", "\n", decode(paper, paper.read_bytes()))
+    text = read_user_text(paper)
     return re.sub(r"(?<!\\)%.*", "", text) if paper.suffix.lower() in _TEX else text
 
 

@@ -116,11 +116,11 @@ def _beginning(found: Path) -> tuple[str, bool]:
     try:
         text = codecs.getincrementaldecoder("utf-8-sig")().decode(content, final=not cut)
     except UnicodeDecodeError:
-        from labwright.evidence.reading.sheet import decode
+        from labwright.core.text import decode
 
         text = "\0"
         with suppress(BadInput):
-            text = decode(found, content)
+            text = decode(content, found)
     text = io.StringIO(text, newline=None).read()
     return (text.rpartition("\n")[0] or text) if cut else text, cut
 

@@ -1,0 +1,6 @@
+"""The versions of the rules by which tables are read and verdicts are given. docs/statistics.md describes each."""
+
+from typing import Literal
+
+RulesVersion = Literal[1, 2]
+CURRENT_RULES: RulesVersion = 2
