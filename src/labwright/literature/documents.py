@@ -6,10 +6,11 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-import pypdfium2
-
-from labwright.core.files import read_text
+from labwright.core.errors import BadInput
+from labwright.core.isolation import Unreadable
+from labwright.core.media import pdf_text
 from labwright.core.schema import Record
+from labwright.core.text import read_user_text
 
 SUFFIXES = (".pdf", ".txt", ".md")
 MAX_MB = 100
@@ -23,10 +24,6 @@ _POWER = re.compile(
     r"(?:((?:(?<![\w-])-)?\d+(?:\.\d+)?)(?: ?± ?[\d.]+ ?\))? ?[×x·⋅∙*] ?10\s?\^?|(?<![\w.])10\s?(?:\^|(?=-)))"
     r"[{(]?([-+]?) ?(\d{1,3})(?!\.?\d)"
 )
-
-
-class Unreadable(Exception):
-    pass
 
 
 class Document(Record):
@@ -82,22 +79,16 @@ def read_pages(path: Path) -> list[str]:
     if path.stat().st_size > MAX_MB * 1e6:
         raise Unreadable(f"it is over the limit of {MAX_MB} MB")
     if path.suffix.lower() == ".pdf":
-        pages = _read_pdf(path)
+        pages = pdf_text(path, MAX_PAGES)
     else:
-        pages = re.findall(rf"(?s).{{1,{_TEXT_PAGE}}}(?:\n|\Z)|.{{{_TEXT_PAGE}}}", read_text(path))
+        pages = re.findall(rf"(?s).{{1,{_TEXT_PAGE}}}(?:\n|\Z)|.{{{_TEXT_PAGE}}}", _read_text(path))
     if not any(page.strip() for page in pages):
         raise Unreadable("it has no text; a scan needs OCR first")
     return pages
 
 
-def _read_pdf(path: Path) -> list[str]:
+def _read_text(path: Path) -> str:
     try:
-        with pypdfium2.PdfDocument(path) as pdf:
-            if len(pdf) > MAX_PAGES:
-                raise Unreadable(f"it is over the limit of {MAX_PAGES} pages")
-            texts = [page.get_textpage().get_text_range() for page in pdf]
-    except pypdfium2.PdfiumError as error:
-        locked = error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
-        raise Unreadable("it is encrypted; save a copy without the password" if locked else "it is broken") from error
-    # PDFium marks a hyphen at the end of a line with U+FFFE or U+0002.
-    return [re.sub("[\r\ufffe\x00-\x08]", "", text) for text in texts]
+        return read_user_text(path)
+    except BadInput as error:
+        raise Unreadable(str(error).replace(str(path), "it").rstrip(".")) from error

@@ -104,8 +104,13 @@ def install(abi: int, *, network: bool, brokered: bool) -> int:
     """
     rules = landlock_rules(abi, network=network)
     code = assemble([(names, ALLOW if brokered and how == ASK_BROKER else how, tests) for names, how, tests in rules])
-    buffer = ctypes.create_string_buffer(code)
-    set_filter, new_listener, uninterrupted = 1, 8, 32
+    new_listener, uninterrupted = 8, 32
     flags = new_listener | (uninterrupted if abi >= 2 else 0)  # both came with Linux 5.19
+    return load(code, 0 if brokered else flags)
+
+
+def load(code: bytes, flags: int) -> int:
+    """Put this process under an assembled filter."""
+    buffer, set_filter = ctypes.create_string_buffer(code), 1
     program = struct.pack("HP", len(code) // 8, ctypes.addressof(buffer))
-    return call("syscall", NUMBERS["seccomp"], set_filter, 0 if brokered else flags, program)
+    return call("syscall", NUMBERS["seccomp"], set_filter, flags, program)
