@@ -37,6 +37,8 @@ def status(run: Path, as_json: bool, spend: bool) -> None:
         return
     cost = "unknown" if found.cost_usd is None else f"${found.cost_usd:.2f}"
     lines = {"Status": found.status, "Stage": found.stage, "Model calls": found.model_calls, "Cost": cost}
+    if found.lost_calls:
+        lines["Lost calls"] = f"{found.lost_calls}, each counted as the most that it could have cost"
     for name, value in (lines | {"Message": found.message or None, "Paper": found.paper}).items():
         if value is not None:
             show(f"{name + ':':13}{value}")

@@ -45,7 +45,7 @@ class Progress:
                 self._roles[event.conversation] = event.role
             case events.RoleEnded():
                 self._roles.pop(event.conversation, None)
-            case events.ModelCall():
+            case events.ModelCall() | events.LostCall():
                 self._spend.add(event)
             case events.ToolCall() if not self._console.is_terminal:
                 self._print(f"  {event.role}: {event.tool}")

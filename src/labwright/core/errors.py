@@ -24,6 +24,10 @@ class RunFailed(LabwrightError):
     """The work could not go on. What was finished is kept."""
 
 
+class StudyFailed(RunFailed):
+    """The study's own work was not good enough. Unlike a fault of an account or a machine, it can teach later runs."""
+
+
 class Paused(LabwrightError):
     """The run stopped at a limit that the user can raise."""
 

@@ -57,6 +57,24 @@ class ModelCall(BaseEvent):
     seconds: float
 
 
+class LostCall(BaseEvent):
+    """An attempt that brought no reply but may have been billed. It counts as the most that it could have cost."""
+
+    kind: Literal["lost_call"] = "lost_call"
+    role: str
+    call: str
+    """The model call that it was an attempt at."""
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+    """None where the price is unknown."""
+
+
+Charge = ModelCall | LostCall
+"""The events that add to a run's spend."""
+
+
 class ToolCall(BaseEvent):
     kind: Literal["tool_call"] = "tool_call"
     role: str
@@ -113,21 +131,25 @@ class Spend(Record):
     tokens: int = 0
     priced_usd: float = 0
     unpriced_calls: int = 0
+    lost_calls: int = 0
+    """Attempts that brought no reply. Their worst case is part of the tokens and the cost."""
 
     @property
     def cost_usd(self) -> float | None:
         """The whole cost, or None if any call had no known price."""
         return None if self.unpriced_calls else self.priced_usd
 
-    def add(self, call: ModelCall) -> None:
-        self.model_calls += 1
+    def add(self, call: Charge) -> None:
+        self.model_calls += isinstance(call, ModelCall)
+        self.lost_calls += isinstance(call, LostCall)
         self.tokens += (call.input_tokens or 0) + (call.output_tokens or 0)
         self.priced_usd += call.cost_usd or 0
         self.unpriced_calls += call.cost_usd is None
 
     def __str__(self) -> str:
         cost = "cost unknown" if self.cost_usd is None else f"${self.cost_usd:.2f}"
-        return f"{self.model_calls} model calls, {cost}"
+        lost = f" and {self.lost_calls} lost" if self.lost_calls else ""
+        return f"{self.model_calls} model calls{lost}, {cost}"
 
 
 class RunStarted(BaseEvent):
@@ -150,6 +172,7 @@ Event = Annotated[
     | RoleStarted
     | RoleEnded
     | ModelCall
+    | LostCall
     | ToolCall
     | TrialsPlanned
     | TrialEnded

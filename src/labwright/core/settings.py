@@ -16,7 +16,7 @@ from labwright.core.options.literature import LiteratureOptions
 from labwright.core.options.memory import MemoryOptions
 from labwright.core.options.steering import SteeringOptions
 from labwright.core.schema import explain
-from labwright.core.surroundings import PREFIX, SERVER_PREFIX, home, settings_file, variables
+from labwright.core.surroundings import MODEL_KEY, PREFIX, SERVER_PREFIX, home, settings_file, variables
 
 __all__ = ["PREFIX", "Settings", "home", "load_settings", "variables"]
 
@@ -54,7 +54,7 @@ class Settings(
             if parts.scheme not in ("http", "https") or not parts.hostname:
                 raise ValueError("must be an address such as http://localhost:11434/v1")
             if parts.username or parts.password or parts.query:
-                raise ValueError("is saved with the run, so it must hold no key; put that in OPENAI_API_KEY")
+                raise ValueError(f"is saved with the run, so it must hold no key; put that in {MODEL_KEY}")
         return url
 
     def of_the_machine(self) -> dict[str, Any]:
@@ -90,4 +90,4 @@ def load_settings(
 
 
 def _is_no_setting_of_a_run(variable: str) -> bool:
-    return variable == f"{PREFIX}HOME" or variable.startswith(SERVER_PREFIX)
+    return variable in (f"{PREFIX}HOME", MODEL_KEY) or variable.startswith(SERVER_PREFIX)

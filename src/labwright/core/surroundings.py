@@ -11,6 +11,8 @@ from labwright.core.errors import BadInput
 
 PREFIX = "LABWRIGHT_"
 SERVER_PREFIX = f"{PREFIX}SERVER_"
+MODEL_KEY = f"{PREFIX}MODEL_API_KEY"
+"""The variable with the key for the server at `model_url`. It is no setting, so it is never stored."""
 _instead: ContextVar[Mapping[str, str] | None] = ContextVar("variables", default=None)
 
 

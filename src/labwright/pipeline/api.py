@@ -44,6 +44,8 @@ class RunStatus:
     paper: Path | None
     waiting: bool
     """The stage has finished, and awaits `approve` or `reject`."""
+    lost_calls: int
+    """Attempts that brought no reply and may have been billed. The cost includes their worst case."""
 
 
 def status(run: PathLike) -> RunStatus:
@@ -58,6 +60,7 @@ def status(run: PathLike) -> RunStatus:
         message=folder.state.message,
         paper=paper if paper.exists() else None,
         waiting=folder.state.waiting,
+        lost_calls=spend.lost_calls,
     )
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from labwright.core.events import ModelCall, Spend, StageStarted
+from labwright.core.events import Charge, Spend, StageStarted
 from labwright.core.folder import RunState
 from labwright.core.log import read_events
 from labwright.models.choice import RELAY, price
@@ -52,7 +52,7 @@ def spend_by_stage_and_role(logs: Path) -> dict[str, dict[str, Spend]]:
     for event in read_events(logs):
         if isinstance(event, StageStarted):
             stage = event.name
-        elif isinstance(event, ModelCall):
+        elif isinstance(event, Charge):
             spend["stage"][stage].add(event)
             spend["role"][event.role].add(event)
     return spend

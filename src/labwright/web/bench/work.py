@@ -12,7 +12,7 @@ from labwright.bench.scoring.judge import choose_judge, judging
 from labwright.bench.scoring.scorer import Scorer
 from labwright.bench.tasks import load_task
 from labwright.core.errors import BadInput
-from labwright.core.events import Event, ModelCall
+from labwright.core.events import Charge, Event
 from labwright.core.files import write_json
 from labwright.core.log import read_events, read_spend
 from labwright.core.surroundings import PREFIX
@@ -60,7 +60,7 @@ class _Meter:
         with suppress(BadInput, OSError):
             for root in set(self.folder.glob("[!.]*")) - self._earlier:
                 for event in read_events(root / RUN_FOLDER / "logs"):
-                    if isinstance(event, ModelCall):
+                    if isinstance(event, Charge):
                         spend.add(event)
             write_json(self.folder / SPEND, spend)
 
@@ -70,7 +70,7 @@ async def score(folder: Path, ceiling_usd: float | None, task: str, charged: boo
     spend = spend_of(folder)
 
     def count(event: Event) -> None:
-        if isinstance(event, ModelCall):
+        if isinstance(event, Charge):
             spend.add(event)
             write_json(folder / SPEND, spend)
 

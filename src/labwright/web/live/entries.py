@@ -67,6 +67,8 @@ def gist(event: events.Event | None, folder: Path) -> Gist:
             return Gist(event.role, event.tool, given or event.result, "tool", event.seconds)
         case events.ModelCall():
             return Gist(event.role, "model", _first_sentences(event.reply), "model", event.seconds)
+        case events.LostCall():
+            return Gist(event.role, "lost call", "No reply came. It counts as the most that it could cost.", "warn")
         case events.Notice():
             what, tone = ("warning", "warn") if event.warning else ("notice", "")
             return Gist("", what, _worded(event.text, folder), tone)

@@ -76,7 +76,7 @@ def import_run(user: User, archive: UploadedFile) -> Run:
         run.folder.parent.mkdir(exist_ok=True)
         (place / "run").rename(run.folder)
         _describe(run, state)
-        vars(run).update(state.spend.model_dump(exclude={"tokens"}))
+        vars(run).update(state.spend.model_dump(exclude={"tokens", "lost_calls"}))
         vars(run).update({name: _storable(value) for name, value in tracking.summary(run).items()})
         run.save()
     return run

@@ -1,6 +1,7 @@
 """Sums a research run's folder up for its row."""
 
 import json
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from labwright.web.jobs.variables import variables_for
 from labwright.web.models import Run
 from labwright.web.research.wording import for_the_web, reworded
 
+_CHARGE = re.compile(rb'"(model|lost)_call"')
 _OVER_BUDGET = "higher --budget"
 
 
@@ -61,7 +63,7 @@ def _held_by_the_quota(run: Run, ceiling: float) -> bool:
 
 def _spend(run: Run) -> dict[str, Any]:
     """The row's figures, with the whole lines that the log has gained since."""
-    path, counted, costs = run.folder / "logs" / EVENTS_FILE, run.counted, []
+    path, counted, charges = run.folder / "logs" / EVENTS_FILE, run.counted, []
     if path.exists():
         with path.open("rb") as log:
             log.seek(counted)
@@ -69,11 +71,12 @@ def _spend(run: Run) -> dict[str, Any]:
                 if not line.endswith(b"\n"):
                     break
                 counted += len(line)
-                if b'"model_call"' in line and (event := json.loads(line))["kind"] == "model_call":
-                    costs.append(event["cost_usd"])
+                if _CHARGE.search(line):
+                    charges.append(json.loads(line))
+    costs = [event["cost_usd"] for event in charges if event["kind"] in ("model_call", "lost_call")]
     return {
         "counted": counted,
-        "model_calls": run.model_calls + len(costs),
+        "model_calls": run.model_calls + sum(event["kind"] == "model_call" for event in charges),
         "unpriced_calls": run.unpriced_calls + costs.count(None),
         "priced_usd": run.priced_usd + sum(filter(None, costs)),
     }
