@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from labwright.cli.screen import show
+from labwright.core.disk import reporting_full_disk
 from labwright.core.errors import LabwrightError
 
 _MODULES = {
@@ -51,7 +52,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        labwright(prog_name="labwright")
+        with reporting_full_disk():
+            labwright(prog_name="labwright")
     except LabwrightError as error:
         show(f"labwright: {error}", err=True)
         sys.exit(error.exit_code)

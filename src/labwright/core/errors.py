@@ -32,3 +32,7 @@ class Paused(LabwrightError):
     """The run stopped at a limit that the user can raise."""
 
     exit_code = 3
+
+
+class DiskFull(LabwrightError):
+    """A disk is full, over its quota or read-only. No model is told of it, and no trial is blamed for it."""

@@ -1,20 +1,36 @@
-"""Atomic writes and content hashes."""
+"""Atomic, durable writes, and content hashes."""
 
 import hashlib
 import json
+import os
 import re
 import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic_core import to_json, to_jsonable_python
 
+from labwright.core.disk import make_folder, move, reporting_full_disk
+
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """Write so that a reader, or a crash, sees the old file or the new one and never a part."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    """Write so that a reader, a crash, a full disk or a power cut leaves the old file or the new one, never a part."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)
+    with reporting_full_disk(path):
+        make_folder(path.parent)
+        try:
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            move(partial, path)
+        except BaseException as error:
+            with suppress(OSError):
+                partial.unlink()
+            if isinstance(error, OSError) and error.filename == str(partial):
+                error.filename = str(path)
+            raise
 
 
 def write_text(path: Path, text: str) -> None:
@@ -39,6 +55,26 @@ def hash_files(folder: Path) -> dict[str, str]:
     """The hash of every regular file under a folder, by relative path. A missing folder has none."""
     files = (path for path in sorted(folder.rglob("*")) if not path.is_symlink() and path.is_file())
     return {path.relative_to(folder).as_posix(): hash_file(path) for path in files}
+
+
+def differences(recorded: Mapping[str, str], found: Mapping[str, str], prefix: str = "") -> Iterator[str]:
+    """A sentence for each file that differs between two sets of hashes."""
+    for name in sorted({*recorded, *found}):
+        if name not in found:
+            yield f"{prefix}{name} is missing."
+        elif name not in recorded:
+            yield f"{prefix}{name} was added."
+        elif found[name] != recorded[name]:
+            yield f"{prefix}{name} was changed."
+
+
+def is_json(path: Path) -> bool:
+    """False for a file that is missing, or that a power cut left empty, cut short or filled with zeros."""
+    try:
+        json.loads(read_text(path))
+    except (FileNotFoundError, ValueError, RecursionError):
+        return False
+    return True
 
 
 def hash_value(value: object) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -10,16 +10,24 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
+from labwright.core.disk import make_folder, move, reporting_full_disk
 from labwright.core.errors import BadInput
 from labwright.core.events import Spend, Steered
-from labwright.core.files import read_text, write_json
+from labwright.core.files import is_json, read_text, write_bytes, write_json
 from labwright.core.rules import CURRENT_RULES, RulesVersion
 from labwright.core.schema import Record, explain
 from labwright.core.settings import Settings
 
 FORMAT_VERSION = 2
+STATE_FILE = "run.json"
+SPARE_STATE = "logs/run.json.spare"
+"""A copy, which stands in for a run.json that cannot be parsed until the folder is next held."""
 
 Status = Literal["running", "paused", "interrupted", "failed", "done"]
+
+
+class StateLost(BadInput):
+    """Neither run.json nor its spare copy can be parsed."""
 
 
 class Visit(Record):
@@ -104,21 +112,30 @@ class RunFolder:
         return cls(root, _read_state(root))
 
     def save(self) -> None:
-        write_json(self.root / "run.json", self.state)
+        write_json(self.root / STATE_FILE, self.state)
+        write_json(self.root / SPARE_STATE, self.state)
+
+    def has_damaged_state(self) -> bool:
+        """Whether `state` had to be read from the spare copy."""
+        return not is_json(self.root / STATE_FILE)
 
     @contextmanager
     def hold(self) -> Iterator[None]:
         """Be the only process that writes here. The system frees the lock however the process ends."""
         lock = self._lock()
         try:
-            lock.acquire(timeout=1)
+            with reporting_full_disk(self.root):
+                lock.acquire(timeout=1)
         except Timeout as error:
             raise BadInput(f"Another process is working in {self.root}.", "Wait for it, or stop it.") from error
         except OSError as error:
             raise BadInput(f"{self.root} cannot be written to: {error.strerror}.", "Work on a copy.") from error
         try:
             self.state = _read_state(self.root)
-            yield
+            if self.has_damaged_state():
+                write_bytes(self.root / STATE_FILE, (self.root / SPARE_STATE).read_bytes())
+            with reporting_full_disk(self.root):
+                yield
         finally:
             lock.release()
 
@@ -131,6 +148,8 @@ class RunFolder:
                 status = _read_state(self.root).status
         except (Timeout, PermissionError):
             return "running"
+        except OSError:  # nothing can be working in a folder that cannot even be locked
+            return "interrupted"
         return "interrupted" if status == "running" else status
 
     def begin(self, stage: int, name: str) -> Visit:
@@ -140,7 +159,7 @@ class RunFolder:
             state.current = self.next_visit(stage)
         state.stage = name
         self.save()
-        self.path(state.current).mkdir(exist_ok=True)
+        make_folder(self.path(state.current))
         return state.current
 
     def next_visit(self, stage: int) -> Visit:
@@ -148,7 +167,7 @@ class RunFolder:
         version = self.state.versions.get(stage, 0)
         live = self.root / f"stage-{stage:02}"
         if version and live.exists():
-            live.rename(f"{live}_v{version}")
+            move(live, Path(f"{live}_v{version}"))
         self.state.versions[stage] = version + 1
         return Visit(stage=stage, version=version + 1)
 
@@ -168,11 +187,11 @@ def require_empty(root: Path) -> None:
 
 
 def _read_state(root: Path) -> RunState:
-    path = root / "run.json"
+    path = root / STATE_FILE
     if not path.is_file():
         raise BadInput(f"{root} is not a run folder: it has no run.json.")
     try:
-        content = json.loads(read_text(path))
+        content = _parse_state(root)
         version = content.get("format_version") if isinstance(content, dict) else None
         if version == 1:
             content |= {"format_version": FORMAT_VERSION, "statistical_rules": 1}
@@ -186,3 +205,13 @@ def _read_state(root: Path) -> RunState:
         raise BadInput(f"{path} is damaged: {explain(error)}.") from error
     except (OSError, ValueError) as error:
         raise BadInput(f"{path} cannot be read: {error}.") from error
+
+
+def _parse_state(root: Path) -> object:
+    for path in (root / STATE_FILE, root / SPARE_STATE):
+        with suppress(FileNotFoundError, ValueError):
+            return json.loads(read_text(path))
+    raise StateLost(
+        f"{root / STATE_FILE} is damaged, as after a power cut, and the folder has no spare copy of it.",
+        "`labwright resume` rebuilds it from the rest of the folder, where that is possible.",
+    )

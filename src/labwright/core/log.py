@@ -3,15 +3,17 @@
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from labwright.core.disk import make_folder, reporting_full_disk, sync
 from labwright.core.errors import BadInput
 from labwright.core.events import (
+    Charge,
     Event,
     ModelCall,
     Notice,
@@ -23,6 +25,7 @@ from labwright.core.events import (
     ToolCall,
     TrialEnded,
 )
+from labwright.core.files import write_bytes
 
 Listener = Callable[[Event], None]
 
@@ -31,23 +34,39 @@ _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 _parent: ContextVar[str | None] = ContextVar("parent", default=None)
 
 
-def _whole_lines(path: Path) -> bytes:
-    """The log without a last line that a crash cut short."""
-    content = path.read_bytes() if path.exists() else b""
-    return content[: content.rfind(b"\n") + 1]
+def _read(path: Path) -> tuple[list[Event], bytes]:
+    """The events, and the log without what a crash or a power cut has spoilt.
+
+    Spaces stand for a spoilt line, because those who follow the log remember their place in bytes.
+    """
+    events, lines, lost = [], [], 0
+    for line in (path.read_bytes() if path.exists() else b"").split(b"\n")[:-1]:
+        text = line.rpartition(b"\0")[2]  # zeros may have taken the end of the line before
+        try:
+            events.append(_EVENT.validate_json(text))
+        except ValidationError as error:
+            if error.errors()[0]["type"] != "json_invalid":
+                raise BadInput(
+                    f"The event log {path} has a line that is no event.",
+                    "If a later release wrote it, upgrade Labwright. Otherwise remove that line.",
+                ) from error
+            lost += len(line) + 1
+        else:
+            lines.append(text.ljust(len(line) + lost) + b"\n")
+            lost = 0
+    if lines and lost:
+        lines[-1] = lines[-1][:-1] + b" " * lost + b"\n"
+    return events, b"".join(lines)
 
 
 def read_events(logs: Path) -> list[Event]:
-    try:
-        return [_EVENT.validate_json(line) for line in _whole_lines(logs / EVENTS_FILE).splitlines()]
-    except ValidationError as error:
-        raise BadInput(f"The event log {logs / EVENTS_FILE} is damaged.", "Restore it from a copy.") from error
+    return _read(logs / EVENTS_FILE)[0]
 
 
 def read_spend(logs: Path) -> Spend:
     spend = Spend()
     for event in read_events(logs):
-        if isinstance(event, ModelCall):
+        if isinstance(event, Charge):
             spend.add(event)
     return spend
 
@@ -56,7 +75,7 @@ class EventLog:
     """Only the process that holds the run folder may open one."""
 
     def __init__(self, logs: Path, listener: Listener | None = None) -> None:
-        logs.mkdir(parents=True, exist_ok=True)
+        make_folder(logs)
         self._logs = logs
         self._listener = listener
         self.spend = Spend()
@@ -67,10 +86,17 @@ class EventLog:
         self._last: datetime | None = None
         for name in (EVENTS_FILE, "transcript.txt", "agent_prompts.txt"):
             (logs / name).touch()
-        os.truncate(logs / EVENTS_FILE, len(_whole_lines(logs / EVENTS_FILE)))
-        for event in read_events(logs):
+        sync(logs)
+        events, sound = _read(path := logs / EVENTS_FILE)
+        for event in events:
             self._count(event)
         self._last = None
+        if (content := path.read_bytes()).startswith(sound):
+            os.truncate(path, len(sound))
+        else:
+            write_bytes(path, sound)
+        if not content.startswith(sound) or b"\0" in content:
+            self.emit(Notice(text="Damaged lines of the event log were left out.", warning=True))
 
     @property
     def minutes(self) -> float:
@@ -79,7 +105,8 @@ class EventLog:
 
     def emit(self, event: Event) -> None:
         event.parent = _parent.get()
-        self._append(EVENTS_FILE, event.model_dump_json())
+        # A trial's own record has just been synced.
+        self._append(EVENTS_FILE, event.model_dump_json(), synced=not isinstance(event, TrialEnded))
         self._count(event)
         if entry := _transcript_entry(event):
             self._append("transcript.txt", f"[{event.time:%H:%M:%S}] {entry}\n")
@@ -99,8 +126,9 @@ class EventLog:
             _parent.reset(token)
 
     def _count(self, event: Event) -> None:
-        if isinstance(event, ModelCall):
+        if isinstance(event, Charge):
             self.spend.add(event)
+        if isinstance(event, ModelCall):
             self.calls.add(event.call)
             self.models.add(event.model)
         if isinstance(event, Steered):
@@ -111,9 +139,21 @@ class EventLog:
             self._seconds += (event.time - self._last).total_seconds()
             self._last = None if isinstance(event, RunEnded) else event.time
 
-    def _append(self, name: str, line: str) -> None:
-        with (self._logs / name).open("ab") as file:
-            file.write(line.encode("utf-8", "replace") + b"\n")
+    def _append(self, name: str, line: str, *, synced: bool = False) -> None:
+        """Add the whole line, or nothing."""
+        path = self._logs / name
+        size = path.stat().st_size if path.exists() else 0
+        with reporting_full_disk(path):
+            try:
+                with path.open("ab") as file:
+                    file.write(line.encode("utf-8", "replace") + b"\n")
+                    if synced:
+                        file.flush()
+                        os.fsync(file.fileno())
+            except OSError:
+                with suppress(OSError):
+                    os.truncate(path, size)
+                raise
 
 
 def _transcript_entry(event: Event) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from labwright.core.disk import reporting_full_disk
 from labwright.core.errors import LabwrightError
 from labwright.core.events import RunEnded
 from labwright.core.folder import RunFolder
@@ -17,7 +18,8 @@ def working_in(folder: RunFolder, listener: Listener | None = None) -> Iterator[
         state.status, state.message = "running", ""
         folder.save()
         try:
-            yield log
+            with reporting_full_disk(folder.root):
+                yield log
             state.status = "done"
         except Exception as error:
             state.status, state.message = "failed", error.cause if isinstance(error, LabwrightError) else ""

@@ -1,5 +1,6 @@
 """Pinned environments, built outside the sandbox and shared between runs."""
 
+import asyncio
 import json
 import re
 import shutil
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from filelock import AsyncFileLock
 
+from labwright.core.disk import sync_tree
 from labwright.core.errors import BadInput
 from labwright.core.files import hash_value, read_text, write_json, write_text
 from labwright.core.settings import home
@@ -104,6 +106,7 @@ async def build(pins: str, sandbox: Sandbox | None = None) -> Environment:
             if program_versions(pins):
                 sandbox = sandbox or await choose_sandbox("auto")
                 write_json(activated, await install_programs(pins, folder / "programs", sandbox))
+            await asyncio.to_thread(sync_tree, folder)
             (folder / "ready").touch()
     return Environment(folder, bool(container), json.loads(read_text(activated)) if activated.exists() else {})
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from labwright.core.errors import RunFailed
+from labwright.core.disk import NO_ROOM_MESSAGES, REMEDY
+from labwright.core.errors import DiskFull, RunFailed
 
 
 class PackagesUnavailable(RunFailed):
@@ -32,7 +33,10 @@ async def micromamba(cwd: Path, platform: str, *arguments: str) -> str:
 
 def _check(result: tuple[int | None, str], remedy: str) -> None:
     if result[0]:
-        raise PackagesUnavailable(f"The packages could not be installed: {' '.join(result[1].split())[-1200:]}", remedy)
+        cause = f"The packages could not be installed: {' '.join(result[1].split())[-1200:]}"
+        if any(message in cause for message in NO_ROOM_MESSAGES):
+            raise DiskFull(cause, REMEDY)
+        raise PackagesUnavailable(cause, remedy)
 
 
 async def call(cwd: Path, *command: str) -> tuple[int | None, str]:

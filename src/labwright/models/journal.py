@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from labwright.core.disk import move
 from labwright.core.errors import BadInput
-from labwright.core.files import slug, write_bytes, write_json
+from labwright.core.files import hash_file, is_json, slug, write_bytes, write_json
 from labwright.core.schema import Record, explain
 from labwright.models.answers import encodable
 from labwright.models.messages import Message, Turn
@@ -26,13 +27,25 @@ class Journal:
         self._folder = folder
 
     def open(self, prompt: Seen) -> tuple[Message, list[Turn]]:
-        """The opening and the turns so far. Once a prompt has had a reply it stands, since the turns refer to it."""
+        """The opening and the turns so far. Once a prompt has had a reply it stands, since the turns refer to it.
+
+        The conversation goes on from before its first damaged turn. That turn and those after it are set aside.
+        """
         turns: list[Turn] = []
-        while (path := self._turn_path(len(turns) + 1)).exists():
+        while is_json(path := self._turn_path(len(turns) + 1)):
             turns.append(read_record(path, Turn))
-        if not turns:
-            write_json(self._folder / "prompt.json", self.keep(prompt))
-        return read_record(self._folder / "prompt.json", Message), turns
+        sound = {self._turn_path(number + 1) for number in range(len(turns))}
+        # The last goes first, so that an interruption here cannot leave a later turn to follow a new one.
+        for path in sorted(set(self._folder.glob("turn-*.json")) - sound, reverse=True):
+            move(path, path.with_suffix(".set-aside"))
+        path = self._folder / "prompt.json"
+        if not turns or not is_json(path) or self._damaged_images(read_record(path, Message)):
+            write_json(path, self.keep(prompt))
+        for result in (result for turn in turns for result in turn.results):
+            for image in self._damaged_images(result):
+                result.images.remove(image)
+                result.text += f"\n[{image} has been lost, and is not shown.]"
+        return read_record(path, Message), turns
 
     def save_last(self, turns: list[Turn]) -> None:
         write_json(self._turn_path(len(turns)), turns[-1])
@@ -51,6 +64,11 @@ class Journal:
             images.append(f"images/{slug(path.stem)}-{hashlib.sha256(content).hexdigest()[:8]}.{suffix}")
             write_bytes(self._folder / images[-1], content)
         return Message(text=encodable(text), images=images)
+
+    def _damaged_images(self, message: Message) -> list[str]:
+        """An image's name ends in the start of its hash."""
+        paths = {image: self._folder / image for image in message.images}
+        return [image for image, path in paths.items() if not (path.is_file() and hash_file(path)[:8] in path.stem)]
 
     def _turn_path(self, number: int) -> Path:
         return self._folder / f"turn-{number:03}.json"

@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from labwright.core.errors import BadInput
-from labwright.core.files import hash_value, write_bytes, write_json
+from labwright.core.files import hash_value, is_json, write_bytes, write_json
 from labwright.core.schema import Record
 from labwright.models.answers import without_thoughts
 from labwright.models.journal import read_record
@@ -51,9 +51,12 @@ class Relay:
         shutil.rmtree(self._waiting, ignore_errors=True)
 
     async def ask(self, conversation: Conversation) -> Reply:
-        continued = self._reply_path(_id(conversation, len(conversation.turns))).exists()
+        previous = _id(conversation, len(conversation.turns))
+        continued = is_json(self._reply_path(previous)) and is_json(self._request_path(previous))
         request = self.compose(conversation, continued=continued)
         reply = self._reply_path(request.id)
+        if reply.exists() and not is_json(reply):  # a power cut has spoilt it
+            reply.unlink()
         if not reply.exists():
             write_json(self._request_path(request.id), request)
             write_bytes(self._waiting / request.id, b"")
