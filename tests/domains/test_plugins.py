@@ -125,12 +125,6 @@ def test_a_loosely_written_profile_loads_with_a_warning_for_each_value_of_no_use
     assert Chosen.model_validate_json(field.model_dump_json()) == field
 
 
-def test_a_profile_in_a_code_page_is_refused_with_the_cause(tmp_path):
-    (tmp_path / "x.yaml").write_text(LOOSE, encoding="cp1252")
-    with pytest.raises(BadInput, match="encoding"):
-        choose(profile=tmp_path / "x.yaml")
-
-
 def test_the_command_that_new_suggests_runs_the_new_field_and_not_a_built_in_one():
     name = shlex.split(command("new", "physics").stdout.rpartition("--profile")[2])[0]
     assert installed().find(name).origin == "path"

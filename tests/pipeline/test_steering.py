@@ -191,8 +191,8 @@ def test_advice_arrives_while_the_run_is_held(conduct, run):
 
 def test_an_edit_replaces_the_stages_output_unless_the_run_has_moved_on(conduct, run):
     conduct(Study(), to_stage=7, papers=write_pdf(run.with_name("ball.pdf")))
-    with pytest.raises(BadInput, match="not UTF-8"):
-        labwright.edit(run, text_of(run).replace("Noise", "D\ufffdrift"))
+    with pytest.raises(BadInput, match="not text"):
+        labwright.edit(run, text_of(run).replace("Noise", "D\0rift"))
     opened = editable(RunFolder.open(run))
     for stage, old, new in [(7, "Noise.", "Drift."), (3, "step size", "drift"), (2, "Noise", "Drift")]:
         labwright.edit(run, text_of(run, stage).replace(old, new), stage)

@@ -6,9 +6,9 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from labwright.core.errors import BadInput
-from labwright.core.files import read_text
 from labwright.core.schema import explain
 from labwright.core.settings import PREFIX, load_settings, variables
+from labwright.core.text import read_user_text
 from labwright.lab.agents.client import CLIENTS, Client
 from labwright.pipeline.tasks import Text
 
@@ -56,9 +56,7 @@ def choose_agents(keys: list[str], file: Path | None) -> list[Agent]:
 
 def _read(file: Path) -> dict[str, Agent]:
     try:
-        agents = TypeAdapter(dict[str, Agent]).validate_json(read_text(file))
-    except OSError as error:
-        raise BadInput(f"The agents file {file} cannot be read: {error.strerror}.") from error
+        agents = TypeAdapter(dict[str, Agent]).validate_json(read_user_text(file))
     except ValidationError as error:
         raise BadInput(f"{file} does not describe agents: {explain(error)}.", "See docs/benchmark.md.") from error
     for key, agent in agents.items():

@@ -3,13 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
-
 from labwright.bench.instructions import read_instructions
 from labwright.bench.workspace import REPORT
 from labwright.core.errors import BadInput
-from labwright.core.files import read_text, write_json, write_text
+from labwright.core.files import read_text, write_bytes, write_json, write_text
 from labwright.core.folder import RunFolder
+from labwright.core.media import shrink_picture
 from labwright.lab.sandbox import collect
 from labwright.pipeline.api import new_research
 from labwright.pipeline.artifacts.study import Execution, Findings
@@ -64,8 +63,8 @@ def lay_out(workspace: Path) -> None:
     report = read_text(made / "paper_final.md")
     for chart in (made / "charts").glob("figure_*"):
         if (link := f"](charts/{chart.name})") in report:
-            with Image.open(chart) as picture:
-                (picture.convert("RGB") if picture.mode == "CMYK" else picture).save(images / f"{chart.stem}.png")
+            as_it_is = chart.suffix == ".png"
+            write_bytes(images / f"{chart.stem}.png", chart.read_bytes() if as_it_is else shrink_picture(chart, None))
             report = report.replace(link, f"](images/{chart.stem}.png)")
     write_text(workspace / REPORT, report)
 

@@ -8,8 +8,9 @@ from typing import Literal
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from labwright.core.errors import BadInput
-from labwright.core.files import read_text
+from labwright.core.excerpts import read_for_showing
 from labwright.core.schema import explain
+from labwright.core.text import read_user_text
 from labwright.pipeline.tasks import MANIFEST_SUFFIXES, Text, read_manifest, read_task
 
 SHIPPED = Path(__file__).parent / "shipped"
@@ -82,10 +83,10 @@ def task_paths(path: Path | str) -> list[Path]:
 def read_checklist(task: Path) -> list[Item]:
     key = task / ANSWER_KEY
     file = key / "checklist.json"
+    if not file.exists():
+        raise BadInput(f"{file} is missing, and a task needs its checklist.")
     try:
-        entries = TypeAdapter(list[_Entry]).validate_json(read_text(file))
-    except OSError as error:
-        raise BadInput(f"{file} cannot be read ({error.strerror}), and a task needs its checklist.") from error
+        entries = TypeAdapter(list[_Entry]).validate_json(read_user_text(file))
     except ValidationError as error:
         raise BadInput(f"{file} is not a valid checklist: {explain(error)}.") from error
     items = []
@@ -119,7 +120,7 @@ def _search(folder: Path, *, top: bool = False) -> list[Path]:
         if child.is_dir() and (top or not child.is_symlink()):
             found += _search(child)
         elif child.suffix in MANIFEST_SUFFIXES and (
-            folder.name == "manifests" or re.search(r"^(synthesis|experiment_design):", read_text(child), re.MULTILINE)
+            folder.name == "manifests" or re.search(r"(?m)^(synthesis|experiment_design):", read_for_showing(child))
         ):
             found.append(child.resolve())
     return found

@@ -1,6 +1,5 @@
 """The rules for a contributed task, and a skeleton to start one from."""
 
-import io
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -12,6 +11,7 @@ from labwright.bench.scoring.work import as_png
 from labwright.bench.tasks import ANSWER_KEY, INFO, load_task, read_checklist
 from labwright.core.errors import BadInput
 from labwright.core.files import hash_file, write_json
+from labwright.core.isolation import Unreadable
 from labwright.pipeline.tasks import INPUT_FOLDERS, given_folder, read_info
 
 NAME = re.compile(r"[A-Z][A-Za-z]*_\d{3}")
@@ -74,8 +74,12 @@ def _checklist(task: Path) -> Iterator[Fault]:
         if item.type == "image" and not (item.image and item.image.is_file()):
             lack = f"{item.image} is missing" if item.image else "it names none"
             yield Fault(f"{file}: item {number} must have its target image, and {lack}.", is_error=True)
-        elif item.image and item.image.is_file() and not as_png(item.image, io.BytesIO()):
-            yield Fault(f"{item.image}: a target image must be a whole PNG, JPEG, GIF, BMP or WebP.", is_error=True)
+        elif item.image and item.image.is_file():
+            try:
+                as_png(item.image)
+            except Unreadable as error:
+                need = "a target image must be a whole PNG, JPEG, GIF, BMP or WebP"
+                yield Fault(f"{item.image}: {need}, and {error}.", is_error=True)
 
 
 def _rest(task: Path) -> Iterator[Fault]:

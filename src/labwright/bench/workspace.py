@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from labwright.core.errors import BadInput
-from labwright.core.files import read_text
+from labwright.core.excerpts import read_for_showing
 from labwright.core.schema import explain
 from labwright.lab.sandbox.trees import DEEPEST
 
@@ -63,7 +63,7 @@ class Workspace:
         root = path.resolve()
         file = _trusted(root) / META
         try:
-            meta = Meta.model_validate_json(read_text(file))
+            meta = Meta.model_validate_json(read_for_showing(file))
         except OSError as error:
             raise BadInput(f"{path} is not a workspace: {file} cannot be read ({error.strerror}).") from error
         except ValidationError as error:
@@ -80,7 +80,7 @@ class Workspace:
     def instructions(self) -> str:
         """Empty if a workspace from elsewhere has none."""
         file = _trusted(self.root) / INSTRUCTIONS
-        return read_text(file) if file.is_file() and not file.is_symlink() else ""
+        return read_for_showing(file) if file.is_file() and not file.is_symlink() else ""
 
     @property
     def log_file(self) -> Path:

@@ -22,10 +22,11 @@ def agent(prompt: str | None, workspace: Path, plain: bool, **flags: Any) -> Non
     from labwright.cli.progress import interruptible, progress
     from labwright.core.folder import RunFolder
     from labwright.core.settings import load_settings
+    from labwright.core.text import decode
     from labwright.pipeline.api import aresume, status
 
     if prompt is None and not sys.stdin.isatty():
-        prompt = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+        prompt = decode(sys.stdin.buffer.read(), "The prompt")
     if not prompt or not prompt.strip():
         raise click.UsageError("Give the instructions with -m, or on standard input.")
     workspace, settings = workspace.resolve(), load_settings(flags)

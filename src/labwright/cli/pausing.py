@@ -12,8 +12,9 @@ import click
 from labwright.cli.progress import interruptible, progress
 from labwright.cli.screen import show
 from labwright.core.errors import BadInput, LabwrightError, Paused
-from labwright.core.files import read_text, write_text
+from labwright.core.files import write_text
 from labwright.core.folder import RunFolder, Visit
+from labwright.core.text import read_user_text
 from labwright.pipeline.api import RunStatus, aresume
 from labwright.pipeline.steering.decisions import approve, reject
 
@@ -108,4 +109,4 @@ def edit_in_editor(folder: RunFolder, stage: str | None = None) -> str:
         click.edit(filename=str(found.unfinished))
     except click.ClickException as error:
         raise BadInput(f"{error.message}.", f"Check $EDITOR. The text is in {found.unfinished}.") from error
-    return edit(folder.root, read_text(found.unfinished), stage, at=found.visit)
+    return edit(folder.root, read_user_text(found.unfinished), stage, at=found.visit)

@@ -42,6 +42,7 @@ def next_requests(run: Path, roles: tuple[str, ...], wait: float | None, full: b
 @_wait
 def reply(run: Path, id: str, then_next: bool, roles: tuple[str, ...], wait: float | None) -> None:
     """Answer a request with the text or the tool calls on standard input."""
+    from labwright.core.text import decode
     from labwright.models.relay import Relay
     from labwright.models.relay_text import read_reply
 
@@ -50,7 +51,7 @@ def reply(run: Path, id: str, then_next: bool, roles: tuple[str, ...], wait: flo
     request = files.request(id)
     if sys.stdin.isatty():
         click.echo("Type the reply, then press Ctrl-D on an empty line.", err=True)
-    given = read_reply(sys.stdin.buffer.read().decode("utf-8-sig", "replace"), request)
+    given = read_reply(decode(sys.stdin.buffer.read(), "The reply"), request)
     files.answer(id, given)
     _print(f"Sent to {id}: {', '.join(call.tool for call in given.calls) or 'a final answer'}.")
     if then_next:

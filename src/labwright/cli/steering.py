@@ -72,8 +72,8 @@ def guide(run: Path, advice: str, stage: str | None) -> None:
 def edit(run: Path, stage: str | None, file: Path | None, only_print: bool) -> None:
     """Change what a stage made, in $EDITOR. Later stages are redone on `resume`."""
     from labwright.cli import pausing
-    from labwright.core.files import read_text
     from labwright.core.folder import RunFolder
+    from labwright.core.text import read_user_text
     from labwright.pipeline.steering import editing
 
     folder = RunFolder.open(run)
@@ -84,7 +84,7 @@ def edit(run: Path, stage: str | None, file: Path | None, only_print: bool) -> N
     elif not file.is_file():
         raise BadInput(f"{file} is not a file.")
     else:
-        _conclude(run, editing.edit(run, read_text(file), stage))
+        _conclude(run, editing.edit(run, read_user_text(file), stage))
 
 
 @click.command()

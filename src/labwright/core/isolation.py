@@ -24,7 +24,6 @@ from typing import Any, TypeVar, cast, get_type_hints
 from labwright.core.errors import BadInput, RunFailed
 
 MEMORY_MB = 2000
-RESULT_MB = 200
 _MOST_WORKERS = 4
 _START = (
     "import sys; sys.path[:] = sys.argv[2:]; import labwright.core.isolation_worker as w; w.serve(int(sys.argv[1]))"
@@ -43,6 +42,7 @@ def isolated(
     function: Callable[..., T],
     *arguments: object,
     seconds: int = 60,
+    result_mb: int = 200,
     imports: Sequence[str] = (),
     reads: Sequence[Path] = (),
 ) -> T:
@@ -55,7 +55,7 @@ def isolated(
     files = {place: value for place, value in enumerate(arguments) if isinstance(value, io.IOBase)}
     plain = [None if place in files else value for place, value in enumerate(arguments)]
     request = pickle.dumps((function, plain, list(files), [str(path.absolute()) for path in reads]))
-    order = {"imports": [function.__module__, *imports], "seconds": seconds}
+    order = {"imports": [function.__module__, *imports], "seconds": seconds, "result_mb": result_mb}
     answer, status = _pool.call(order, request, [file.fileno() for file in files.values()])
     if status in (-signal.SIGXCPU, -signal.SIGALRM):
         raise Unreadable(f"it is too complex: reading it took over {seconds} seconds")
@@ -111,9 +111,9 @@ class _Worker:
                 socket.send_fds(self.control, [json.dumps(order).encode()], [theirs.fileno(), *descriptors])
             with suppress(ConnectionError):
                 ours.sendall(request)
-                answer = reader.read(RESULT_MB * 10**6 + 1)
-        if len(answer) > RESULT_MB * 10**6:
-            raise Unreadable(f"it is too complex: its content unfolds to over {RESULT_MB} MB")
+                answer = reader.read(order["result_mb"] * 10**6 + 1)
+        if len(answer) > order["result_mb"] * 10**6:
+            raise Unreadable(f"it is too complex: its content unfolds to over {order['result_mb']} MB")
         with suppress(ConnectionError):
             status = self.control.recv(16)
         if not status:

@@ -1,4 +1,4 @@
-"""PDFs and pictures: their text, their pages as pictures, and smaller copies.
+"""PDFs and pictures: their text, their pages as pictures, smaller copies, and a PDF made from pictures and text.
 
 They are decoded only in a confined process (see isolation.py). Every function raises `Unreadable` with the reason.
 """
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 MAX_MEGAPIXELS = 180
 PNG_OR_JPEG = ("PNG", "JPEG")
 _PDFIUM = ("pypdfium2",)
-_PILLOW = tuple(f"PIL.{name}ImagePlugin" for name in ("Png", "Jpeg", "Gif", "Bmp", "Ppm"))
+_PILLOW = tuple(f"PIL.{name}ImagePlugin" for name in ("Png", "Jpeg", "Gif", "Bmp", "Ppm", "WebP"))
 
 Content = bytes | BinaryIO
 Source = Path | Content
@@ -56,6 +56,20 @@ def shrink_picture(
 ) -> bytes:
     """Encode a picture anew, at most `side` pixels long, and on white: some providers show transparency as black."""
     return parse(_shrink, source, side, to, formats, imports=_PILLOW)
+
+
+def fit_picture(content: bytes, side: int, most_bytes: int) -> tuple[bytes, str]:
+    """Return a PNG or JPEG as it is if it is within both limits, or else a smaller JPEG; and "png" or "jpeg"."""
+    found = check_picture(content)
+    if max(found.width, found.height) <= side and len(content) <= most_bytes:
+        return content, found.format.lower()
+    return shrink_picture(content, side, "JPEG"), "jpeg"
+
+
+def compile_typst(main: Path, font_folders: list[Path]) -> bytes:
+    """Build a PDF from a Typst file and the pictures in its folder, which Typst decodes."""
+    reads = [main.parent, *font_folders]
+    return isolated(_compile_typst, main, font_folders, seconds=300, result_mb=1000, imports=["typst"], reads=reads)
 
 
 def parse(function: Callable[..., T], source: Source, *arguments: object, imports: tuple[str, ...] = _PDFIUM) -> T:
@@ -108,6 +122,15 @@ def _draw_page(content: Content, number: int, side: int) -> bytes:
     return _encode(page.render(scale=side / max(*page.get_size(), 1)).to_pil(), "PNG")
 
 
+def _compile_typst(main: Path, font_folders: list[Path]) -> bytes:
+    import typst
+
+    try:
+        return typst.compile(main, root=main.parent, font_paths=[*font_folders], ignore_system_fonts=True)
+    except typst.TypstError as error:
+        raise Unreadable(error.message) from error
+
+
 def _open_picture(content: Content, formats: tuple[str, ...]) -> "Image":
     from PIL import Image
 
@@ -118,7 +141,8 @@ def _open_picture(content: Content, formats: tuple[str, ...]) -> "Image":
     except Image.DecompressionBombError as error:
         raise Unreadable(f"it is over the limit of {MAX_MEGAPIXELS} megapixels") from error
     except (OSError, SyntaxError, ValueError) as error:
-        raise Unreadable(f"it is not a whole {' or '.join(formats)} file") from error
+        kinds = f"{', '.join(formats[:-1])} or {formats[-1]}".replace("WEBP", "WebP")
+        raise Unreadable(f"it is no {kinds} image, or it is damaged") from error
     return picture
 
 

@@ -1,6 +1,7 @@
 """Reads the CSV tables that trials wrote."""
 
 import csv
+import io
 import itertools
 import math
 import re
@@ -8,22 +9,31 @@ from pathlib import Path
 
 import numpy as np
 
+from labwright.core.excerpts import read_for_showing
+from labwright.core.files import read_text
+from labwright.core.rules import CURRENT_RULES, RulesVersion
 from labwright.evidence.stats.inference import Untestable
 from labwright.evidence.stats.student import Floats
 from labwright.lab.trial import Trial
 
 # Not float()'s grammar: 007 and 1_000 are labels, and so are nan and inf.
 _NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_MOST_MB = 50
 
 
-def read_table(trial: Trial, name: str, root: Path, most_rows: int | None = None) -> list[list[str]]:
+def read_table(
+    trial: Trial, name: str, root: Path, most_rows: int | None = None, rules: RulesVersion = CURRENT_RULES
+) -> list[list[str]]:
     """The header and the rows, all of one width."""
     if name not in trial.results.tables:
         raise Untestable(f"the trial reported no table named {name!r}")
     path = trial.folder(root) / trial.results.tables[name].path
     try:
-        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-            rows = list(itertools.islice(filter(None, csv.reader(file)), most_rows))
+        if most_rows and path.stat().st_size > _MOST_MB * 10**6:
+            raise Untestable(f"the table {name!r} is over {_MOST_MB} MB")
+        # The first rules took every table for UTF-8, and the runs that they judged must still verify.
+        text = read_text(path) if rules == 1 else read_for_showing(path)
+        rows = list(itertools.islice(filter(None, csv.reader(io.StringIO(text))), most_rows))
     except (OSError, csv.Error) as error:
         raise Untestable(f"the table {name!r} cannot be read as CSV") from error
     if not rows or any(len(row) > len(rows[0]) for row in rows):
@@ -37,8 +47,10 @@ def parse_cell(text: str) -> int | float | str:
     return int(text) if text.lstrip("+-").isdigit() else float(text)
 
 
-def read_columns(trial: Trial, name: str, columns: list[str], root: Path) -> list[Floats]:
-    header, *rows = read_table(trial, name, root)
+def read_columns(
+    trial: Trial, name: str, columns: list[str], root: Path, rules: RulesVersion = CURRENT_RULES
+) -> list[Floats]:
+    header, *rows = read_table(trial, name, root, rules=rules)
     series = []
     for column in columns:
         if column not in header:

@@ -4,10 +4,11 @@ import json
 from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
-from PIL import Image
 from pydantic import ValidationError
 
 from labwright.core.files import read_text
+from labwright.core.isolation import Unreadable
+from labwright.core.media import check_picture
 from labwright.core.schema import explain
 from labwright.lab.design import Experiment
 from labwright.lab.trial import Attachment, Results
@@ -20,8 +21,8 @@ class InvalidResults(Exception):
     pass
 
 
-def read_results(folder: Path, experiment: Experiment) -> Results:
-    """`folder` holds the collected results.json and outputs/, so it has no links."""
+def read_results(folder: Path, experiment: Experiment, *, check_pictures: bool = True) -> Results:
+    """Read a trial's results. `folder` holds the collected results.json and outputs/, so it has no links."""
     results = _parse(folder / "results.json") if (folder / "results.json").is_file() else Results()
     if missing := [name for name in experiment.metrics if name not in results.metrics]:
         where = '"metrics" in results.json lacks' if (folder / "results.json").exists() else "No results.json gives"
@@ -31,7 +32,7 @@ def read_results(folder: Path, experiment: Experiment) -> Results:
     for attachment in (*results.tables.values(), *results.figures.values()):
         attachment.path = _locate(attachment, folder)
     for figure in results.figures.values():
-        if figure.path.lower().endswith(PICTURES):
+        if check_pictures and figure.path.lower().endswith(PICTURES):
             _check_picture(folder, figure.path)
     return results
 
@@ -65,7 +66,6 @@ def _locate(attachment: Attachment, folder: Path) -> str:
 
 def _check_picture(folder: Path, name: str) -> None:
     try:
-        with Image.open(folder / name, formats=("PNG", "JPEG")) as picture:
-            picture.verify()
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InvalidResults(f"The figure {name} is not a readable PNG or JPEG file.") from error
+        check_picture(folder / name)
+    except Unreadable as error:
+        raise InvalidResults(f"The figure {name} is not a readable PNG or JPEG file: {error}.") from error

@@ -1,15 +1,13 @@
 """Turns a faultless draft into the files of a paper."""
 
-import io
 import tempfile
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from PIL import Image
-
 from labwright.core.errors import RunFailed
 from labwright.core.files import slug, write_bytes, write_text
+from labwright.core.media import check_picture
 from labwright.evidence.facts import Evidence
 from labwright.paper.materials import Materials, Note, Reading
 from labwright.paper.output.latex import LatexWriter
@@ -72,7 +70,7 @@ def _charts(names: list[str], materials: Materials) -> dict[str, Chart]:
     charts: dict[str, Chart] = {}
     for number, name in enumerate(names, 1):
         content = (materials.root / materials.evidence.figures[name].path).read_bytes()
-        with Image.open(io.BytesIO(content)) as picture:
-            suffix = "png" if picture.format == "PNG" else "jpg"
-            charts[name] = Chart(f"charts/figure_{number}_{slug(name)}.{suffix}", content, picture.size)
+        picture = check_picture(content)
+        suffix = "png" if picture.format == "PNG" else "jpg"
+        charts[name] = Chart(f"charts/figure_{number}_{slug(name)}.{suffix}", content, (picture.width, picture.height))
     return charts

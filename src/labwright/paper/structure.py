@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
-from PIL import Image
-
+from labwright.core.isolation import Unreadable
+from labwright.core.media import check_picture
 from labwright.evidence.facts import Figure, Table
 from labwright.paper.constants import Constants
 from labwright.paper.marks import MARK, UNPRINTABLE, Formula, Lifted
@@ -134,9 +134,8 @@ def _is_picture(path: Path, root: Path) -> bool:
     if not path.resolve().is_relative_to(root.resolve()):
         return False
     try:
-        with Image.open(path, formats=["PNG", "JPEG"]) as picture:
-            picture.load()
-    except (OSError, SyntaxError, Image.DecompressionBombError):
+        check_picture(path)
+    except Unreadable:
         return False
     return True
 

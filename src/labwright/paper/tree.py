@@ -20,7 +20,9 @@ def pandoc(text: str, reader: str, writer: str, *options: str) -> str:
     # The packaged program and no other, so that a paper renders the same wherever it is verified.
     program = str(files("pypandoc") / "files" / "pandoc")
     command = [program, "--sandbox", "--wrap=none", "--eol=lf", "--from", reader, "--to", writer, *options]
-    done = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", check=False)
+    # It decodes the figures of a Word file, so it gets none of our variables, among which are keys.
+    variables = {"LANG": "C.UTF-8"}
+    done = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", env=variables, check=False)
     if done.returncode:
         raise RunFailed(f"Pandoc could not write {writer}: {done.stderr.strip()}")
     return done.stdout

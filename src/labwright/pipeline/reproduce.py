@@ -11,7 +11,8 @@ from pathlib import Path
 
 from labwright.core.errors import BadInput
 from labwright.core.events import Notice
-from labwright.core.files import hash_value, read_text
+from labwright.core.excerpts import read_for_showing
+from labwright.core.files import hash_value
 from labwright.core.log import EventLog, Listener
 from labwright.core.settings import Settings
 from labwright.lab.design import Experiment
@@ -106,7 +107,7 @@ def _values(trial: Trial, root: Path) -> Iterator[tuple[str, float | str]]:
         yield from zip((f"{name} (low)", f"{name} (high)"), estimate.ci or (), strict=False)
     for name, table in trial.results.tables.items():
         path = trial.folder(root) / table.path
-        text = read_text(path) if path.is_file() else ""
+        text = read_for_showing(path) if path.is_file() else ""
         try:
             header, *rows = list(csv.reader(io.StringIO(text))) or [[]]
         except csv.Error:

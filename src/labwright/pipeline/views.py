@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from labwright.core.excerpts import read_for_showing
 from labwright.core.files import read_text
 from labwright.lab.trial import Trial
 from labwright.pipeline.prompts import shorten
@@ -41,7 +42,7 @@ def describe_results(trials: Sequence[Trial], root: Path) -> str:
                 )
             parts += [f"{trial.condition} {trial.cell or ''} seed {trial.seed}: {', '.join(values)}"] if values else []
         for name, table in own[0].results.tables.items():
-            parts.append(f"table {name}:\n{shorten(read_text(own[0].folder(root) / table.path).strip(), 1500)}")
+            parts.append(f"table {name}:\n{shorten(read_for_showing(own[0].folder(root) / table.path).strip(), 1500)}")
         if log := log_of(own[0], root, 1500):
             parts.append(f"log:\n{log}")
     return shorten("\n".join(parts), 20_000)

@@ -13,7 +13,9 @@ from labwright.bench.scoring.criteria import Criteria, Criterion
 from labwright.bench.scoring.records import Judgement, Scale
 from labwright.bench.scoring.work import Work, as_png
 from labwright.core.errors import BadInput
+from labwright.core.excerpts import read_start
 from labwright.core.files import hash_value, read_text
+from labwright.core.isolation import Unreadable
 from labwright.models import Rejected
 
 MAX_CODE_CHARACTERS = 120_000
@@ -71,8 +73,8 @@ class Questions:
             return {}, []
         outputs = {}
         for path in sorted(self.work.outputs, key=lambda path: path.stat().st_size)[:200]:
-            with path.open(encoding="utf-8", errors="replace") as file:
-                start = file.read(MAX_FILE_CHARACTERS + 1)
+            with path.open("rb") as file:
+                start = read_start(file, 4 * (MAX_FILE_CHARACTERS + 2))[0][: MAX_FILE_CHARACTERS + 1]
             if "\0" not in start:
                 cut = "\n[The rest is cut.]" if len(start) > MAX_FILE_CHARACTERS else ""
                 outputs[self.work.name(path)] = start.replace(str(self.work.folder.root), ".") + cut
@@ -87,8 +89,12 @@ class Questions:
         if criterion.target:
             target = self.scratch / hash_value(criterion.target)[:12] / "target.png"
             target.parent.mkdir(exist_ok=True)
-            if not target.exists() and not as_png(criterion.target, target):
-                raise BadInput(f"The task's image {criterion.target} cannot be read.", "Mend the task.")
+            if not target.exists():
+                try:
+                    target.write_bytes(as_png(criterion.target))
+                except Unreadable as error:
+                    cause = f"The task's image {criterion.target} cannot be read: {error}."
+                    raise BadInput(cause, "Mend the task.") from error
             images = [target, *images]
         files, left_out = self.files
         prompt = _TEMPLATES.from_string(_source("criterion.md.j2")).render(

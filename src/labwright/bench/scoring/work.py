@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from html.parser import HTMLParser
 from pathlib import Path
-from typing import BinaryIO
 from urllib.parse import unquote
 
-import pypdfium2
 from markdown_it import MarkdownIt
-from PIL import Image
 
 from labwright.bench.workspace import Meta, Workspace
 from labwright.core.errors import BadInput
-from labwright.core.files import hash_file, hash_value, read_text
+from labwright.core.excerpts import read_for_showing
+from labwright.core.files import hash_file, hash_value
+from labwright.core.isolation import Unreadable
+from labwright.core.media import count_pages, draw_page, shrink_picture
 from labwright.evidence.audit.source import is_program
 from labwright.models.answers import encodable
 from labwright.models.journal import LONGEST_SIDE
@@ -53,7 +53,7 @@ class Work:
 
     def read(self, path: Path) -> str:
         """The workspace's own path often holds the agent's name, which the judge must not learn."""
-        return read_text(path).replace(str(self.folder.root), ".")
+        return read_for_showing(path).replace(str(self.folder.root), ".")
 
     @cached_property
     def text(self) -> str:
@@ -88,35 +88,29 @@ class Work:
                 notes.append(f"The figure {link!r} is not shown: the workspace has no such file.")
             elif len(shown) == MAX_IMAGES:
                 notes.append(f"The figure {link!r} is not shown: only the first {MAX_IMAGES} are.")
-            elif as_png(path, copy):
-                shown[link] = copy
             else:
-                notes.append(f"The figure {link!r} is not shown: it is no PNG, JPEG, GIF, BMP or WebP image.")
+                try:
+                    copy.write_bytes(as_png(path))
+                    shown[link] = copy
+                except Unreadable as error:
+                    notes.append(f"The figure {link!r} is not shown: {error}.")
         return shown, notes
 
     def pages(self, scratch: Path) -> Iterator[Path]:
         if self.pdf is None:
             return
         try:
-            with pypdfium2.PdfDocument(self.pdf) as pdf:
-                for number in range(min(len(pdf), MAX_IMAGES)):
-                    page, path = pdf[number], scratch / f"page_{number + 1}.png"
-                    page.render(scale=PAGE_PIXELS / max(page.get_size())).to_pil().save(path)
-                    yield path
-        except pypdfium2.PdfiumError as error:
-            raise BadInput(f"{self.pdf} is broken or encrypted: {error}") from error
+            for number in range(1, min(count_pages(self.pdf), MAX_IMAGES) + 1):
+                path = scratch / f"page_{number}.png"
+                path.write_bytes(draw_page(self.pdf, number, PAGE_PIXELS))
+                yield path
+        except Unreadable as error:
+            raise BadInput(f"{self.pdf} cannot be read: {error}.") from error
 
 
-def as_png(source: Path, copy: Path | BinaryIO) -> bool:
-    try:
-        with Image.open(source, formats=["PNG", "JPEG", "GIF", "BMP", "WEBP"]) as image:
-            # Some providers show a transparent background as black.
-            white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        return False
-    white.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-    white.convert("RGB").save(copy, "PNG")
-    return True
+def as_png(source: Path) -> bytes:
+    """Make a PNG that a judge can be shown. Raises `Unreadable`."""
+    return shrink_picture(source, LONGEST_SIDE, formats=("PNG", "JPEG", "GIF", "BMP", "WEBP"))
 
 
 class _Links(HTMLParser):

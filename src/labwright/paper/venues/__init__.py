@@ -14,6 +14,7 @@ from pydantic import Field, PositiveInt, StringConstraints, ValidationError
 from labwright.core.errors import BadInput
 from labwright.core.files import read_text, slug
 from labwright.core.schema import Record, explain
+from labwright.core.text import read_user_text
 
 ARTICLE = "article"
 RULES, TEMPLATE = "venue.yaml", "template.tex.j2"
@@ -89,16 +90,12 @@ def find_venue(name: str, offered: Mapping[str, Path]) -> Venue:
 def _read(folder: Path) -> Venue:
     file, has_layout = folder / RULES, (folder / TEMPLATE).is_file()
     try:
-        rules = Rules.model_validate(yaml.safe_load(file.read_bytes()))
-        template = read_text((folder if has_layout else _BUILT_IN / ARTICLE) / TEMPLATE)
-    except OSError as error:
-        raise BadInput(f"{error.filename} cannot be read: {error.strerror}.", "See docs/venues.md.") from error
+        rules = Rules.model_validate(yaml.safe_load(read_user_text(file)))
+        template = read_user_text((folder if has_layout else _BUILT_IN / ARTICLE) / TEMPLATE)
     except ValidationError as error:
         raise BadInput(f"{file} does not describe a venue: {explain(error)}.", "See docs/venues.md.") from error
     except (yaml.YAMLError, ValueError) as error:
         raise BadInput(f"{file} is not valid YAML: {' '.join(str(error).split())}.") from error
-    if "\ufffd" in template or "\0" in template:
-        raise BadInput(f"{folder / TEMPLATE} is not in the UTF-8 encoding.", "Save it as UTF-8.")
     venue = Venue(slug(folder.name) or "venue", folder, rules, template)
     filled = venue.fill(author="", date="", style="", **{part: f"\0{part}\0" for part in _PARTS})
     if missing := [part for part in _PARTS if f"\0{part}\0" not in filled]:

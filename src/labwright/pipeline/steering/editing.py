@@ -78,8 +78,8 @@ def edit(
         found = editable(folder, stage)
         if at and at != found.visit:
             raise BadInput("The run has changed since you began to edit.", f"Your text is in {folder.logs / 'edits'}.")
-        if "\0" in text or ("\ufffd" in text and "\ufffd" not in found.text):
-            raise BadInput("The edit is not UTF-8 text.", "Save it as UTF-8, and give it again.")
+        if "\0" in text:
+            raise BadInput("The edit is not text: it holds a null character.")
         write_text(found.unfinished, text)
         before = RunFolder(folder.root, folder.state.model_copy(deep=True))
         forget(before, before.state.finished.index(found.visit))

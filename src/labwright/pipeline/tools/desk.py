@@ -17,7 +17,7 @@ from labwright.pipeline.data_sets import admits_synthetic_data
 from labwright.pipeline.materials import code_texts, coverage_of, gather_evidence, read_paper
 from labwright.pipeline.prompts import shorten
 from labwright.pipeline.tools.edits import Edit, apply_edits
-from labwright.pipeline.tools.pictures import for_model
+from labwright.pipeline.tools.pictures import several_for_model
 from labwright.pipeline.venue import venue_of
 
 MIN_WORDS = 1500
@@ -77,7 +77,7 @@ class Desk:
         figures = self._evidence.figures
         if (figure := figures.get(name.removeprefix("fig:"))) is None:
             raise Rejected(f"There is no figure {name!r}. There are: {', '.join(figures) or 'none'}.")
-        return Seen(figure.caption, [for_model(self._run.root / figure.path, self._run.out)])
+        return Seen(figure.caption, several_for_model([self._run.root / figure.path], self._run.out))
 
     async def read_code(self, name: str) -> str:
         """Read plan.yaml, or a file of the code that ran."""

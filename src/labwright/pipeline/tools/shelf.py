@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from io import BytesIO
-from pathlib import Path
-
-import pypdfium2
 
 from labwright.core.files import write_bytes
+from labwright.core.isolation import Unreadable
+from labwright.core.media import draw_page
 from labwright.literature.documents import Document
 from labwright.literature.search import Index
 from labwright.models import Rejected, Seen, Tool
@@ -64,16 +62,8 @@ class IllustratedShelf(Shelf):
         if not 1 <= page <= (pages := len(self._documents[source].pages)):
             raise Rejected(f"{source} has pages 1 to {pages}.")
         picture = self._folder / f"{source}_page_{page}.png"
-        write_bytes(picture, _draw(self._pdfs[source], page))
+        try:
+            write_bytes(picture, draw_page(self._pdfs[source], page, _SIDE))
+        except Unreadable as error:
+            raise Rejected(f"Page {page} of {source} cannot be drawn: {error}.") from error
         return Seen(f"[{source}, page {page} of {pages}]", [picture])
-
-
-def _draw(path: Path, number: int) -> bytes:
-    content = BytesIO()
-    try:
-        with pypdfium2.PdfDocument(path) as pdf:
-            page = pdf[number - 1]
-            page.render(scale=_SIDE / max(*page.get_size(), 1)).to_pil().save(content, "PNG", compress_level=3)
-    except (pypdfium2.PdfiumError, ValueError) as error:
-        raise Rejected(f"That page cannot be drawn: {error}") from error
-    return content.getvalue()

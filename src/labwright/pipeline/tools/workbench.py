@@ -5,9 +5,9 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from PIL import Image
-
+from labwright.core.excerpts import read_for_showing
 from labwright.core.files import read_text, write_json, write_text
+from labwright.core.isolation import Unreadable
 from labwright.lab.environment import PackagesUnavailable, versions
 from labwright.lab.frozen import copy_files
 from labwright.lab.packages import check_package
@@ -86,8 +86,8 @@ class Workbench:
         """Look at a PNG or JPEG file in your folder, data/ or inputs/."""
         try:
             return Seen(path, [for_model(self.locate(path), self.folder)])
-        except (OSError, Image.DecompressionBombError) as error:
-            raise Rejected(f"{path} is not a readable PNG or JPEG file.") from error
+        except Unreadable as error:
+            raise Rejected(f"{path} is not a readable PNG or JPEG file: {error}.") from error
 
     async def install_packages(self, names: list[str]) -> str:
         """Add Python packages from PyPI, by name. They are installed outside the sandbox, from wheels, and pinned.
@@ -118,7 +118,7 @@ class Workbench:
         file = self.locate(path)
         if file.stat().st_size > _MAX_READ_BYTES:
             raise Rejected(f"{path} is too large to read this way. Use the shell.")
-        return read_text(file)
+        return read_for_showing(file)
 
     def _read_only(self) -> dict[str, Path]:
         return {name: path for name, path in (("data", self.lab.data), ("inputs", self.inputs)) if path.is_dir()}

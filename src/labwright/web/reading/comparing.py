@@ -13,8 +13,8 @@ from rapidfuzz.distance import Indel
 
 from labwright.core.errors import BadInput
 from labwright.web.reading.addresses import Addresses
-from labwright.web.reading.confining import confined
 from labwright.web.reading.editions import Edition
+from labwright.web.reading.markup import lay_out
 from labwright.web.reading.paper import paper_html
 from labwright.web.reading.serving import find, open_file
 
@@ -43,7 +43,7 @@ def compare(old: Edition, new: Edition, addresses: Addresses) -> list[Row]:
 
 @lru_cache(maxsize=8)
 def _compare(old: Edition, new: Edition, addresses: Addresses, stamps: object) -> list[Row]:
-    return confined(_rows, old, paper_html(old, addresses), paper_html(new, addresses))
+    return lay_out(_rows, old, paper_html(old, addresses), paper_html(new, addresses), reads=[old.root])
 
 
 def _rows(old: Edition, old_html: str, new_html: str) -> list[Row]:

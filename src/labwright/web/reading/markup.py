@@ -2,7 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
 from urllib.parse import unquote
 
 import nh3
@@ -10,7 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from labwright.core.errors import BadInput
-from labwright.web.reading.confining import confined
+from labwright.core.isolation import Unreadable, isolated
 
 TEXT_TAGS = {"p", "br", "hr", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "code", "ul", "ol", "li", "a", "img"}
 TEXT_TAGS |= {"em", "strong", "b", "i", "s", "del", "sub", "sup", "figure", "figcaption"}
@@ -18,6 +20,7 @@ TEXT_TAGS |= {"table", "thead", "tbody", "tr", "th", "td"}
 MOST_TAGS = 30_000
 WEB_LINK = re.compile(r"https?://[^<>\s]+", re.IGNORECASE)
 
+T = TypeVar("T")
 Address = Callable[[str], str | None]
 """From a path under the root to its address, or to None if it has none."""
 
@@ -31,7 +34,17 @@ def render_markdown(text: str, image: Address, link: Address | None = None, fold
         path, address = beneath(folder, value), image if tag == "img" else link
         return address(path) if path and address else None
 
-    return mark_safe(_cleaned(confined(_as_html, text), vetted))
+    return mark_safe(_cleaned(lay_out(_as_html, text), vetted))
+
+
+def lay_out(function: Callable[..., T], *arguments: object, reads: Sequence[Path] = ()) -> T:
+    """Call a function that lays out a stranger's text, in a confined process. Its module must load without Django's
+    settings. A crafted text can keep a parser busy for hours, or unfold into gigabytes.
+    """
+    try:
+        return isolated(function, *arguments, seconds=5, result_mb=30, reads=reads)
+    except Unreadable as error:
+        raise BadInput("This document is too complex to show.", "Download it instead.") from error
 
 
 def _as_html(text: str) -> str:

@@ -9,9 +9,8 @@ from django.utils.safestring import SafeString, mark_safe
 
 from labwright.core.errors import BadInput
 from labwright.web.reading.addresses import Addresses
-from labwright.web.reading.confining import confined
 from labwright.web.reading.editions import Edition
-from labwright.web.reading.markup import TEXT_TAGS, WEB_LINK, beneath, require_few_tags
+from labwright.web.reading.markup import TEXT_TAGS, WEB_LINK, beneath, lay_out, require_few_tags
 from labwright.web.reading.serving import find, read_whole
 
 PAPER_MB = 20
@@ -40,10 +39,10 @@ def paper_html(edition: Edition, addresses: Addresses) -> SafeString:
 
 @lru_cache(maxsize=32)
 def _kept(edition: Edition, addresses: Addresses, stamp: object) -> SafeString:
-    return confined(_cleaned, edition, addresses)
+    return mark_safe(lay_out(_cleaned, stored_page(edition)[0], edition, addresses))
 
 
-def _cleaned(edition: Edition, addresses: Addresses) -> SafeString:
+def _cleaned(body: str, edition: Edition, addresses: Addresses) -> str:
     cited: Counter[str] = Counter()
 
     def link(address: str) -> str | None:
@@ -69,7 +68,7 @@ def _cleaned(edition: Edition, addresses: Addresses) -> SafeString:
         return value if re.fullmatch(r"[\w .%-]{0,40}", value) else None
 
     # The page has its own h1, and allows no style attribute.
-    body = stored_page(edition)[0].replace("<h1>", '<h2 class="title">').replace("</h1>", "</h2>")
+    body = body.replace("<h1>", '<h2 class="title">').replace("</h1>", "</h2>")
     body = re.sub(r'style="width: (\d{1,3}%)"', r'width="\1"', body)
     body = re.sub(r'<a class="number" href="#from-table-\d+"></a>', "", body)  # an empty cell's
     require_few_tags(body)
@@ -84,4 +83,4 @@ def _cleaned(edition: Edition, addresses: Addresses) -> SafeString:
     # A screen reader takes a formula whole, and would miss a link within it.
     first, *rest = cleaned.split("<math")
     formulas = (f' role="group"{part}' if "<a " in part.partition("</math>")[0] else part for part in rest)
-    return mark_safe("<math".join([first, *formulas]))
+    return "<math".join([first, *formulas])

@@ -1,18 +1,15 @@
 """What a page shows of a file. Only its beginning is read, and nothing in it is executed or unpickled."""
 
-import codecs
 import csv
 import io
 import json
 import posixpath
 import stat
-import subprocess
-import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from threading import Semaphore
-from typing import Any
+from typing import Any, BinaryIO
 
 from django.http import HttpResponseBase
 from django.template.loader import render_to_string
@@ -21,11 +18,12 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
+from labwright.core import media
 from labwright.core.errors import BadInput
-from labwright.web.reading import decoder
+from labwright.core.excerpts import read_start
+from labwright.core.isolation import Unreadable, isolated
 from labwright.web.reading.addresses import Addresses
-from labwright.web.reading.confining import confined
-from labwright.web.reading.markup import render_markdown
+from labwright.web.reading.markup import lay_out, render_markdown
 from labwright.web.reading.serving import IMAGES, file_response, find, open_file, status, streamed
 
 TEXT_BYTES = 500_000
@@ -38,7 +36,8 @@ WORKBOOK_MB = 50
 _COLOURED_CHARACTERS = 60_000
 _LANGUAGES = {".py": "python", ".json": "json", ".yaml": "yaml", ".yml": "yaml", ".toml": "toml", ".sh": "bash"}
 _LANGUAGES |= {".r": "r", ".jl": "julia"}
-_DECODERS = Semaphore(2)
+_PAGE_PIXELS = 1600
+_SHEETS = 10
 
 Shown = dict[str, Any]
 
@@ -65,20 +64,34 @@ def send(root: Path, path: str, download: bool = False, page: int | None = None)
 
 
 def count_pages(found: Path) -> int:
-    return int(_decode(found, "a PDF", "count_pages"))
+    with _parsing(found, "a PDF") as file:
+        return media.count_pages(file)
 
 
 def pdf_page(found: Path, number: int) -> bytes:
-    return _decode(found, f"a PDF with a page {number}", "draw_page", number)
+    with _parsing(found, f"a PDF with a page {number}") as file:
+        return media.draw_page(file, number, _PAGE_PIXELS)
 
 
-def _decode(found: Path, expected: str, *arguments: object) -> bytes:
-    command = [sys.executable, "-P", decoder.__file__, *map(str, arguments)]
-    with open_file(found) as file, _DECODERS:
+@contextmanager
+def _parsing(found: Path, expected: str) -> Iterator[BinaryIO]:
+    with open_file(found) as file:
         try:
-            return subprocess.run(command, stdin=file, capture_output=True, check=True, timeout=30, env={}).stdout
-        except subprocess.SubprocessError as error:
+            yield file
+        except Unreadable as error:
             raise BadInput(f"This file is damaged, encrypted, too complex, or not {expected}.") from error
+
+
+def _read_sheets(file: BinaryIO) -> dict[str, list[list[str]]]:
+    """Read a little more of a workbook than is shown. This runs in a confined process."""
+    from python_calamine import CalamineWorkbook
+
+    def text(cell: object) -> str:
+        return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)[: CELL + 1]
+
+    book = CalamineWorkbook.from_filelike(file)
+    sheets = {name: book.get_sheet_by_name(name).to_python(nrows=ROWS + 2) for name in book.sheet_names[:_SHEETS]}
+    return {name: [list(map(text, row[: COLUMNS + 1])) for row in rows] for name, rows in sheets.items()}
 
 
 def _shown(found: Path, path: str, addresses: Addresses) -> Shown:
@@ -93,7 +106,8 @@ def _shown(found: Path, path: str, addresses: Addresses) -> Shown:
     if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
         if status(found).st_size > WORKBOOK_MB * 2**20:
             raise BadInput(f"A workbook of over {WORKBOOK_MB} MiB has no preview.")
-        return _tables(json.loads(_decode(found, "a workbook", "read_sheets", ROWS + 2, COLUMNS + 1, CELL + 1)))
+        with _parsing(found, "a workbook") as file:
+            return _tables(isolated(_read_sheets, file, seconds=30, imports=["python_calamine"]))
     text, cut = _beginning(found)
     note = f"The first {TEXT_BYTES // 1000} kB are shown." if cut else ""
     if "\0" in text:
@@ -105,23 +119,14 @@ def _shown(found: Path, path: str, addresses: Addresses) -> Shown:
     if suffix in (".csv", ".tsv"):
         with suppress(csv.Error):  # it is then shown as the text that it is
             return {"note": note} | _tables({"": _rows(text)})
-    return {"note": note} | (confined(_code, text, suffix) if suffix in _LANGUAGES else _code(text, suffix))
+    code, long = lay_out(_code, text, suffix) if suffix in _LANGUAGES else _code(text, suffix)
+    return {"code": mark_safe(code), "note": f"The first {LINES:,} lines are shown." if long else note}
 
 
 def _beginning(found: Path) -> tuple[str, bool]:
     """Its first lines, and whether there are more."""
     with open_file(found) as file:
-        content, cut = file.read(TEXT_BYTES), bool(file.read(1))
-    # Bytes that are UTF-8 but for a letter that the cut split would otherwise pass for another encoding.
-    try:
-        text = codecs.getincrementaldecoder("utf-8-sig")().decode(content, final=not cut)
-    except UnicodeDecodeError:
-        from labwright.core.text import decode
-
-        text = "\0"
-        with suppress(BadInput):
-            text = decode(content, found)
-    text = io.StringIO(text, newline=None).read()
+        text, cut = read_start(file, TEXT_BYTES)
     return (text.rpartition("\n")[0] or text) if cut else text, cut
 
 
@@ -148,7 +153,8 @@ def _tables(sheets: dict[str, list[list[str]]]) -> Shown:
     return {"tables": tables} | ({"note": f"The first {' and '.join(cuts)} are shown."} if cuts else {})
 
 
-def _code(text: str, suffix: str) -> Shown:
+def _code(text: str, suffix: str) -> tuple[str, bool]:
+    """Return the first lines as HTML, and whether there are more."""
     if suffix == ".json" and "\n" not in text.strip():
         with suppress(ValueError, RecursionError):
             text = json.dumps(json.loads(text), indent=2, ensure_ascii=False).encode("utf-8", "replace").decode()
@@ -157,4 +163,4 @@ def _code(text: str, suffix: str) -> Shown:
     language = _LANGUAGES.get(suffix, "text") if len(text) <= _COLOURED_CHARACTERS else "text"
     coloured = highlight(text, get_lexer_by_name(language, stripnl=False), HtmlFormatter(nowrap=True))
     marked = "".join(f'<span class="line">{line}\n</span>' for line in coloured.removesuffix("\n").split("\n"))
-    return {"code": mark_safe(marked)} | ({"note": f"The first {LINES:,} lines are shown."} if lines[LINES:] else {})
+    return marked, len(lines) > LINES

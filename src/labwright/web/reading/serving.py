@@ -13,6 +13,7 @@ from django.http import Http404, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from labwright.core.errors import BadInput
+from labwright.core.excerpts import decode_for_showing
 
 CHUNK = 256 * 1024
 _DEEPEST = 60
@@ -96,7 +97,7 @@ def read_whole(found: Path, megabytes: int) -> str:
         content = file.read(megabytes * 10**6 + 1)
     if len(content) > megabytes * 10**6:
         raise BadInput(f"{found.name} is past the limit of {megabytes} MB for showing.", "Download it instead.")
-    return content.decode("utf-8-sig", "replace")
+    return decode_for_showing(content)
 
 
 def file_response(found: Path, download: bool = False) -> HttpResponseBase:
