@@ -1,0 +1,189 @@
+"""What users stored with the released Labwright opens whole, in another folder than the one where it was made."""
+
+import json
+import os
+import re
+import shutil
+import tarfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from click.testing import CliRunner
+from support.command import pdf_text, read_json
+from support.model_server import ModelServer
+from support.revising import Reviser
+from support.study import Study, calls
+from support.website import Site
+
+import labwright
+from labwright import cli
+
+pytestmark = pytest.mark.xdist_group("released")
+ARCHIVE = Path(__file__).parent / "data" / "released" / "240b451.tar.xz"
+PAPERS = ["finished", "revised", "supplied"]
+VERDICTS = {
+    "finished": {"h1": "supported"},
+    "revised": {"h1": "supported"},
+    "experiment_ratios": {"h1": "inconclusive", "h2": "inconclusive", "h3": "inconclusive"},
+    "experiment_ties": {"h1": "supported"},
+    "experiment_coarse": {"h1": "supported"},
+}
+
+
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    place = tmp_path_factory.mktemp("released")
+    with tarfile.open(ARCHIVE) as archive:
+        archive.extraction_filter = lambda member, _: member
+        archive.extractall(place)
+    return place
+
+
+@pytest.fixture
+def stored(unpacked, tmp_path):
+    """Gives a copy of one of the archive's folders."""
+    return lambda name: shutil.copytree(unpacked / name, tmp_path / name)
+
+
+def succeeds(*arguments, **variables):
+    result = CliRunner().invoke(cli.labwright, list(map(str, arguments)), env=variables, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def verdicts(run):
+    facts = read_json(run / "deliverables" / "facts.json")["facts"]
+    return {name.removesuffix(".verdict"): fact["value"] for name, fact in facts.items() if name.endswith(".verdict")}
+
+
+def scripted(server):
+    return {"model": "scripted", "model_url": server.url, "knowledge": False}
+
+
+def answers_in_words():
+    """A reviser that adds a sentence, and runs nothing."""
+    edits = [{"old": "Our data are synthetic.", "new": "Our data are synthetic. They were made to be simple."}]
+    response = {"point": 1, "outcome": "met", "changes": ["P1"], "reply": "The abstract says so."}
+    return Reviser(
+        paper=lambda request: calls(("edit_paper", {"edits": edits})) if request.turn == 1 else {"answer": "Done."},
+        response=lambda request: {"responses": [response]},
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [*((name, "done") for name in [*VERDICTS, "supplied"]), ("at_a_gate", "paused"), ("after_trials", "paused")],
+)
+def test_a_run_shows_its_status_and_what_it_spent(name, status, unpacked):
+    shown = json.loads(succeeds("status", unpacked / name, "--json"))
+    assert shown["status"] == status
+    assert shown["model_calls"] == read_json(unpacked / name / "run.json")["spend"]["model_calls"]
+
+
+@pytest.mark.parametrize("name", VERDICTS)
+def test_a_run_verifies_with_the_verdicts_that_it_was_given(name, stored):
+    succeeds("verify", run := stored(name))
+    assert verdicts(run) == VERDICTS[name]
+
+
+def test_supplied_results_with_repeated_subjects_verify(stored):
+    succeeds("verify", stored("supplied"))
+
+
+@pytest.mark.parametrize("name", ["experiment_ratios", "experiment_coarse"])
+def test_an_experiment_reproduces(name, stored):
+    succeeds("reproduce", stored(name))
+
+
+@pytest.mark.parametrize("name", PAPERS)
+def test_a_paper_exports_with_its_numbers_and_still_verifies(name, stored):
+    run = stored(name)
+    sentence = re.search(r"The mean \w+ is [\d.]+ ", pdf_text(run / "deliverables" / "paper.pdf"))[0]
+
+    succeeds("export", run, "--venue", "article")
+
+    assert sentence in pdf_text(run / "deliverables" / "venues" / "article" / "paper.pdf")
+    succeeds("verify", run)
+
+
+@pytest.mark.parametrize("name", PAPERS)
+def test_a_paper_is_revised_to_one_that_verifies(name, stored, tmp_path):
+    run, review = stored(name), tmp_path / "review.md"
+    review.write_text("Say why these data were chosen.", encoding="utf-8")
+
+    with ModelServer(answers_in_words()) as server:
+        result = labwright.revise(run, review, **scripted(server))
+
+    assert "They were made to be simple." in pdf_text(result.paper)
+    assert verdicts(run) == VERDICTS.get(name, {})
+    succeeds("verify", run)
+
+
+def test_a_run_at_a_gate_is_approved_and_resumed_to_a_paper_that_verifies(stored):
+    succeeds("approve", run := stored("at_a_gate"))
+
+    with ModelServer(study := Study()) as server:
+        result = labwright.resume(run, pause="none", **scripted(server))
+
+    assert "The mean loss is" in pdf_text(result.paper)
+    assert not study.started["brief"]
+    succeeds("verify", run)
+
+
+def test_a_run_paused_after_its_trials_resumes_to_a_paper_and_runs_none_again(stored):
+    run = stored("after_trials")
+    trials = sorted((run / "trials").iterdir())
+
+    with ModelServer(Study()) as server:
+        result = labwright.resume(run, **scripted(server))
+
+    assert "The mean loss is" in pdf_text(result.paper)
+    assert sorted((run / "trials").iterdir()) == trials
+    succeeds("verify", run)
+
+
+def test_every_note_is_found(stored):
+    folder = stored("knowledge")
+    notes = {path for path in folder.rglob("*.md") if "momentum" in path.read_text(encoding="utf-8").lower()}
+
+    found = succeeds("kb", "search", "momentum", "--limit", 100, "--json", LABWRIGHT_KNOWLEDGE_DIR=str(folder))
+
+    assert len(notes) > 20
+    assert {folder / note["path"] for note in json.loads(found)} == notes
+
+
+def test_a_scored_workspace_is_on_the_board(stored):
+    board = json.loads(succeeds("bench", "board", stored("workspaces"), "--json"))
+    assert [(row["agent"], row["best"]) for row in board["boards"][0]["agents"]] == [("Tiny", 62)]
+
+
+@pytest.fixture(scope="module")
+def website(unpacked):
+    """The site, its user signed in, and a scripted provider for which the server itself has no key."""
+    place = unpacked / "site"
+    (place / "home" / "environments").symlink_to(Path(os.environ["LABWRIGHT_HOME"], "environments"))
+    known = read_json(place / "user.json")
+    with (
+        ModelServer(Study()) as provider,
+        Site(place, {"ANTHROPIC_BASE_URL": provider.variables["ANTHROPIC_BASE_URL"]}) as site,
+    ):
+        user = site.stranger()
+        user.get("/login/")
+        assert user.post("/login/", data={name: known[name] for name in ("username", "password")}).status_code == 302
+        yield SimpleNamespace(site=site, user=user, provider=provider, **known)
+
+
+def test_a_web_user_signs_in_and_reads_their_paper(website):
+    assert website.user.call("GET", f"/api/runs/{website.run}")["status"] == "done"
+    assert "The mean loss is" in website.user.get(f"/runs/{website.run}/paper/").text
+
+
+def test_a_shared_link_still_opens_the_paper(website):
+    assert "The mean loss is" in website.site.stranger().get(f"/runs/{website.shared}/paper/").text
+
+
+def test_a_saved_key_decrypts_and_reaches_its_provider(website):
+    run = website.user.call("POST", "/api/runs", data={"question": "Does momentum help?", "model": website.model})
+    website.user.at_rest(f"/api/runs/{run['id']}")
+    assert website.key in " ".join(website.provider.requests[0].headers.values())
