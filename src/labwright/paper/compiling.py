@@ -20,7 +20,9 @@ _LIMITS = Limits(seconds=300, memory_mb=2000)
 _TREES = "$TEXMFROOT\n$TEXMFSYSVAR\n$TEXMFSYSCONFIG\n$TEXMFLOCAL\n$SELFAUTOLOC"
 # These change only how a page looks.
 _COSMETIC = ("lmodern", "times", "microtype", "caption", "geometry")
-_INSTALL = "On Debian: apt install latexmk texlive-latex-recommended texlive-publishers lmodern."
+_INSTALL = (
+    "On Debian: apt install latexmk texlive-latex-recommended texlive-fonts-recommended texlive-publishers lmodern."
+)
 
 
 @dataclass(frozen=True)
