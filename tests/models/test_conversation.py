@@ -146,13 +146,12 @@ async def test_a_limit_pauses_before_the_next_call_until_it_is_raised(local, ser
 
 
 async def test_a_call_without_token_counts_has_no_known_cost(local, server):
-    local.settings |= {"model": "gpt-4o", "budget": 1}
+    local.settings |= {"model": "gpt-4o"}
     server.respond = in_turn(Reply('{"title": "a"}', input_tokens=0, output_tokens=0))
 
     await local.ask()
 
     assert local.events(ModelCall)[0].cost_usd is None
-    assert "reports no token counts" in local.notices()
 
 
 async def test_conversations_run_side_by_side(local, server):

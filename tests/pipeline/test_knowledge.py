@@ -35,7 +35,9 @@ def start(question, out, notes, study, **options):
     study.replacements["brief"] = lambda request: Study().brief(request) | {"goal": question}
     with ModelServer(study) as server:
         model = {"model": "scripted", "model_url": server.url}
-        return labwright.run(question, out=out, **model, **{"knowledge": True, "knowledge_dir": notes} | options)
+        return labwright.run(
+            question, out=out, **model, **{"knowledge": True, "knowledge_dir": notes, "project": "bowls"} | options
+        )
 
 
 def told(study, text):
@@ -101,7 +103,8 @@ def test_old_lessons_fade_but_a_null_finding_stays_and_a_resume_sees_the_same(no
     study = Study()
     with ModelServer(study) as server:
         model = {"model": "scripted", "model_url": server.url}
-        labwright.run(QUESTION, out=tmp_path / "run", knowledge=True, knowledge_dir=notes, to_stage=8, **model)
+        memory = {"knowledge": True, "knowledge_dir": notes, "project": "bowls"}
+        labwright.run(QUESTION, out=tmp_path / "run", to_stage=8, **memory, **model)
         shutil.rmtree(notes)
         labwright.resume(tmp_path / "run", to_stage=9)
 

@@ -30,7 +30,7 @@ def search(words: tuple[str, ...], kinds: tuple[str, ...], limit: int, as_json: 
     if as_json:
         import json
 
-        fields = ("path", "kind", "title", "created", "run", "excerpt")
+        fields = ("path", "kind", "title", "created", "run", "project", "excerpt")
         click.echo(json.dumps([{name: getattr(hit, name) or None for name in fields} for hit in hits], indent=2))
         return
     for hit in hits:

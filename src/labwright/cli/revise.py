@@ -17,6 +17,7 @@ _AS_FOR_RESUME = (
     "max_minutes",
     "executor",
     "jobs",
+    "stored_settings",
 )
 
 

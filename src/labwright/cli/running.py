@@ -14,7 +14,9 @@ PATH = click.Path(path_type=Path)
 _out = click.option("--out", type=PATH, metavar="DIR", help="The run folder. By default, a new one under runs/.")
 _data = click.option("--data", multiple=True, type=PATH, help="A data file, or a folder of them. Repeatable.")
 _model = click.option("--model", metavar="NAME", help="provider:name, relay, or a name on the --model-url server.")
-_model_url = click.option("--model-url", metavar="URL", help="An OpenAI-compatible chat server.")
+_model_url = click.option(
+    "--model-url", metavar="URL", help="An OpenAI-compatible chat server. Its key is LABWRIGHT_MODEL_API_KEY."
+)
 _budget = click.option("--budget", type=float, metavar="USD", help="Pause before the models could cost more.")
 _max_tokens = click.option("--max-tokens", type=int, metavar="N", help="Pause before the models could use more.")
 _max_minutes = click.option("--max-minutes", type=float, metavar="N", help="Pause when the run has worked this long.")
@@ -113,6 +115,11 @@ def demo(out: Path | None, record: Path | None, pause: str | None, **flags: Any)
 @executor_option
 @jobs_option
 @_dry_run
+@click.option(
+    "--stored-settings",
+    type=click.Choice(["trust", "replace"]),
+    help="For a folder from elsewhere: keep the addresses, executor and sandbox that it names, or use your own.",
+)
 def resume(run: Path, **options: Any) -> None:
     """Continue a run with its own settings. Nothing that finished is repeated."""
     follow(run, **options)

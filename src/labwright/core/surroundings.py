@@ -1,9 +1,12 @@
 """Where settings come from. It loads only the readers that it needs, so that a quick command starts at once."""
 
+import io
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +33,12 @@ def variables() -> dict[str, str]:
     if (given := _instead.get()) is not None:
         return dict(given)
     written = {}
-    if Path(".env").exists():
+    if _is_the_users(Path(".env")):
         from dotenv import dotenv_values
 
-        written = dotenv_values(".env")
+        from labwright.core.text import read_user_text
+
+        written = dotenv_values(stream=io.StringIO(read_user_text(Path(".env"))))
     return {name: value for name, value in {**written, **os.environ}.items() if value}
 
 
@@ -57,11 +62,40 @@ def home() -> Path:
 def settings_file(config: Path | None) -> tuple[Path, dict[str, Any]]:
     """The file that holds the settings, and its content. Only one that was asked for must exist."""
     path = config or Path("labwright.toml")
-    if not (config or path.exists()):
+    if not (config or _is_the_users(path)):
         return path, {}
     import tomllib
 
+    from labwright.core.text import read_user_text
+
     try:
-        return path, tomllib.loads(path.read_text("utf-8-sig", "replace"))
-    except (OSError, tomllib.TOMLDecodeError) as error:
+        return path, tomllib.loads(read_user_text(path))
+    except tomllib.TOMLDecodeError as error:
         raise BadInput(f"The settings file {path} cannot be read: {error}.") from error
+
+
+def _is_the_users(file: Path) -> bool:
+    """True if the working folder has this file, and lies in no run folder: that may have come from anyone."""
+    if not file.exists() or file.is_dir():  # .env is also a common name for a virtual environment
+        return False
+    here = Path.cwd()
+    if run := next(filter(_holds_a_run, (here, *here.parents)), None):
+        _say_once(f"Warning: {file} is ignored, because it lies in the run folder {str(run)!r}.")
+    return run is None
+
+
+def _holds_a_run(folder: Path) -> bool:
+    """Other programs write a run.json too. One that cannot be read may be a run's, with a spare in logs/."""
+    import json
+
+    try:
+        return "format_version" in json.loads((folder / "run.json").read_text("utf-8-sig", "replace"))
+    except FileNotFoundError:
+        return False
+    except (OSError, ValueError, TypeError, RecursionError):
+        return os.path.isdir(folder / "logs")  # noqa: PTH112 (never raises)
+
+
+@cache
+def _say_once(text: str) -> None:
+    print(text, file=sys.stderr)

@@ -14,6 +14,7 @@ from acp.schema import AgentMessageChunk, ImageContentBlock, TextContentBlock, T
 from labwright.core.errors import BadInput, RunFailed
 from labwright.core.settings import Settings
 from labwright.models.acp_session import AgentFailed, Session, open_session, text_block
+from labwright.models.budget import StartAttempt
 from labwright.models.choice import ACP, acp_command
 from labwright.models.messages import Conversation, Reply, Turn
 from labwright.models.relay import Relay, Request
@@ -60,15 +61,18 @@ class AcpModel:
         self._name, self._seconds, self._relay, self._warn = name, settings.request_seconds, relay, warn
         self._waiting: dict[str, tuple[Session, AsyncExitStack]] = {}
 
-    async def ask(self, conversation: Conversation) -> Turn:
+    async def ask(self, conversation: Conversation, start_attempt: StartAttempt) -> Turn:
         number = len(conversation.turns) + 1
-        session, stack = self._waiting.pop(conversation.call(number), (None, AsyncExitStack()))
-        request = self._relay.compose(conversation, continued=session is not None)
-        async with stack, _in_time(self._name, self._seconds):
-            session = session or await _start(self._name, stack)
-            turn = await self._turn(session, request)
-            if turn.reply.calls:
-                self._waiting[conversation.call(number + 1)] = session, stack.pop_all()
+        async with start_attempt() as attempt:
+            attempt.may_be_billed = False
+            session, stack = self._waiting.pop(conversation.call(number), (None, AsyncExitStack()))
+            request = self._relay.compose(conversation, continued=session is not None)
+            async with stack, _in_time(self._name, self._seconds):
+                session = session or await _start(self._name, stack)
+                attempt.may_be_billed = True
+                turn = await self._turn(session, request)
+                if turn.reply.calls:
+                    self._waiting[conversation.call(number + 1)] = session, stack.pop_all()
         return turn
 
     async def aclose(self) -> None:

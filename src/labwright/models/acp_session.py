@@ -23,10 +23,13 @@ from acp.schema import (
 )
 from pydantic import ValidationError
 
+from labwright.core.surroundings import MODEL_KEY
 from labwright.models.choice import PROVIDERS
 
 # With a key in sight, a client bills the key in place of the subscription.
 _KEYS = {name for provider in PROVIDERS.values() for name in provider.key_variables}
+# Nor are the keys of the other services that Labwright calls its business.
+_KEYS |= {MODEL_KEY, "SCORER_API_KEY", "OPENALEX_API_KEY", "SEMANTIC_SCHOLAR_API_KEY"}
 
 
 class AgentFailed(Exception):

@@ -1,7 +1,8 @@
 """The front door: route each turn of a conversation to the recording, the relay or a provider."""
 
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from labwright.core.events import Notice, RoleEnded, RoleStarted
 from labwright.core.log import EventLog
 from labwright.core.settings import Settings
 from labwright.models.answers import T, encodable, schema_of, without_thoughts
-from labwright.models.budget import Budget, is_limited
+from labwright.models.budget import Attempt, Budget, InFlight, estimate_usage, is_limited, worst_case
 from labwright.models.choice import ACP, RELAY, Role, model_for, require_model
 from labwright.models.journal import Journal
 from labwright.models.loop import Loop
@@ -35,14 +36,16 @@ class Models:
         log: EventLog,
         recording: Recording | None = None,
         *,
-        api_key: str | None = None,
+        key_variable: str | None = None,
     ) -> None:
-        """`api_key` is used in place of the provider's variable."""
+        """`key_variable` names the variable to take the key from, in place of the usual one."""
         self._settings = settings
-        self._api_key = api_key
+        self._key_variable = key_variable
         self._log = log
         self._recording = recording
         self._budget = Budget(settings, log)
+        self._in_flight = InFlight(root / "logs" / "in_flight", log)
+        self._without_usage: set[str] = set()
         self._remotes: dict[str, Remote | AcpModel] = {}
         self._relay = Relay(root)
         self._relay.forget_waiting()
@@ -72,11 +75,15 @@ class Models:
         if web and not conversation.web and not turns:
             self._warn("The model's own web search is not used: its cost has no upper bound, and the run has a limit.")
         next_turn = partial(self._next_turn, role)
-        loop = Loop(conversation, saved, toolbox, returns, check, next_turn, self._log, self._settings.max_turns)
+        logged = partial(self._in_flight.remove, conversation)
+        loop = Loop(
+            conversation, saved, toolbox, returns, check, next_turn, logged, self._log, self._settings.max_turns
+        )
         with self._log.under(RoleStarted(role=role, conversation=key)):
             try:
                 return await loop.run()
             finally:
+                self._in_flight.count_as_lost(conversation)  # a reply that came, but could not be saved
                 self._budget.warn()
                 self._log.emit(RoleEnded(role=role, conversation=key))
 
@@ -110,15 +117,15 @@ class Models:
             raise RunFailed(f"{name} failed, and so did the fallback. {error.cause}", error.remedy) from None
 
     async def _call(self, name: str, conversation: Conversation) -> Turn:
-        async with self._budget.reserve(name, conversation):
-            started = time.monotonic()
-            turn = await self._send(name, conversation)
+        started = time.monotonic()
+        turn = await self._send(name, conversation)
         turn.seconds = time.monotonic() - started
         return turn
 
     async def _send(self, name: str, conversation: Conversation) -> Turn:
         if name == RELAY:
-            return Turn(reply=await self._relay.ask(conversation), model=RELAY)
+            async with self._budget.reserve(None):
+                return Turn(reply=await self._relay.ask(conversation), model=RELAY)
         if name not in self._remotes and name.startswith(ACP):
             from labwright.models.acp import AcpModel
 
@@ -126,8 +133,31 @@ class Models:
         elif name not in self._remotes:
             from labwright.models.remote import Remote
 
-            self._remotes[name] = Remote(name, self._settings, self._warn, self._api_key)
-        return await self._remotes[name].ask(conversation)
+            self._remotes[name] = Remote(name, self._settings, self._warn, self._key_variable)
+        turn = await self._remotes[name].ask(conversation, partial(self._attempt, name, conversation))
+        if turn.input_tokens is None and is_limited(self._settings):
+            estimate_usage(turn, name, conversation, self._settings)
+            if name not in self._without_usage:
+                self._without_usage.add(name)
+                self._warn(f"{name} reports no token counts, so each byte counts as a token towards the run's limits.")
+        return turn
+
+    @asynccontextmanager
+    async def _attempt(self, name: str, conversation: Conversation) -> AsyncIterator[Attempt]:
+        """Reserve one request's worst case. If it fails or is cancelled, and may have been billed, that is spent."""
+        attempt, worst = Attempt(), worst_case(name, conversation, self._settings)
+        async with self._budget.reserve(worst):
+            self._in_flight.add(conversation, worst)
+            try:
+                yield attempt
+            except BaseException:
+                attempt.failed = True
+                raise
+            finally:
+                if not attempt.may_be_billed:
+                    self._in_flight.remove(conversation)
+                elif attempt.failed:
+                    self._in_flight.count_as_lost(conversation)
 
     def _warn(self, text: str) -> None:
         self._log.emit(Notice(text=text, warning=True))
@@ -154,7 +184,7 @@ async def probe(settings: Settings) -> str:
     )
     remote = Remote(name, settings.changed({"max_output_tokens": 64}), warn=lambda _: None)
     try:
-        await remote.ask(conversation, retry=False)
+        await remote.ask(conversation, lambda: nullcontext(Attempt()), retry=False)
     finally:
         await remote.aclose()
     return f"{name} answered"

@@ -1,17 +1,21 @@
-"""Keeps a run within its limits. Each call reserves the most that it could cost before it is sent."""
+"""Keeps a run within its limits. Each attempt at a call reserves the most that it could cost before it is sent."""
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
 
 from labwright.core.errors import Paused
-from labwright.core.events import Notice
+from labwright.core.events import LostCall, Notice
+from labwright.core.files import hash_value, write_json
 from labwright.core.log import EventLog
 from labwright.core.settings import Settings
-from labwright.models.choice import RELAY, price
-from labwright.models.messages import Conversation
+from labwright.models.choice import price
+from labwright.models.messages import Conversation, Turn
 from labwright.models.shorten import turns_to_send
 
 REPLY_TOKENS = 32_000
@@ -46,6 +50,47 @@ def reply_limit(settings: Settings) -> int | None:
     return settings.max_output_tokens or (REPLY_TOKENS if is_limited(settings) else None)
 
 
+@dataclass
+class Attempt:
+    """One request to a model."""
+
+    failed: bool = False
+    may_be_billed: bool = True
+    """The sender clears it when it is sure that the request costs nothing."""
+
+
+StartAttempt = Callable[[], AbstractAsyncContextManager[Attempt]]
+"""Waits until a request fits the limits, and accounts for it if it fails."""
+
+
+class InFlight:
+    """Attempts that were sent and are not yet in the log. Each has a file, which outlives a killed process."""
+
+    def __init__(self, folder: Path, log: EventLog) -> None:
+        self._folder = folder
+        self._log = log
+        for path in sorted(folder.glob("*.json")):
+            self._count(path)
+
+    def add(self, conversation: Conversation, worst: LostCall) -> None:
+        write_json(self._path(conversation), worst.model_dump(exclude={"id", "time"}))
+
+    def remove(self, conversation: Conversation) -> None:
+        self._path(conversation).unlink(missing_ok=True)
+
+    def count_as_lost(self, conversation: Conversation) -> None:
+        """Add this conversation's attempt, if it has one in flight, to the run's spend."""
+        self._count(self._path(conversation))
+
+    def _count(self, path: Path) -> None:
+        with suppress(FileNotFoundError, ValidationError):  # one that was never written whole was never sent
+            self._log.emit(LostCall.model_validate_json(path.read_bytes()))
+        path.unlink(missing_ok=True)
+
+    def _path(self, conversation: Conversation) -> Path:
+        return self._folder / f"{hash_value([conversation.call_prefix, conversation.key])[:16]}.json"
+
+
 class Budget:
     def __init__(self, settings: Settings, log: EventLog) -> None:
         self._settings = settings
@@ -57,12 +102,14 @@ class Budget:
         self._warned_up_to = self._used()
 
     @asynccontextmanager
-    async def reserve(self, model: str, conversation: Conversation) -> AsyncIterator[None]:
-        """Wait until the call fits. The caller logs its real cost before it next awaits anything."""
+    async def reserve(self, call: LostCall | None) -> AsyncIterator[None]:
+        """Wait until a call's worst case fits. The caller logs its real cost before it next awaits anything."""
         self.warn()
-        worst = self._worst_case(model, conversation)
+        worst: Amounts = {"max_minutes": 0}
+        if call:
+            worst |= {"max_tokens": call.input_tokens + call.output_tokens, "budget": call.cost_usd or 0}
         while passed := self._paused or self._would_pass(worst):
-            # A pause cancels the other calls, and their cost would go unrecorded. So none may be under way, or start.
+            # A pause cancels the other calls, whose replies would be lost. So none may be under way, or start.
             if not self._reserved:
                 self._paused = passed
                 raise passed
@@ -97,9 +144,10 @@ class Budget:
             if used[key] + sum(call.get(key, 0) for call in (worst, *self._reserved)) > self._limits[key]:
                 limit = _LIMITS[key]
                 ahead = f", and its next call could take up to {limit.amount.format(worst[key])}" if worst[key] else ""
-                return Paused(
-                    f"The run has used {self._standing(key)}{ahead}.", f"Resume it with a higher {limit.flag}."
-                )
+                cause = f"The run has used {self._standing(key)}{ahead}."
+                if worst[key] and (lost := self._log.spend.lost_calls):
+                    cause += f" That includes the most that {lost} lost call(s) could have been billed."
+                return Paused(cause, f"Resume it with a higher {limit.flag}.")
         return None
 
     def _standing(self, key: str) -> str:
@@ -108,17 +156,34 @@ class Budget:
             f"{limit.amount.format(self._used()[key])} of its {limit.name} of {limit.amount.format(self._limits[key])}"
         )
 
-    def _worst_case(self, model: str, conversation: Conversation) -> Amounts:
-        worst: Amounts = {"max_minutes": 0}
-        if model == RELAY or not is_limited(self._settings):
-            return worst
-        prompt, reply = _most_prompt_tokens(conversation), reply_limit(self._settings) or 0
-        # Writing to a cache costs more than plain input with some providers.
-        prices = (
-            price(model, self._settings.model_url, input_tokens=prompt, output_tokens=reply, cache_write_tokens=written)
-            for written in (0, prompt)
-        )
-        return worst | {"max_tokens": prompt + reply, "budget": max(cost or 0 for cost in prices)}
+
+def worst_case(model: str, conversation: Conversation, settings: Settings) -> LostCall:
+    """The most that the conversation's next call could cost, as the event that records it if no reply comes."""
+    prompt, reply = _most_prompt_tokens(conversation), reply_limit(settings) or REPLY_TOKENS
+    return LostCall(
+        role=conversation.role,
+        call=conversation.call(len(conversation.turns) + 1),
+        model=model,
+        input_tokens=prompt,
+        output_tokens=reply,
+        cost_usd=_highest_price(model, settings, prompt, reply),
+    )
+
+
+def estimate_usage(turn: Turn, model: str, conversation: Conversation, settings: Settings) -> None:
+    """Give a turn for which the server reported no tokens a token for each byte that was sent or received."""
+    turn.input_tokens = _most_prompt_tokens(conversation)
+    turn.output_tokens = min(len(turn.reply.model_dump_json().encode()), reply_limit(settings) or REPLY_TOKENS)
+    turn.cost_usd = _highest_price(model, settings, turn.input_tokens, turn.output_tokens)
+
+
+def _highest_price(model: str, settings: Settings, prompt: int, reply: int) -> float | None:
+    # Writing to a cache costs more than plain input with some providers.
+    prices = (
+        price(model, settings.model_url, input_tokens=prompt, output_tokens=reply, cache_write_tokens=written)
+        for written in (0, prompt)
+    )
+    return max(filter(None, prices), default=None)
 
 
 def _most_prompt_tokens(conversation: Conversation) -> int:

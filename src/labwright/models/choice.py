@@ -10,6 +10,7 @@ from typing import Literal
 
 from labwright.core.errors import BadInput
 from labwright.core.settings import Settings, variables
+from labwright.core.surroundings import MODEL_KEY
 
 RELAY = "relay"
 ACP = "acp:"
@@ -35,20 +36,35 @@ Role = Literal[
 class Provider:
     key_variables: tuple[str, ...]
     url_variable: str
+    own_url: str
     default_model: str
 
-    def key(self) -> str | None:
+    @property
+    def key_variable(self) -> str:
+        """The variable that holds the key, or the one to set if none does."""
         found = variables()
-        return next((found[name].strip() for name in self.key_variables if name in found), None)
+        return next((name for name in self.key_variables if name in found), self.key_variables[0])
+
+    def key(self) -> str | None:
+        return read_key(self.key_variable)
 
     def url(self) -> str | None:
         return variables().get(self.url_variable)
 
+    def serves(self, url: str) -> bool:
+        """True for the provider's own address, the one that this user's variable puts in its place, and any below."""
+        return any(f"{url}/".startswith(f"{known.rstrip('/')}/") for known in (self.own_url, self.url()) if known)
+
 
 PROVIDERS = {
-    "anthropic": Provider(("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL", "claude-opus-5-5"),
-    "openai": Provider(("OPENAI_API_KEY",), "OPENAI_BASE_URL", "gpt-6.1-sol"),
-    "google": Provider(("GOOGLE_API_KEY", "GEMINI_API_KEY"), "GOOGLE_GEMINI_BASE_URL", "gemini-3.1-pro-preview"),
+    "anthropic": Provider(("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL", "https://api.anthropic.com", "claude-opus-5-5"),
+    "openai": Provider(("OPENAI_API_KEY",), "OPENAI_BASE_URL", "https://api.openai.com", "gpt-6.1-sol"),
+    "google": Provider(
+        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+        "GOOGLE_GEMINI_BASE_URL",
+        "https://generativelanguage.googleapis.com",
+        "gemini-3.1-pro-preview",
+    ),
 }
 
 _HOW_TO_SET = (
@@ -61,6 +77,21 @@ _HOW_TO_SET = (
 _CLOSED_MODELS = re.compile(r"gpt-\d|o\d|claude-|gemini-")
 
 
+def read_key(variable: str) -> str | None:
+    return variables().get(variable, "").strip() or None
+
+
+def key_variable_for(name: str, url: str | None) -> str:
+    """The variable whose key is sent with calls to this model. A provider's key goes to no other server."""
+    if not url:
+        return PROVIDERS[provider_of(name)].key_variable
+    # The server at `url` speaks OpenAI's format, so of several providers behind one address that one comes first.
+    for provider in (PROVIDERS["openai"], *PROVIDERS.values()):
+        if provider.key() and provider.serves(url):
+            return provider.key_variable
+    return MODEL_KEY
+
+
 def model_for(role: Role, settings: Settings) -> str:
     if role in ("lead", "theorist", "designer", "experimentalist", "writer"):
         tier = settings.strong_model
@@ -71,7 +102,7 @@ def model_for(role: Role, settings: Settings) -> str:
     return tier or settings.model or _default_model(settings)
 
 
-def require_model(settings: Settings, api_key: str | None = None) -> Settings:
+def require_model(settings: Settings, key_variable: str | None = None) -> Settings:
     """These settings with a model, or BadInput if any model that they name cannot be used. It contacts nobody."""
     settings = settings.changed({"model": settings.model or _default_model(settings)})
     names = settings.model, settings.strong_model, settings.standard_model, settings.fast_model, settings.fallback_model
@@ -79,7 +110,7 @@ def require_model(settings: Settings, api_key: str | None = None) -> Settings:
         if name.startswith(ACP):
             acp_command(name)
         elif name != RELAY and not settings.model_url:
-            provider_of(name, api_key)
+            _require_key(name, key_variable)
         if settings.budget is not None and price(name, settings.model_url, input_tokens=1, output_tokens=1) is None:
             raise BadInput(
                 f"The price of {name} is unknown, so a budget in dollars cannot be kept.",
@@ -88,20 +119,24 @@ def require_model(settings: Settings, api_key: str | None = None) -> Settings:
     return settings
 
 
-def provider_of(name: str, api_key: str | None = None) -> str:
-    """The provider in `provider:name`, once its key is known to be set."""
+def provider_of(name: str) -> str:
+    """The provider in `provider:name`."""
     provider, _, model = name.partition(":")
     if provider not in PROVIDERS or not model:
         raise BadInput(
             f"The model {name!r} is neither `relay`, acp:NAME nor provider:name with one of {', '.join(PROVIDERS)}.",
             "For a model on an OpenAI-compatible server, give the server's address with --model-url.",
         )
-    if not (api_key or PROVIDERS[provider].key()):
+    return provider
+
+
+def _require_key(name: str, variable: str | None) -> None:
+    usual = key_variable_for(name, None)
+    if not read_key(variable or usual):
         raise BadInput(
-            f"The model {name} needs {PROVIDERS[provider].key_variables[0]}, which is not set.",
+            f"The model {name} needs {variable or usual}, which is not set.",
             "Set it in the environment or in `.env`, or be the model yourself with `--model relay`.",
         )
-    return provider
 
 
 def acp_command(name: str) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Generic
 
-from labwright.core.errors import RunFailed
+from labwright.core.errors import RunFailed, StudyFailed
 from labwright.core.events import ModelCall, Notice, ToolCall
 from labwright.core.log import EventLog
 from labwright.models.answers import T, Unreadable, describe_format, read_answer
@@ -27,13 +27,18 @@ class Loop(Generic[T]):
     returns: type[T]
     check: Callable[[T], Awaitable[None]] | None
     next_turn: Callable[[Conversation], Awaitable[Turn]]
+    logged: Callable[[], None]
+    """Called once a new turn is in the journal and in the log."""
     log: EventLog
     max_turns: int
+    outside_fault: bool = False
+    """An answer was rejected because a service or the machine failed, such as the package index."""
 
     async def run(self) -> T:
         turns = self.conversation.turns
         for number in range(1, len(turns) + 1):
-            self._log_call(number)
+            if self.conversation.call(number) not in self.log.calls:
+                self._log_call(number)
         while True:
             if turns and turns[-1].reply.calls:
                 await self._run_tools(turns[-1])
@@ -43,6 +48,7 @@ class Loop(Generic[T]):
             turns.append(await self.next_turn(self.conversation))
             self.journal.save_last(turns)
             self._log_call(len(turns))
+            self.logged()
 
     async def _run_tools(self, turn: Turn) -> None:
         for call in turn.reply.calls[len(turn.results) :]:
@@ -72,6 +78,7 @@ class Loop(Generic[T]):
             turn.unreadable, reason = True, str(error)
         except Rejected as error:
             turn.rejected, reason = True, str(error)
+            self.outside_fault |= isinstance(error.__cause__, RunFailed | OSError)
         else:
             return answer
         turn.results.append(self.journal.keep(Seen(reason)))
@@ -103,14 +110,11 @@ class Loop(Generic[T]):
         if self.conversation.tools and not any(turn.reply.calls for turn in self.conversation.turns):
             # Some servers drop the tools without a word when the model's chat template has no place for them.
             reason += " It called none of its tools; the model or its server may not support tool calls."
-        raise RunFailed(
-            f"The {self.conversation.role} ({last.model}) {what} in {self.conversation.key}.{reason}", remedy
-        )
+        failure = RunFailed if self.outside_fault else StudyFailed
+        raise failure(f"The {self.conversation.role} ({last.model}) {what} in {self.conversation.key}.{reason}", remedy)
 
     def _log_call(self, number: int) -> None:
         conversation = self.conversation
-        if conversation.call(number) in self.log.calls:
-            return
         turn = conversation.turns[number - 1]
         if number == 1:
             tools = [spec.model_dump_json() for spec in conversation.tools]

@@ -1,15 +1,19 @@
 """Connect to a provider. Each takes seconds to import, so only the one in use is."""
 
+import os
+from typing import Any
+
 from pydantic_ai.models import Model
+from pydantic_ai.settings import ModelSettings
 
 from labwright.models.choice import PROVIDERS, provider_of
 
 
-def connect(name: str, url: str | None, api_key: str | None = None) -> Model:
+def connect(name: str, url: str | None, key: str | None) -> Model:
     if url:
-        return _compatible(name, url, api_key)
-    provider, model = provider_of(name, api_key), name.partition(":")[2]
-    key, base_url = api_key or PROVIDERS[provider].key(), PROVIDERS[provider].url()
+        return _compatible(name, url, key)
+    provider, model = provider_of(name), name.partition(":")[2]
+    base_url = PROVIDERS[provider].url()
     if provider == "anthropic":
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider
@@ -26,7 +30,7 @@ def connect(name: str, url: str | None, api_key: str | None = None) -> Model:
     return OpenAIResponsesModel(model, provider=OpenAIProvider(api_key=key, base_url=base_url))
 
 
-def _compatible(name: str, url: str, api_key: str | None) -> Model:
+def _compatible(name: str, url: str, key: str | None) -> Model:
     from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
@@ -36,5 +40,16 @@ def _compatible(name: str, url: str, api_key: str | None) -> Model:
         thinking_tags=("\0<", "\0>"),
         openai_chat_supports_max_completion_tokens=name.startswith("gpt-"),
     )
-    provider = OpenAIProvider(base_url=url, api_key=api_key or PROVIDERS["openai"].key() or "no-key")
-    return OpenAIChatModel(name, provider=provider, profile=profile)
+    key = key or "no-key"  # given none, the SDK would send OPENAI_API_KEY
+    headers = {} if PROVIDERS["openai"].serves(url) else _without_the_openai_account(key)
+    provider = OpenAIProvider(base_url=url, api_key=key)
+    return OpenAIChatModel(name, provider=provider, profile=profile, settings=ModelSettings(extra_headers=headers))
+
+
+def _without_the_openai_account(key: str) -> dict[str, Any]:
+    """Headers that cancel those which the SDK takes from OPENAI_* variables for every server."""
+    from openai import omit
+
+    custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+    names = [name for name in ("OpenAI-Organization", "OpenAI-Project", *custom) if name.lower() != "authorization"]
+    return dict.fromkeys(filter(None, names), omit) | {"Authorization": f"Bearer {key}"}

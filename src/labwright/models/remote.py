@@ -13,8 +13,8 @@ from labwright.core.errors import RunFailed
 from labwright.core.settings import Settings
 from labwright.models import wire
 from labwright.models.answers import without_thoughts
-from labwright.models.budget import reply_limit
-from labwright.models.choice import PROVIDERS, price
+from labwright.models.budget import StartAttempt, reply_limit
+from labwright.models.choice import PROVIDERS, key_variable_for, price, read_key
 from labwright.models.messages import Conversation, Turn
 from labwright.models.providers import connect
 from labwright.models.shorten import shorten
@@ -22,6 +22,8 @@ from labwright.models.shorten import shorten
 WAITS = (1.0, 2.0, 4.0, 8.0)
 LONGEST_WAIT = 60.0
 _LOWEST_REPLY_LIMIT = 4000
+# With these a gateway says that it lost or gave up on the model's answer, which may have been made all the same.
+_ANSWER_LOST = (408, 499, 502, 504, 520, 524)
 
 # Compatible servers have no codes for these, and some send them with status 404 or 500.
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long|too many tokens|^http 413")
@@ -33,34 +35,39 @@ _UNSUPPORTED = re.compile(r"support|not enabled|requires --")
 
 
 class Remote:
-    def __init__(self, name: str, settings: Settings, warn: Callable[[str], None], api_key: str | None = None) -> None:
+    def __init__(
+        self, name: str, settings: Settings, warn: Callable[[str], None], key_variable: str | None = None
+    ) -> None:
         self._name = name
         self._settings = settings
         self._warn = warn
-        self._api_key = api_key
-        self._model = connect(name, settings.model_url, api_key)
+        self._key_variable = key_variable or key_variable_for(name, settings.model_url)
+        self._key = read_key(self._key_variable)
+        self._model = connect(name, settings.model_url, self._key)
         self._sees = True
         self._reply_limit = reply_limit(settings)
         self._connected = False
-        self._warned_of_no_usage = False
 
-    async def ask(self, conversation: Conversation, *, retry: bool = True) -> Turn:
+    async def ask(self, conversation: Conversation, start_attempt: StartAttempt, *, retry: bool = True) -> Turn:
         waits = iter(WAITS if retry else ())
         while True:
-            sees, limit = self._sees, self._reply_limit
-            try:
-                return await self._request(conversation)
-            except Exception as error:  # the SDKs raise whatever a server's malformed answer leads them to
-                if self._lower_reply_limit(error, limit):
-                    continue
-                if self._adapt(error, conversation, sent_images=sees and _has_images(conversation)):
-                    continue
-                failed = f"The model {self._name} failed in {conversation.key}: {self._describe(error)}."
-                wait = next(waits, None)
-                if wait is None or not _may_pass(error):
-                    raise RunFailed(failed, self._remedy(error)) from None  # the chain may hold a key
-                if (asked := getattr(error, "retry_after", None)) is not None:
-                    wait = min(asked, LONGEST_WAIT)
+            async with start_attempt() as attempt:
+                sees, limit = self._sees, self._reply_limit
+                try:
+                    return await self._request(conversation)
+                except Exception as raised:  # the SDKs raise whatever a server's malformed answer leads them to
+                    error = raised
+                attempt.failed, attempt.may_be_billed = True, _may_be_billed(error)
+            if self._lower_reply_limit(error, limit):
+                continue
+            if self._adapt(error, conversation, sent_images=sees and _has_images(conversation)):
+                continue
+            failed = f"The model {self._name} failed in {conversation.key}: {self._describe(error)}."
+            wait = next(waits, None)
+            if wait is None or not _may_pass(error):
+                raise RunFailed(failed, self._remedy(error)) from None  # the chain may hold a key
+            if (asked := getattr(error, "retry_after", None)) is not None:
+                wait = min(asked, LONGEST_WAIT)
             self._warn(f"{failed} Trying again in {wait:.3g} s.")
             await sleep(wait)
 
@@ -102,9 +109,6 @@ class Remote:
                 cache_read_tokens=usage.cache_read_tokens,
                 cache_write_tokens=usage.cache_write_tokens,
             )
-        elif (self._settings.budget or self._settings.max_tokens) and not self._warned_of_no_usage:
-            self._warned_of_no_usage = True
-            self._warn(f"{self._name} reports no token counts, so its calls do not count towards the run's limits.")
         return turn
 
     def _lower_reply_limit(self, error: Exception, sent: int | None) -> bool:
@@ -159,7 +163,7 @@ class Remote:
         if said and isinstance(error, failures.ModelHTTPError):
             text = f"HTTP {error.status_code}, {text}"
         for provider in PROVIDERS.values():
-            for secret in (self._api_key, provider.key(), provider.url()):
+            for secret in (self._key, provider.key(), provider.url()):
                 if secret and len(secret) >= 8:  # shorter ones are placeholders, and parts of ordinary words
                     text = text.replace(secret, "[hidden]")
         return " ".join(text.split())[:400].rstrip(".")
@@ -167,9 +171,13 @@ class Remote:
     def _remedy(self, error: Exception) -> str:
         url = self._settings.model_url
         match error:
+            case failures.ModelAuthenticationError() if not self._key:
+                withheld = (
+                    " OPENAI_API_KEY goes only to OpenAI, or to OPENAI_BASE_URL." if PROVIDERS["openai"].key() else ""
+                )
+                return f"No key was sent. Put the key for {url} in {self._key_variable}.{withheld}"
             case failures.ModelAuthenticationError():
-                provider = PROVIDERS["openai" if url else self._name.partition(":")[0]]
-                return "Check the key." if self._api_key else f"Check {provider.key_variables[0]}."
+                return f"Check {self._key_variable}."
             case failures.ModelNotFoundError():
                 return "Check the model's name" + (
                     ", and that --model-url ends as it should, often in /v1." if url else "."
@@ -185,6 +193,19 @@ class Remote:
 
 def _may_pass(error: Exception) -> bool:
     return not isinstance(error, failures.ModelRequestRejectedError | failures.ModelQuotaExceededError)
+
+
+def _may_be_billed(error: Exception) -> bool:
+    """False only if the request was never sent, or the server turned it down before it began to answer."""
+    match error:
+        case failures.ModelAPIError(in_stream=True):
+            return True
+        case failures.ModelConnectionError(phase="pool" | "connect"):
+            return False
+        case failures.ModelHTTPError():
+            return error.status_code in _ANSWER_LOST
+    refusals = failures.ModelRateLimitError, failures.ModelUnavailableError, failures.UserError
+    return _may_pass(error) and not isinstance(error, refusals)
 
 
 def _has_images(conversation: Conversation) -> bool:

@@ -21,8 +21,10 @@ from labwright.lab.plan import load_plan
 from labwright.pipeline.demo import demo_state
 from labwright.pipeline.field import choose_field
 from labwright.pipeline.inputs import create_run, gather, gather_code, own_data
+from labwright.pipeline.knowledge.projects import with_project
 from labwright.pipeline.steering.advice import advice_for
 from labwright.pipeline.steering.points import read_pause
+from labwright.pipeline.stored_settings import check_stored_settings, trust_stored_settings
 from labwright.pipeline.tasks import read_task
 
 PathLike = str | os.PathLike[str]
@@ -100,6 +102,7 @@ async def aresume(
     """Go on from where a run stopped, with its own settings but for those given.
 
     `attended` says that someone is there to decide, so that the gates pause unless the settings say otherwise.
+    For a folder from elsewhere, `stored_settings` is "trust" or "replace"; see docs/settings.md.
     """
     first, last = (None if stage is None else stage_number(stage) for stage in (from_stage, to_stage))
     if first and last and last < first:
@@ -118,11 +121,14 @@ async def aresume(
 
 
 def change_settings(folder: RunFolder, settings: Mapping[str, Any]) -> None:
-    """The caller holds the folder, and saves it."""
+    """Apply the user's changes, and refuse stored settings that are someone else's. The caller holds and saves it."""
     _refuse_fixed(settings)
+    settings = dict(settings)
+    decision = settings.pop("stored_settings", None)
     if settings.get("model") and not settings.get("model_url"):
         folder.state.settings.model_url = None
     folder.state.settings = folder.state.settings.changed(_with_pause(settings))
+    check_stored_settings(folder, settings, decision)
     if folder.state.kind == "research" and not folder.state.demo:
         folder.state.settings = _with_model(folder.state.settings)
 
@@ -160,7 +166,7 @@ def new_research(
     question = argument_text(question)
     files = gather("data", [*data, *own_data(code)]) | gather("papers", papers) | (gather_code(code) if code else {})
     choice = choose_field(question, flags, _path(config))
-    state = RunState(question=question, settings=_with_model(choice.settings))
+    state = RunState(question=question, settings=with_project(_with_model(choice.settings), _path(out)))
     advice = guide.items() if isinstance(guide, Mapping) else guide
     state.steering = [advice_for(stage, text, "person") for stage, text in advice]
     state.requirements = found.requirements if found else {}
@@ -173,7 +179,7 @@ def new_research(
         raise BadInput("--baseline and --by describe a table of results.", "Give the table with --results.")
     folder = create_run(_path(out), state, files)
     choice.store(folder.root)
-    return folder
+    return trust_stored_settings(folder)
 
 
 def new_experiment(
@@ -187,7 +193,8 @@ def new_experiment(
         select_code(experiment, code_files(source))
     machine = load_settings(flags, config).of_the_machine()
     check_executor(Settings(**machine))
-    return create_run(out, RunState(kind="experiment", question=plan.question, settings=Settings(**machine)), files)
+    state = RunState(kind="experiment", question=plan.question, settings=Settings(**machine))
+    return trust_stored_settings(create_run(out, state, files))
 
 
 def new_demo(out: Path | None, record: Path | None, **flags: Any) -> RunFolder:
@@ -195,7 +202,7 @@ def new_demo(out: Path | None, record: Path | None, **flags: Any) -> RunFolder:
     state.settings = state.settings.changed(_with_pause({"pause": flags.get("pause")}))
     if record:
         state.settings = _with_model(state.settings)
-    return create_run(out, state, {})
+    return trust_stored_settings(create_run(out, state, {}))
 
 
 def _with_pause(flags: Mapping[str, Any]) -> dict[str, Any]:

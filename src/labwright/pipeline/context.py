@@ -26,6 +26,7 @@ from labwright.pipeline.prompts import as_yaml, render
 from labwright.pipeline.revising.versions import version_starts
 from labwright.pipeline.stage import Stage
 from labwright.pipeline.steering.advice import with_advice
+from labwright.pipeline.stored_settings import check_stored_settings
 
 if TYPE_CHECKING:
     from labwright.evidence.asking import Ask
@@ -79,6 +80,15 @@ class History:
         one_pass = self.settings.mode == "demo" or self.state.kind == "experiment" or self.state.supplied
         return 1 if one_pass else self.settings.max_iterations
 
+    def output(self, visit: Visit) -> Record:
+        return self._output(visit, self.stages[visit.stage].makes)
+
+    def conversation_name(self, visit: Visit, label: str) -> tuple[str, str]:
+        """The prefix that marks a redone visit's calls, and the conversation's key."""
+        passes = sum(done.stage == visit.stage and done.version < visit.version for done in self.state.finished)
+        key = f"{visit.stage:02}-{self.stages[visit.stage].name}{f'-{passes + 1}' if passes else ''}/{label}"
+        return f"v{visit.version}/" if visit.version > passes + 1 else "", key
+
     def _output(self, visit: Visit, kind: type[T]) -> T:
         key, path = (visit.stage, visit.version), self.folder.path(visit) / OUTPUT_FILE
         if key not in self._outputs:
@@ -100,6 +110,7 @@ class Run(History):
     def __init__(
         self, folder: RunFolder, stages: Sequence[Stage], log: EventLog, recording: "Recording | None" = None
     ) -> None:
+        check_stored_settings(folder)
         super().__init__(folder, stages)
         self.log = log
         self.question = folder.state.question
@@ -231,11 +242,11 @@ class Run(History):
         from labwright.models import Models
 
         self._models = self._models or Models(self.settings, self.root, self.log, self._recording)
-        passes = sum(visit.stage == self.stage.number for visit in self.state.finished)
+        prefix, key = self.conversation_name(self.visit, label)
         return await self._models.ask(
             role=role,
-            key=f"{self.stage.number:02}-{self.stage.name}{f'-{passes + 1}' if passes else ''}/{label}",
-            call_prefix=f"v{self.visit.version}/" if self.visit.version > passes + 1 else "",
+            key=key,
+            call_prefix=prefix,
             journal=self.out / "journal" / label,
             returns=returns,
             **request,

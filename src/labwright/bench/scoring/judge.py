@@ -11,10 +11,11 @@ from labwright.core.errors import BadInput, LabwrightError
 from labwright.core.folder import RunFolder, RunState
 from labwright.core.log import Listener
 from labwright.core.settings import Settings, load_settings, variables
+from labwright.core.surroundings import MODEL_KEY
 from labwright.core.working import working_in
 from labwright.evidence.asking import T
 from labwright.models import Models, Role, require_model
-from labwright.models.choice import PROVIDERS, RELAY
+from labwright.models.choice import PROVIDERS, RELAY, key_variable_for
 
 KEY_VARIABLE = "SCORER_API_KEY"
 DEFAULT_MODEL = "gpt-5.1"
@@ -40,7 +41,15 @@ def choose_judge(model: str | None = None, url: str | None = None) -> Settings:
                 "Set OPENAI_API_KEY or OPENAI_BASE_URL, give --model-url, or be the judge with `--model relay`.",
             )
     limits = settings.model_dump(include={"budget", "max_tokens", "max_output_tokens", "request_seconds"})
-    return require_model(Settings(**limits).changed({"model": model, "model_url": url}), found.get(KEY_VARIABLE))
+    judge = Settings(**limits).changed({"model": model, "model_url": url})
+    return require_model(judge, _key_variable(judge))
+
+
+def _key_variable(judge: Settings) -> str | None:
+    """SCORER_API_KEY, or None for the usual key. The key of the user's `model_url` is not for the judge's server."""
+    found, url = variables(), judge.model_url
+    own_server = url and url == found.get("SCORER_BASE_URL") and key_variable_for(str(judge.model), url) == MODEL_KEY
+    return KEY_VARIABLE if KEY_VARIABLE in found or own_server else None
 
 
 @dataclass
@@ -75,7 +84,7 @@ async def judging(out: Path, settings: Settings, listener: Listener | None = Non
         folder.save()
         journal = folder.root / "journal" / f"pass-{len(list(folder.root.glob('journal/pass-*'))) + 1}"
         journal.mkdir(parents=True)
-        async with aclosing(Models(settings, folder.root, log, api_key=variables().get(KEY_VARIABLE))) as models:
+        async with aclosing(Models(settings, folder.root, log, key_variable=_key_variable(settings))) as models:
             judge = Judge(str(settings.model), models, journal)
             yield judge
         folder.state.message = f"{judge.failures} of the judge's calls failed." if judge.failures else ""

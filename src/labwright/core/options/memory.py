@@ -1,4 +1,4 @@
-"""Whether a run reads and writes the knowledge base, and where that lies."""
+"""Whether a run reads and writes the knowledge base, where that lies, and whose notes it gets."""
 
 from pathlib import Path
 
@@ -10,6 +10,15 @@ from labwright.core.schema import Record
 class MemoryOptions(Record):
     knowledge: bool = True
     knowledge_dir: str | None = None
+    project: str | None = None
+    """A name, or a folder. A run that has none is a project by itself."""
+    knowledge_from: list[str] = []
+    """Other projects whose notes are advice too, or `*` for all."""
+
+    @field_validator("knowledge_from", mode="before")
+    @classmethod
+    def _split_at_commas(cls, value: object) -> object:
+        return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
 
     @field_validator("knowledge_dir", mode="before")
     @classmethod

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
-from labwright.core.errors import LabwrightError
+from labwright.core.errors import LabwrightError, StudyFailed
 from labwright.core.files import hash_value, read_text, slug, write_json, write_text
+from labwright.lab.attempts import was_interrupted
 from labwright.pipeline.artifacts.literature import Shortlist, Synthesis
 from labwright.pipeline.artifacts.paper import Lessons, Reviews
 from labwright.pipeline.artifacts.scope import Scope
@@ -17,6 +18,7 @@ from labwright.pipeline.artifacts.study import Decision, Execution, Findings
 from labwright.pipeline.context import Run
 from labwright.pipeline.knowledge import notes_folder
 from labwright.pipeline.knowledge.notes import as_markdown
+from labwright.pipeline.knowledge.projects import project_of_run
 from labwright.pipeline.markup import plain
 from labwright.pipeline.prompts import shorten
 from labwright.pipeline.views import log_of
@@ -31,23 +33,25 @@ class Entry(NamedTuple):
     links: tuple["Entry", ...] = ()
 
 
-def archive(run: Run) -> None:
-    """A knowledge base that cannot be written to costs no run its result."""
+def archive(run: Run, failure: LabwrightError | None = None) -> None:
+    """Write the run's notes. A knowledge base that cannot be written to costs no run its result."""
     try:
-        _write(run)
+        _write(run, failure)
     except (OSError, ValueError, LabwrightError) as error:
         run.say(f"The knowledge base lacks this run's notes: {error}", warning=True)
 
 
-def _write(run: Run) -> None:
+def _write(run: Run, failure: LabwrightError | None) -> None:
     if (scope := run.latest(Scope)) is None:
         return
     # Remembered in the run, so that a later version does not bring back a note that the user has deleted.
     record = run.folder.logs / _WRITTEN_FILE
     written = json.loads(read_text(record)) if record.exists() else []
     question = Entry("question", run.question, [scope.brief.goal, *(item.text for item in scope.brief.requirements)])
-    front = {"question": run.question[:2000], "goal": scope.brief.goal, "run": str(run.root)}
-    for entry in (question, *_lessons(run), *(_results(run) if run.state.status == "done" else ())):
+    about = {"question": run.question[:2000], "goal": scope.brief.goal}
+    front = {name: " ".join(text.split()) for name, text in about.items()}
+    front |= {"run": str(run.root), "project": project_of_run(run.settings, run.root)}
+    for entry in (question, *_lessons(run, failure), *(_results(run) if run.state.status == "done" else ())):
         name = _name(run, entry)
         path = notes_folder(run.settings.knowledge_dir) / entry.kind / f"{name}.md"
         if name not in written and not path.exists():
@@ -67,10 +71,12 @@ def _headline(text: str) -> str:
     return text if len(text) <= 120 else f"{text[:120]}…"
 
 
-def _lessons(run: Run) -> Iterator[Entry]:
-    """From what went wrong, even if it was mended."""
+def _lessons(run: Run, failure: LabwrightError | None) -> Iterator[Entry]:
+    """From what went wrong in the study, even if it was mended. Faults of an account or a machine teach nothing."""
     failures: dict[tuple[str, str], str] = {}
-    for trial in (trial for execution in run.every(Execution) for trial in execution.trials if trial.status != "ok"):
+    unsuccessful = [trial for execution in run.every(Execution) for trial in execution.trials if trial.status != "ok"]
+    interrupted = {trial.id for trial in unsuccessful if was_interrupted(trial, trial.folder(run.root))}
+    for trial in (trial for trial in unsuccessful if trial.id not in interrupted):
         last_line = log_of(trial, run.root, 600).rpartition("\n")[2]
         failures.setdefault(
             (trial.experiment, trial.status),
@@ -79,7 +85,9 @@ def _lessons(run: Run) -> Iterator[Entry]:
         )
     for (experiment, status), text in failures.items():
         yield Entry("lesson", f"Trials of {experiment}: {status}", [text])
-    if run.state.status == "failed":
+    # A stage that stops the run as it sends it back has found fault with the study's own work.
+    found_fault = failure and failure is run.stopping and (failures or not interrupted)
+    if found_fault or isinstance(failure, StudyFailed):
         cause = shorten(run.state.message.replace(f"{run.root}/", ""), 1000)
         yield Entry("lesson", f"A failure at {run.state.stage}", [f"The run failed at {run.state.stage}. {cause}"])
 

@@ -11,18 +11,20 @@ from typing import NamedTuple
 from labwright.core.errors import BadInput
 
 # Hidden, so that Obsidian passes over it. A release that changes the tables takes another name.
-INDEX_FILE = ".index-1.sqlite"
+INDEX_FILE = ".index-2.sqlite"
 _TABLES = """
 CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, path BLOB UNIQUE, stamp INTEGER);
 CREATE VIRTUAL TABLE IF NOT EXISTS notes USING fts5(
-    kind UNINDEXED, title, body, about, run UNINDEXED, created UNINDEXED, tokenize = 'porter unicode61'
+    kind UNINDEXED, title, body, about, run UNINDEXED, created UNINDEXED, project UNINDEXED,
+    tokenize = 'porter unicode61'
 );
 """
 _SEARCH = """
-SELECT path, kind, title, body, about, run, created, snippet(notes, 2, '', '', '…', 24)
+SELECT path, kind, title, body, about, run, created, project, snippet(notes, 2, '', '', '…', 24)
 FROM notes JOIN files ON files.id = notes.rowid
 WHERE notes MATCH ? AND notes.rank MATCH 'bm25(0, 4, 2, 1)' {kinds} ORDER BY notes.rank LIMIT ?
 """
+NO_LIMIT = -1
 
 
 class Hit(NamedTuple):
@@ -33,6 +35,7 @@ class Hit(NamedTuple):
     about: str
     run: str
     created: str
+    project: str
     excerpt: str
 
 
@@ -82,7 +85,8 @@ def _refresh(index: sqlite3.Connection, root: bytes) -> None:
             note = read_note(Path(os.fsdecode(root + path)))
             row = index.execute("INSERT INTO files (path, stamp) VALUES (?, ?)", (path, stamp)).lastrowid
             index.execute(
-                "INSERT INTO notes (rowid, kind, title, body, about, run, created) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO notes (rowid, kind, title, body, about, run, created, project) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 (row, *(text.encode("utf-8", "replace").decode() for text in note)),
             )
 

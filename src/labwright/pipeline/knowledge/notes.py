@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from labwright.core.errors import BadInput
 from labwright.core.files import read_text
 from labwright.core.plain_yaml import Dumper
+from labwright.core.text import read_user_text
 
 FORMAT_VERSION = 1
 FOOTER = "From "
@@ -24,11 +26,13 @@ class Note(NamedTuple):
     """The question and the goal of its run."""
     run: str
     created: str
+    project: str
+    """Empty if it names none. Its run's folder then says which it belongs to."""
 
 
 def as_markdown(front: dict[str, str], title: str, body: str, links: list[str]) -> str:
     """The title and the body must already be safe as Markdown."""
-    matter = {"format_version": FORMAT_VERSION} | {name: " ".join(text.split()) for name, text in front.items() if text}
+    matter = {"format_version": FORMAT_VERSION} | {name: text for name, text in front.items() if text}
     origin = ", ".join([*(f"[[{link}]]" for link in links), f"[the run folder]({Path(front['run']).as_uri()})"])
     head = yaml.dump(matter, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=10**9)
     return f"---\n{head}---\n# {title}\n\n{body}\n\n{FOOTER}{origin}.\n"
@@ -36,20 +40,24 @@ def as_markdown(front: dict[str, str], title: str, body: str, links: list[str]) 
 
 def read_note(path: Path) -> Note:
     """Any Markdown file is a note. One whose front matter this release cannot read has no kind, so is never advice."""
-    text, front = read_text(path), {}
+    try:
+        text = read_user_text(path)
+    except BadInput:  # one odd file must not keep the others from being searched
+        text = read_text(path)
+    front = {}
     if found := _FRONT_MATTER.match(text):
         front, text = _front(found[1]), text[found.end() :]
     text = re.sub(rf"^{FOOTER}.*\[the run folder\]\(.*$", "", text, flags=re.MULTILINE)
     text = re.sub(r"\\([\\`\[\]<#])", r"\1", text).strip()
     title, _, body = text[2:].partition("\n") if text.startswith("# ") else (path.stem, "", text)
-    kind, question, goal, run, created = (
-        str(front.get(name) or "") for name in ("kind", "question", "goal", "run", "created")
+    kind, question, goal, run, created, project = (
+        str(front.get(name) or "") for name in ("kind", "question", "goal", "run", "created", "project")
     )
     try:
         day = date.fromisoformat(created[:10])
     except ValueError:
         day = date.fromtimestamp(path.stat().st_mtime)
-    return Note(kind.lower(), title, body.strip(), f"{question} {goal}".strip(), run, day.isoformat())
+    return Note(kind.lower(), title, body.strip(), f"{question} {goal}".strip(), run, day.isoformat(), project)
 
 
 def _front(text: str) -> dict[str, Any]:

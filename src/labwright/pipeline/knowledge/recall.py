@@ -6,11 +6,13 @@ import re
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
+from labwright.core.disk import NO_ROOM_MESSAGES
 from labwright.core.errors import BadInput
 from labwright.core.files import read_text, write_json
 from labwright.pipeline.artifacts.scope import Scope
 from labwright.pipeline.knowledge import notes_folder
-from labwright.pipeline.knowledge.index import Hit, search, words_of
+from labwright.pipeline.knowledge.index import NO_LIMIT, Hit, search, words_of
+from labwright.pipeline.knowledge.projects import may_advise
 from labwright.pipeline.prompts import render
 
 if TYPE_CHECKING:
@@ -25,8 +27,10 @@ _ADVISED = {
     13: ("experimentalist",),
     15: ("lead",),
 }
-_EACH_KIND, _LONGEST, _CANDIDATES = 4, 500, 500
+_EACH_KIND, _LONGEST = 4, 500
 _LEAST_SHARED, _LEAST_WEIGHT = 2, 0.2
+_STUDY_FAILED = re.compile(r"The run failed at \w+\. (No trial gave a result|The paper still fails its checks)")
+_MACHINE_FAILED = re.compile("|".join([*map(re.escape, NO_ROOM_MESSAGES), r"exited with status (129|130|137|143)\b"]))
 # Words that questions share whatever their subject.
 _COMMON = """
 about across affect affects after all also among analysis and answer any are based been before best better between both
@@ -56,10 +60,11 @@ def _recall(run: "Run") -> list[dict[str, Any]]:
     subject = _subject(f"{run.question} {run.every(Scope)[-1].brief.goal}")
     folder, query = notes_folder(run.settings.knowledge_dir), " ".join(list(subject.values())[:200])
     try:
-        hits = search(folder, query, kinds=("finding", "lesson"), limit=_CANDIDATES, every=False)
+        hits = search(folder, query, kinds=("finding", "lesson"), limit=NO_LIMIT, every=False)
     except BadInput as error:
         run.say(f"{error} The run goes on without it.", warning=True)
         return []
+    hits = [hit for hit in may_advise(hits, run.settings, run.root) if not _may_be_an_outside_fault(hit)]
     weights = {hit: _weight(set(subject), hit) for hit in hits if hit.run != str(run.root)}
     chosen = []
     for kind in ("finding", "lesson"):
@@ -74,6 +79,15 @@ def _recall(run: "Run") -> list[dict[str, Any]]:
     if chosen:
         run.say(f"{len(chosen)} note(s) from earlier runs are given as advice; see {GIVEN_FILE}.")
     return chosen
+
+
+def _may_be_an_outside_fault(hit: Hit) -> bool:
+    """Notes that name a run and no project were written for any failure, and have only their words to be told by."""
+    if hit.kind != "lesson" or hit.project or not hit.run:
+        return False
+    if hit.title.startswith("A failure at "):
+        return not _STUDY_FAILED.match(hit.body)
+    return hit.title.startswith("Trials of ") and bool(_MACHINE_FAILED.search(hit.body))
 
 
 def _subject(text: str) -> dict[str, str]:

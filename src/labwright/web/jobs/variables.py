@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 
 from labwright.core.errors import BadInput
-from labwright.core.surroundings import home, variables
+from labwright.core.surroundings import MODEL_KEY, home, variables
 from labwright.lab.agents.client import CERTIFICATE_VARIABLES, NETWORK_VARIABLES
 from labwright.models.choice import PROVIDERS
 from labwright.web.accounts.keys import key_of
@@ -28,7 +28,7 @@ def variables_for(user: User, model: str) -> dict[str, str]:
     if not model:
         return chosen
     listed = web_settings().model(model)
-    variable = PROVIDERS["openai" if listed.url or not listed.key else listed.key].key_variables[0]
+    variable = MODEL_KEY if listed.url or not listed.key else PROVIDERS[listed.key].key_variables[0]
     if listed.shared_key:
         if listed.shared_key not in server:
             raise BadInput(f"The server has no key for {model}: {listed.shared_key} is not set.", "Tell an admin.")

@@ -28,7 +28,7 @@ MODES = {
 }
 _NOT_THE_SERVERS = {
     *("model", "model_url", "strong_model", "standard_model", "fast_model", "fallback_model"),
-    *("profile", "mode", "pause", "auto_approve", "budget", "knowledge_dir"),
+    *("profile", "mode", "pause", "auto_approve", "budget", "knowledge_dir", "project", "knowledge_from"),
     *AgentOptions.model_fields.keys() - {"venue_kit"},
 }
 _ONLY_AT_THE_START = {"max_iterations", "packages", "skills", "venue", "venue_kit", "prompts"}

@@ -34,6 +34,8 @@ class NewRun(Given):
     pause: Pause = "gates"
     budget: Dollars | None = None
     """By default $20, if the model's price is known."""
+    project: Annotated[str, Field(pattern=r"^(\*|\w[^\x00-\x1f]{0,99})$")] | None = None
+    """Your runs of one project get each other's findings and lessons. With `*`, it is part of all."""
 
 
 class NewDemo(Given):

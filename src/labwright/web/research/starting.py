@@ -41,6 +41,7 @@ def start(user: User, wish: NewRun, files: Uploads) -> Run:
     admit(run)
     flags: dict[str, Any] = choices.first_settings(run) | {"experiment_mode": OWN_LOOP, "budget": run.budget_usd}
     flags |= {"profile": wish.field, "mode": wish.mode, "pause": wish.pause}
+    flags["project"] = wish.project or str(run.folder)
     with _making(run) as place:
         flags |= {kind: uploads.save(files[kind], place / kind) for kind in ("data", "papers")}
         for archive in files["code"]:

@@ -1,20 +1,19 @@
 """Sums a research run's folder up for its row."""
 
-import json
-import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from labwright.core.errors import BadInput
+from labwright.core.events import Charge, Spend
 from labwright.core.folder import RunFolder, RunState
 from labwright.core.log import EVENTS_FILE
 from labwright.web.accounts.quotas import quota_of
 from labwright.web.jobs.variables import variables_for
+from labwright.web.live.entries import parse
 from labwright.web.models import Run
 from labwright.web.research.wording import for_the_web, reworded
 
-_CHARGE = re.compile(rb'"(model|lost)_call"')
 _OVER_BUDGET = "higher --budget"
 
 
@@ -63,7 +62,7 @@ def _held_by_the_quota(run: Run, ceiling: float) -> bool:
 
 def _spend(run: Run) -> dict[str, Any]:
     """The row's figures, with the whole lines that the log has gained since."""
-    path, counted, charges = run.folder / "logs" / EVENTS_FILE, run.counted, []
+    path, counted, gained = run.folder / "logs" / EVENTS_FILE, run.counted, Spend()
     if path.exists():
         with path.open("rb") as log:
             log.seek(counted)
@@ -71,12 +70,11 @@ def _spend(run: Run) -> dict[str, Any]:
                 if not line.endswith(b"\n"):
                     break
                 counted += len(line)
-                if _CHARGE.search(line):
-                    charges.append(json.loads(line))
-    costs = [event["cost_usd"] for event in charges if event["kind"] in ("model_call", "lost_call")]
+                if b'_call"' in line and isinstance(event := parse(line), Charge):
+                    gained.add(event)
     return {
         "counted": counted,
-        "model_calls": run.model_calls + sum(event["kind"] == "model_call" for event in charges),
-        "unpriced_calls": run.unpriced_calls + costs.count(None),
-        "priced_usd": run.priced_usd + sum(filter(None, costs)),
+        "model_calls": run.model_calls + gained.model_calls,
+        "unpriced_calls": run.unpriced_calls + gained.unpriced_calls,
+        "priced_usd": run.priced_usd + gained.priced_usd,
     }

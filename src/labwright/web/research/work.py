@@ -10,6 +10,7 @@ from labwright.core.folder import RunFolder, Visit
 from labwright.lab.sandbox import remove_tree
 from labwright.pipeline.api import aresume, change_settings
 from labwright.pipeline.revising.versions import version_of
+from labwright.pipeline.stored_settings import trust_stored_settings
 from labwright.web.research.wording import reworded
 
 REVIEWS = "logs/reviews"
@@ -19,7 +20,7 @@ REVIEWS = "logs/reviews"
 async def resume(folder: Path, ceiling_usd: float | None, settings: dict[str, Any]) -> None:
     # The folder itself says why it paused.
     with reworded(folder), suppress(Paused):
-        run = RunFolder.open(folder)
+        run = _open(folder)
         with run.hold():
             if run.state.status == "done":
                 return
@@ -35,7 +36,7 @@ async def revise(folder: Path, ceiling_usd: float | None, settings: dict[str, An
     from labwright.pipeline.revising.api import new_version
 
     with reworded(folder / REVIEWS, folder):
-        if version_of(RunFolder.open(folder).state) == version:
+        if version_of(_open(folder).state) == version:
             reviews = sorted((folder / REVIEWS).glob("*/*"))
             new_version(folder, reviews, keep_budget=False, **settings)
     remove_tree(folder / REVIEWS)
@@ -53,4 +54,10 @@ async def edit(folder: Path, ceiling_usd: None, text: str, visit: dict[str, int]
     from labwright.pipeline.steering import editing
 
     with reworded(folder):
+        _open(folder)
         await asyncio.to_thread(editing.edit, folder, text, at=Visit(**visit))
+
+
+def _open(folder: Path) -> RunFolder:
+    """Open a run whose settings are the server's own: an imported run never gets a job."""
+    return trust_stored_settings(RunFolder.open(folder))
