@@ -8,6 +8,7 @@ from labwright.pipeline.artifacts.scope import Brief, Requirement, Scope, Subtop
 from labwright.pipeline.context import Run
 from labwright.pipeline.literature.holdings import library_of
 from labwright.pipeline.stage import stage
+from labwright.pipeline.tools.identifiers import SAMPLE, identifying_columns
 from labwright.pipeline.tools.preview import Previewer
 from labwright.pipeline.tools.shelf import Shelf
 from labwright.pipeline.tools.workbench import BASE_PACKAGES, Workbench
@@ -71,4 +72,11 @@ def _preview_supplied(run: Run) -> str:
     for note in table.notes:
         run.say(note, warning=True)
     frame = table.frame
-    return f"{len(frame)} rows; the baseline is {supplied.baseline}.\n{frame.head(30).to_csv(index=False)}"
+    rows = frame.head(30).copy()
+    if "seed" in rows:  # whatever the file called its units: numbering them anew keeps the pairs
+        rows["seed"] = rows["seed"].factorize()[0] + 1
+    names = [name for name in frame if name not in ("condition", "seed")]
+    private = identifying_columns([(name, frame[name].dropna().head(SAMPLE)) for name in names])
+    withheld = "".join(f"{names[place]} seems to hold {kind}, and is withheld.\n" for place, kind in private.items())
+    shown = rows.drop(columns=[names[place] for place in private]).to_csv(index=False)
+    return f"{len(frame)} rows; the baseline is {supplied.baseline}.\n{withheld}{shown}"

@@ -5,9 +5,17 @@ from pathlib import Path
 
 from labwright.core.files import read_text, write_text
 from labwright.models import Rejected
+from labwright.pipeline.tools import identifiers
 from labwright.pipeline.tools.workbench import Workbench
 
 _SCRIPT = Path(__file__).with_name("preview_script.py")
+# The sandbox has no Labwright, so the one module that the script imports travels with it.
+_LOADER = """\
+import sys, types
+module = sys.modules[{name!r}] = types.ModuleType({name!r})
+exec(sys.argv.pop(1), vars(module))
+exec(sys.argv.pop(1))
+"""
 _PACKAGES = {
     "python-calamine": (".xlsx", ".xlsm", ".xls", ".ods"),
     "pyarrow": (".parquet", ".pq"),
@@ -22,7 +30,8 @@ class Previewer:
 
     async def preview(self, path: str = "data") -> str:
         """Describe a data file, or a folder of any size: shapes, columns, types, ranges and gaps. Reads CSV, Excel,
-        JSON, Parquet, HDF5, NetCDF, NumPy and pickles, and installs the packages that they need."""
+        JSON, Parquet, HDF5, NetCDF, NumPy and pickles, and installs the packages that they need. It withholds values
+        that identify people: do not print those with other tools."""
         bench = self._bench
         present = {file.suffix.lower() for file in bench.lab.data.rglob("*")} | {Path(path).suffix.lower()}
         wanted = ["pandas", *(name for name, suffixes in _PACKAGES.items() if present.intersection(suffixes))]
@@ -33,7 +42,8 @@ class Previewer:
             except Rejected as reason:
                 note = f"{reason}\n"
         place = shlex.quote(path.replace("\0", ""))
-        script = f"python -I -X utf8 -c {shlex.quote(read_text(_SCRIPT))} {place}"
+        sources = [_LOADER.format(name=identifiers.__name__), read_text(Path(identifiers.__file__)), read_text(_SCRIPT)]
+        script = f"python -I -X utf8 -c {shlex.join(sources)} {place}"
         return note + await bench.shell(f"if [ -e {place} ]; then {script}; else echo There is no such file.; fi", 400)
 
     async def opening(self) -> str:
