@@ -87,7 +87,7 @@ def test_every_export_of_a_library_reads_the_same(tmp_path, name, encoding):
 @pytest.mark.parametrize("name", ["zotero.bib", "zotero.ris"])
 def test_a_reference_is_one_entry_with_its_attached_or_matching_pdf(tmp_path, name):
     attached = pdf(tmp_path / "files/12/Full Text.pdf", "A cover sheet.")
-    matching = pdf(tmp_path / "files/14/Full Text.pdf", f"= {ADAM.upper()}{BODY}")
+    matching = pdf(tmp_path / "files/14/Full Text.pdf", f"= {ADAM.upper()}{BODY}".replace("Ada Example", "D. Kingma"))
 
     first, second = read_library([tmp_path, DATA / name, DATA / "zotero.json"])
 

@@ -16,7 +16,7 @@ def library() -> None:
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON list.")
 def list_(paths: tuple[Path, ...], as_json: bool) -> None:
-    """Show what is understood of PDF, text, BibTeX, RIS and CSL-JSON files, or of folders of them."""
+    """Show what is understood of papers and bibliographies, or of folders of them, and which were merged."""
     import json
 
     from labwright.literature.library import read_library
@@ -26,7 +26,7 @@ def list_(paths: tuple[Path, ...], as_json: bool) -> None:
         rows = [
             {"path": str(entry.path)}
             | {name: getattr(entry.source, name) or None for name in ("title", "doi", "arxiv", "year")}
-            | {"error": entry.error}
+            | {"error": entry.error, "merged": [item.summary for item in entry.merged]}
             for entry in entries
         ]
         show(json.dumps(rows, indent=2))
@@ -37,5 +37,7 @@ def list_(paths: tuple[Path, ...], as_json: bool) -> None:
         details = [source.year, source.doi and f"doi:{source.doi}", source.arxiv and f"arXiv:{source.arxiv}", text]
         understood = f"{source.title or 'No title found'} ({', '.join(str(item) for item in details if item)})"
         show(f"{entry.path}: {f'left out: {entry.error}.' if entry.error else understood}")
-    left_out = sum(bool(entry.error) for entry in entries)
-    show(f"Works: {len(entries) - left_out}. Left out: {left_out}.")
+        for item in entry.merged:
+            show(f"  merged: {item}")
+    left_out, merged = sum(bool(entry.error) for entry in entries), sum(len(entry.merged) for entry in entries)
+    show(f"Works: {len(entries) - left_out}. Left out: {left_out}." + (f" Merged: {merged}." if merged else ""))

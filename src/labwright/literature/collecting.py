@@ -8,7 +8,8 @@ from typing import Self, get_args
 from labwright.core.options.literature import LiteratureOptions
 from labwright.core.tasks import side_by_side
 from labwright.literature.identity import letters
-from labwright.literature.merging import marks, merge
+from labwright.literature.matching import marks
+from labwright.literature.merging import merge
 from labwright.literature.ranking import rank
 from labwright.literature.services import Answer, Services, Work
 from labwright.literature.services.dialect import Direction

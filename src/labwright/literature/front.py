@@ -3,15 +3,15 @@
 import re
 from pathlib import Path
 
-import pypdfium2
 from rapidfuzz import fuzz
 
+from labwright.core.media import parse
 from labwright.evidence.facts import Source
 from labwright.literature.documents import Document
-from labwright.literature.identity import ARXIV_ID, find_doi, letters, plain
-from labwright.literature.layout import SOFT_HYPHEN, Block, read_blocks
+from labwright.literature.doi import doi_on_page
+from labwright.literature.identity import ARXIV_ID, letters, plain
+from labwright.literature.layout import SOFT_HYPHEN, Block, read_first_pages
 
-_MOST_BLOCKS = 200
 _YEAR = r"\b(19[5-9]\d|20\d\d)\b"
 _STAMP = re.compile(rf"arXiv:{ARXIV_ID}v\d+\s+(?:\[[\w.-]+\]\s+)?\d\d? \w{{3}} {_YEAR}")
 # The surest first: a paper is often received, and its copyright dated, in the year before its volume.
@@ -39,21 +39,29 @@ _BY_LENGTH = {1: 0.5, 2: 0.65, 3: 0.85}
 
 
 def describe(path: Path, document: Document) -> Source:
-    first = re.split(r"(?im)^\W*references\W*$", document.pages[0])[0]
-    title, said = _read_pdf(path) if path.suffix.lower() == ".pdf" else (_heading(first), "")
+    """Read a paper's title, year and identifiers. Raises Unreadable for a PDF that cannot be parsed."""
+    first, texts, properties = _before_references(document.pages[0]), document.pages, dict[str, str]()
+    if path.suffix.lower() == ".pdf":
+        pages, properties = parse(read_first_pages, path)
+        titles = (_title(page.blocks, page.height, plain(properties["Title"])) for page in pages)
+        title, texts = next(filter(None, titles), ""), [page.text for page in pages]
+    else:
+        title = _heading(first)
     stamp = _STAMP.search(first)
     named = re.fullmatch(r"(\d\d[01]\d\.\d{4,5})(?:v\d+)?", path.stem)
     dated = next((match for pattern in _DATES if (match := re.search(pattern, first))), None)
     year = dated[1] if dated else _year_of(stamp) if stamp else None
-    # Of several DOIs on a page, none is known to be the paper's own.
-    dois = {doi for word in first.split() if (doi := find_doi(word))}
     return Source(
         key=document.key,
         title=_mend_hyphens(title, document),
         year=int(year) if year else None,
-        doi=find_doi(said) or (min(dois, key=len) if all(min(dois, key=len) in doi for doi in dois) and dois else None),
+        doi=doi_on_page(_before_references(texts[0]), _before_references("".join(texts[1:2])), [*properties.values()]),
         arxiv=stamp[1] if stamp else named[1] if named else None,
     )
+
+
+def _before_references(page: str) -> str:
+    return re.split(r"(?im)^[\W\d]{0,8}(?:references|bibliography|works cited|literature cited)\W{0,8}$", page)[0]
 
 
 def _year_of(stamp: re.Match[str]) -> int:
@@ -66,18 +74,6 @@ def _year_of(stamp: re.Match[str]) -> int:
 def _heading(text: str) -> str:
     match = re.search(r"(?im)^(?:title:|# )(.+)", text[:500]) or re.search(r"(\w.*)", text)
     return match[1].strip(" \"'*#")[:300] if match else ""
-
-
-def _read_pdf(path: Path) -> tuple[str, str]:
-    """The title, and what the file's properties say."""
-    with pypdfium2.PdfDocument(path) as pdf:
-        properties = {name: pdf.get_metadata_value(name) for name in ("Title", "Subject", "Keywords", "doi")}
-        pages = (
-            (read_blocks(pdf[number])[:_MOST_BLOCKS], pdf[number].get_cropbox()[3])
-            for number in range(min(len(pdf), 3))
-        )
-        titles = (_title(blocks, height, plain(properties["Title"])) for blocks, height in pages)
-        return next(filter(None, titles), ""), " ".join(properties.values())
 
 
 def _title(blocks: list[Block], height: float, claimed: str) -> str:

@@ -1,31 +1,22 @@
-"""What makes two descriptions the same work: identifiers, titles and names, however they are spelt."""
+"""Reads titles, names and arXiv ids, however they are spelt."""
 
 import html
 import re
 import unicodedata
 from difflib import SequenceMatcher
-from urllib.parse import unquote
 
 from anyascii import anyascii
 from rapidfuzz.distance import Levenshtein
 
-_DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"]+")
 ARXIV_ID = r"(\d{4}\.\d{4,5}|[a-z][a-z-]+(?:\.[A-Z]{2})?/\d{7})"
 # DBLP writes "abs/1412.6980" alone. In a publisher's address, as in "article/abs/pii/0370269380906702", it is no id.
 _ARXIV = re.compile(rf"(?i)(?:arxiv(?:\.org/(?:abs|pdf)/|[\s:.]+)|(?<![\w/])abs/){ARXIV_ID}")
 _FILLERS = ("a", "an", "the", "and", "mathrm", "rm", "text", "textit", "mathcal", "mathbb")
-_TAG = re.compile(r"</?(?:i|b|em|strong|su[bp]|scp?|span|(?:mml|jats):\w+)\b[^<>]*>")
-
-
-def find_doi(text: str) -> str | None:
-    """The first DOI, without the punctuation of the sentence around it."""
-    match = _DOI.search(unquote(text))
-    if not match:
-        return None
-    doi = match[0].rstrip(".,;:")
-    while doi[-1] in ")]}" and len(re.findall(r"[)\]}]", doi)) > len(re.findall(r"[(\[{]", doi)):
-        doi = doi[:-1].rstrip(".,;:")
-    return doi
+# Only whole tags, since "a<b and c>d" is text.
+_TAG = re.compile(
+    r"</?(?:i|b|em|strong|italic|bold|su[bp]|inf|scp?|span|(?:mml|jats):[\w-]+)"
+    r"""(?:\s+[\w:-]+=(?:"[^"]*"|'[^']*'|[\w:#;-]+))*\s*/?>"""
+)
 
 
 def find_arxiv(text: str) -> str | None:
@@ -35,7 +26,7 @@ def find_arxiv(text: str) -> str | None:
 
 def plain(text: str) -> str:
     """On one line, without the markup that catalogues keep in titles."""
-    return " ".join(_TAG.sub("", html.unescape(text)).split())
+    return " ".join(_TAG.sub("", re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)).split())
 
 
 def words(text: str) -> list[str]:

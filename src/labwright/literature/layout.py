@@ -1,4 +1,4 @@
-"""A PDF's page as blocks of text, each with its type and its place."""
+"""Reads a PDF's first pages as blocks of text, each with its type and its place. It runs in the confined process."""
 
 import ctypes
 import math
@@ -11,8 +11,12 @@ from dataclasses import dataclass
 import pypdfium2
 from pypdfium2 import raw
 
+from labwright.core.media import Content, open_pdf
+
 SOFT_HYPHEN = "\u00ad"
 _MOST_CHARACTERS = 8000
+_MOST_BLOCKS = 200
+_PAGES = 3
 _DISPLAY_SIZE = 13
 _ACCENTS = dict(zip("´`¨ˆ˜ˇ˚˘˝", "\u0301\u0300\u0308\u0302\u0303\u030c\u030a\u0306\u030b", strict=True))
 
@@ -29,7 +33,29 @@ class Block:
     """Of a single character, from the left."""
 
 
-def read_blocks(page: pypdfium2.PdfPage) -> list[Block]:
+@dataclass
+class Page:
+    blocks: list[Block]
+    height: float
+    text: str
+    """With its line breaks, and with the hyphens before them, which may be part of a DOI."""
+
+
+def read_first_pages(content: Content) -> tuple[list[Page], dict[str, str]]:
+    """The pages that may hold the title, and the file's properties. Call it through `media.parse`."""
+    pdf = open_pdf(content)
+    pages = [
+        Page(_blocks(page)[:_MOST_BLOCKS], page.get_cropbox()[3], _text(page))
+        for page in (pdf[number] for number in range(min(len(pdf), _PAGES)))
+    ]
+    return pages, {name: pdf.get_metadata_value(name) for name in ("Title", "Subject", "Keywords", "doi")}
+
+
+def _text(page: pypdfium2.PdfPage) -> str:
+    return re.sub("[\x02\ufffe]", "-\n", page.get_textpage().get_text_range().replace("\r", ""))
+
+
+def _blocks(page: pypdfium2.PdfPage) -> list[Block]:
     """Runs of lines in the same type."""
     blocks: list[Block] = []
     for line in _lines(page):

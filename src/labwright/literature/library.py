@@ -1,21 +1,39 @@
 """The user's library: papers and bibliographies, joined so that each work is one entry."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from labwright.core.errors import BadInput
 from labwright.core.files import hash_value, slug
+from labwright.core.isolation import Unreadable
 from labwright.evidence.facts import Source
 from labwright.literature import bibliography, documents
-from labwright.literature.bibliography import Reference, read_bibliography
-from labwright.literature.documents import Document, Unreadable, read_pages
+from labwright.literature.bibliography import Reference, is_bibliography, read_bibliographies
+from labwright.literature.documents import Document, read_pages
 from labwright.literature.front import describe
 from labwright.literature.identity import letters
-from labwright.literature.merging import marks
+from labwright.literature.matching import Description, group_by_work, may_join, same_work
 
-_SUFFIXES = (*documents.SUFFIXES, *bibliography.SUFFIXES)
+
+@dataclass
+class Listing:
+    """A reference, in the bibliography that lists it."""
+
+    path: Path
+    reference: Reference
+    description: Description
+
+    @property
+    def summary(self) -> dict[str, str | int | None]:
+        """Where it stands, and what it is called."""
+        source = self.reference.source
+        return {"path": str(self.path), "line": self.reference.line, "key": source.key or None, "title": source.title}
+
+    def __str__(self) -> str:
+        source, line = self.reference.source, self.reference.line
+        return f"{source.key} “{source.title}” in {self.path}{f', line {line}' if line else ''}".lstrip()
 
 
 @dataclass
@@ -30,25 +48,34 @@ class Entry:
     abstract: str = ""
     error: str | None = None
     """Why it cannot be used, as a clause: "it is encrypted"."""
-    listed: bool = False
-    """Whether the details come from a bibliography. Those from a first page name no authors."""
+    listings: list[Listing] = field(default_factory=list)
+    """The references that describe it. Without any, its details come from a first page and name no authors."""
+
+    @property
+    def merged(self) -> list[Listing]:
+        """The references that it took in, and that are therefore no entries of their own."""
+        return self.listings if self.document else self.listings[1:]
+
+    @property
+    def description(self) -> Description:
+        kind = next((item.reference.kind for item in self.listings if item.reference.kind), "")
+        return Description(self.source, kind, pages="\n".join(self.document.pages[:2]) if self.document else "")
 
 
 def read_library(paths: Iterable[Path]) -> list[Entry]:
+    """Read the papers and bibliographies in these files and folders. What cannot be used is an entry with an error."""
     files = dict(_files(paths))
+    bibliographies = read_bibliographies([path for path in files if is_bibliography(path)])
     papers: list[Entry] = []
-    references: list[tuple[Path, Reference]] = []
+    listings: list[Listing] = []
     for path, file in files.items():
-        try:
-            if path.suffix.lower() in bibliography.SUFFIXES:
-                references += [(path, reference) for reference in read_bibliography(path)]
-            else:
-                papers.append(_paper(path, file))
-        except (Unreadable, BadInput, OSError) as error:
-            reason = f"it cannot be read ({error.strerror})" if isinstance(error, OSError) else str(error).rstrip(".")
-            papers.append(Entry(path, file, Source(key=path.stem, title=""), error=reason))
+        read = bibliographies[path] if path in bibliographies else _paper(path, file)
+        if isinstance(read, list):
+            listings += [Listing(path, reference, reference.description) for reference in read]
+        else:
+            papers.append(read if isinstance(read, Entry) else _left_out(path, file, str(read)))
     _mark_copies(papers)
-    entries = papers + list(_join(references, papers, files))
+    entries = papers + list(_join(listings, [paper for paper in papers if paper.document], files))
     _give_keys(entries)
     return entries
 
@@ -66,10 +93,20 @@ def _files(paths: Iterable[Path]) -> Iterator[tuple[Path, str]]:
 
 
 def _paper(path: Path, file: str) -> Entry:
-    if path.suffix.lower() not in _SUFFIXES:
-        raise Unreadable(f"only {', '.join(_SUFFIXES)} files are read")
-    document = Document(key=path.stem, file=file, pages=read_pages(path))
-    return Entry(path, file, describe(path, document), document)
+    if path.suffix.lower() not in documents.SUFFIXES:
+        suffixes = ", ".join((*documents.SUFFIXES, *bibliography.SUFFIXES))
+        return _left_out(path, file, f"only {suffixes} files are read, and exports of references as XML or CSV")
+    try:
+        document = Document(key=path.stem, file=file, pages=read_pages(path))
+        return Entry(path, file, describe(path, document), document)
+    except Unreadable as error:
+        return _left_out(path, file, str(error))
+    except OSError as error:
+        return _left_out(path, file, f"it cannot be read ({error.strerror})")
+
+
+def _left_out(path: Path, file: str, reason: str) -> Entry:
+    return Entry(path, file, Source(key=path.stem, title=""), error=reason)
 
 
 def _mark_copies(papers: list[Entry]) -> None:
@@ -79,29 +116,65 @@ def _mark_copies(papers: list[Entry]) -> None:
             paper.document, paper.error = None, f"it is a copy of {twin.file}"
 
 
-def _join(references: list[tuple[Path, Reference]], papers: list[Entry], files: dict[Path, str]) -> Iterator[Entry]:
-    """Give each reference to its paper, and yield those that have none."""
-    readable = [paper for paper in papers if paper.document]
-    known = {mark: paper for paper in readable for mark in marks(paper.source)}
-    named = [_named(reference, readable) for _, reference in references]
-    uses = Counter(paper.path for several in named for paper in several)
-    for (path, reference), several in zip(references, named, strict=True):
-        source = reference.source
+def _join(listings: list[Listing], papers: list[Entry], files: dict[Path, str]) -> Iterator[Entry]:
+    """Give each work's references to its paper, and yield an entry for each work that has none."""
+    works = [[listings[number] for number in group] for group in group_by_work([item.description for item in listings])]
+    texts = _attached(works, papers)
+    texts |= _matching(works, papers, texts)
+    for number, work in enumerate(works):
+        entry = texts.get(number) or Entry(work[0].path, files[work[0].path], work[0].reference.source)
+        # A preprint's details give way to those of its published version, and a first page's to both.
+        references = [item.reference for item in sorted(work, key=lambda item: item.description.is_preprint)]
+        key = next((item.reference.source.key for item in work if item.reference.source.key), entry.source.key)
+        details = {name: value for reference in reversed(references) for name, value in reference.source if value}
+        entry.source = entry.source.model_copy(update=details | {"key": key})
+        entry.abstract, entry.listings = next((item.abstract for item in references if item.abstract), ""), work
+        if not entry.document:
+            if not entry.source.title:
+                place = f"the entry on line {references[0].line}: " if references[0].line else ""
+                entry.error = place + (references[0].error or "it has no title")
+            yield entry
+
+
+def _attached(works: list[list[Listing]], papers: list[Entry]) -> dict[int, Entry]:
+    """By the number of a work, the paper that its references name as an attachment."""
+    named = [(number, item, _named(item.reference, papers)) for number, work in enumerate(works) for item in work]
+    uses = Counter(path for _, path in {(number, paper.path) for number, _, several in named for paper in several})
+    pairs = []
+    for number, item, several in named:
         # Many attachments are called "Full Text.pdf", each in a folder of its own, and some of them may be missing.
         if several and (several[1:] or uses[several[0].path] > 1):
-            several = [paper for paper in several if _lists(reference, "/".join(paper.path.parts[-2:]))]
-        entry = next(iter(several), None) or next((known[mark] for mark in marks(source) if mark in known), None)
-        if not source.title and (reference.error or not entry):
-            place = f"the entry on line {reference.line}: " if reference.line else ""
-            yield Entry(path, files[path], source, error=place + (reference.error or "it has no title"))
-            continue
-        if entry is None or (entry.listed and _differ(entry.source, source)):
-            entry = Entry(path, files[path], source, listed=True)
-            yield entry
-        better, other = (entry.source, source) if entry.listed else (source, entry.source)
-        entry.source = other.model_copy(update={name: value for name, value in better if value})
-        entry.abstract, entry.listed = entry.abstract or reference.abstract, True
-        known |= dict.fromkeys(marks(entry.source), entry)
+            exact = [paper for paper in several if _lists(item.reference, "/".join(paper.path.parts[-2:]))]
+            several = exact or [paper for paper in several if same_work(item.description, paper.description)]
+        pairs += [(not same_work(item.description, paper.description), number, paper) for paper in several]
+    # A book and its chapters may name one file, and an article may name its supplement too.
+    texts: dict[int, Entry] = {}
+    taken: set[Path] = set()
+    for _, number, paper in sorted(pairs, key=lambda pair: pair[:2]):
+        if number not in texts and paper.path not in taken:
+            texts[number] = paper
+            taken.add(paper.path)
+    return texts
+
+
+def _matching(works: list[list[Listing]], papers: list[Entry], attached: dict[int, Entry]) -> dict[int, Entry]:
+    """By the number of a work, the paper whose first pages are its own. A paper that fits two works goes to neither."""
+    marked: defaultdict[str, set[int]] = defaultdict(set)
+    for number, work in enumerate(works):
+        for mark in (mark for item in work for mark in item.description.marks):
+            marked[mark].add(number)
+    texts: dict[int, Entry] = {}
+    taken = {paper.path for paper in attached.values()}
+    for paper in (paper for paper in papers if paper.path not in taken):
+        page = paper.description
+        for mark in page.marks:  # the surest first
+            fitting = [n for n in marked[mark] if may_join([item.description for item in works[n]], [page])]
+            if len(fitting) > 1:
+                fitting = [n for n in fitting if works[n][0].reference.source.year == paper.source.year]
+            if len(fitting) == 1 and fitting[0] not in attached:
+                texts.setdefault(fitting[0], paper)
+                break
+    return texts
 
 
 def _named(reference: Reference, papers: list[Entry]) -> list[Entry]:
@@ -113,13 +186,6 @@ def _named(reference: Reference, papers: list[Entry]) -> list[Entry]:
 def _lists(reference: Reference, tail: str) -> bool:
     names = reference.attachments.replace("\\", "/")
     return any(f"{edge}{tail}" in f"/{names}" for edge in "/:;")
-
-
-def _differ(one: Source, other: Source) -> bool:
-    """Different works can share a title."""
-    if one.doi and other.doi:
-        return one.doi.lower() != other.doi.lower()
-    return bool(one.year and other.year and abs(one.year - other.year) > 2)
 
 
 def _give_keys(entries: list[Entry]) -> None:

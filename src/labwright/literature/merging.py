@@ -1,19 +1,17 @@
 """Makes one record of the several that services give for a work, and of a preprint and its published version."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
-from labwright.evidence.facts import Source
-from labwright.literature.identity import letters, words
+from labwright.literature.identity import words
+from labwright.literature.matching import Description, group_by_work, may_join
 from labwright.literature.services.work import Work
 
 # Whose details are believed first: the publisher's own, then those of catalogues that people keep.
 _TRUST = ("crossref", "inspire", "europe_pmc", "arxiv", "openalex", "semantic_scholar")
 
 
-def marks(work: Work | Source) -> list[str]:
-    """What another record of this work may share with it."""
-    return [mark for mark in (work.doi and work.doi.lower(), work.arxiv, letters(work.title)) if mark]
+def description_of(work: Work) -> Description:
+    return Description(work, preprint=work.preprint, from_service=bool(work.services))
 
 
 def family_name(author: str) -> str:
@@ -28,44 +26,18 @@ def retractions(versions: list[Work]) -> list[Work]:
 
 
 def merge(works: Iterable[Work]) -> list[Work]:
-    groups: list[list[Work]] = []
-    marked: defaultdict[str, list[int]] = defaultdict(list)
-    for work in works:
-        group, own = [work], marks(work)
-        for number in sorted({number for mark in own for number in marked[mark]}):
-            if _belongs(work, groups[number], group):
-                group, groups[number] = groups[number] + group, []
-        for mark in {mark for member in group for mark in marks(member)} if len(group) > 1 else own:
-            marked[mark] = [*(number for number in marked[mark] if groups[number]), len(groups)]
-        groups.append(group)
-    return [_combine(group) for group in groups if group]
+    records = list(works)
+    groups = group_by_work([description_of(work) for work in records])
+    return [_combine([records[number] for number in group]) for group in groups]
 
 
 def merge_into(work: Work, others: Iterable[Work]) -> Work:
     """The work, with what is added by those of the others that are the same work."""
-    return _combine([work, *(other for other in others if _belongs(other, [work], [other]))])
-
-
-def _belongs(work: Work, group: list[Work], joined: list[Work]) -> bool:
-    if any((work.doi and work.doi == other.doi) or (work.arxiv and work.arxiv == other.arxiv) for other in group):
-        return True
-    # The title alone is shared, as "Introduction" is, or a yearly report's, so nothing else may disagree.
-    published = [{one.doi for one in side if one.doi and not one.preprint} for side in (group, joined)]
-    if all(published) and published[0].isdisjoint(published[1]):
-        return False
-    return any(_may_be_one(work, other) for other in group)
-
-
-def _may_be_one(one: Work, other: Work) -> bool:
-    if one.year and other.year and abs(one.year - other.year) > 4:
-        return False
-    if not (one.authors and other.authors):
-        return len(words(one.title)) >= 5
-    return not _families(one).isdisjoint(_families(other))
-
-
-def _families(work: Work) -> set[str]:
-    return {family_name(name) for name in work.authors[:10]}
+    group = [work]
+    for other in others:
+        if may_join([description_of(member) for member in group], [description_of(other)]):
+            group.append(other)
+    return _combine(group)
 
 
 def _combine(group: list[Work]) -> Work:

@@ -1,19 +1,20 @@
 """`labwright check` for anyone's bibliography, alone or with the paper that cites it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from labwright.core.errors import BadInput
+from labwright.core.isolation import Unreadable
 from labwright.core.schema import Record
 from labwright.core.settings import Settings
 from labwright.evidence.asking import Ask
-from labwright.literature.bibliography import Reference, read_bibliography
-from labwright.literature.documents import Document, Unreadable
-from labwright.literature.identity import same_title
+from labwright.literature.bibliography import Reference, read_bibliographies
+from labwright.literature.documents import Document
 from labwright.literature.library import read_library
 from labwright.literature.references.checking import check_references, explain
 from labwright.literature.references.citing import Citing, read_citations
+from labwright.literature.references.faults import faults_of, repetitions
 
 MAX_REFERENCES = 1000
 
@@ -32,7 +33,7 @@ class ReferenceCheck:
         self.unchecked: list[Remark] = []
         self._citations = read_citations(paper) if paper else []
         self._abstracts: dict[str, str] = {}
-        listed = [(file, reference) for file in files for reference in _read(file)]
+        listed = _read(files)
         self._library = read_library([*full_texts, *files]) if full_texts else []
         self.notes = [f"{item.path} is left out: {item.error}." for item in self._library if item.error]
         keys, cited = {reference.source.key for _, reference in listed}, {item.key for item in self._citations}
@@ -50,18 +51,19 @@ class ReferenceCheck:
             )
         sound = [reference for _, reference in self.references if not reference.error]
         results = iter(await check_references(sound, settings))
-        for file, reference in self.references:
-            if reference.bad_doi:
-                self.findings.append(_about(file, reference, f"“{reference.bad_doi}” is not a DOI"))
-            if reference.error:
-                self.findings.append(_about(file, reference, reference.error))
-                continue
-            checked = next(results)
-            self._abstracts[reference.source.key] = reference.abstract or checked.abstract
-            if faults := explain(checked.checks, "failed"):
-                self.findings.append(_about(file, reference, faults))
-            elif gaps := explain(checked.checks, "could not be checked"):
-                self.unchecked.append(_about(file, reference, gaps))
+        repeated = repetitions(self.references)
+        for number, (file, reference) in enumerate(self.references):
+            checked = None if reference.error else next(results)
+            is_confirmed = checked is not None and checked.checks["existence"].state == "passed"
+            faults = [*faults_of(reference, is_confirmed), repeated.get(number)]
+            if checked:
+                self._abstracts[reference.source.key] = reference.abstract or checked.abstract
+                failures = explain(checked.checks, "failed")
+                faults.append(failures)
+                if not failures and (gaps := explain(checked.checks, "could not be checked")):
+                    self.unchecked.append(_about(file, reference, gaps))
+            if any(faults):
+                self.findings.append(_about(file, reference, "; ".join(filter(None, faults))))
 
     async def read_the_sources(self, ask: Ask) -> None:
         """An abstract can bear a sentence out, but only the full text can be found not to."""
@@ -75,10 +77,10 @@ class ReferenceCheck:
             return await ask(label, instructions=instructions, prompt=prompt, returns=Supports, check=check)
 
         whole = {
-            reference.source.key: Document(key=reference.source.key, file=entry.file, pages=entry.document.pages)
-            for _, reference in self.references
+            key: Document(key=key, file=entry.file, pages=entry.document.pages)
             for entry in self._library
-            if entry.document and same_title(entry.source.title, reference.source.title)
+            for key in (item.reference.source.key for item in entry.listings)
+            if entry.document
         }
         abstracts = {key: Document(key=key, file="", pages=[text]) for key, text in self._abstracts.items() if text}
         citing = [item for item in self._citations if item.key in self._abstracts]
@@ -91,13 +93,13 @@ class ReferenceCheck:
                 self.unchecked.append(_at(item, f"{item.key}: support: {lack}. Give the full text with --papers."))
 
 
-def _read(file: Path) -> list[Reference]:
-    try:
-        return read_bibliography(file)
-    except OSError as error:
-        raise BadInput(f"{file} cannot be read: {error.strerror}.") from error
-    except Unreadable as error:
-        raise BadInput(f"{file} cannot be checked: {error}.") from error
+def _read(files: Sequence[Path], texts: Mapping[Path, str] | None = None) -> list[tuple[Path, Reference]]:
+    listed = []
+    for file, references in read_bibliographies(files, texts).items():
+        if isinstance(references, Unreadable):
+            raise BadInput(f"{file} cannot be checked: {references}.")
+        listed += [(file, reference) for reference in references]
+    return listed
 
 
 def _at(item: Citing, message: str) -> Remark:

@@ -156,7 +156,9 @@ def _compare(reference: Reference, works: list[Work]) -> Checked:
         "existence": passed(f"it is in {', '.join(holders)}" if holders else "its DOI is registered"),
         "title": passed() if source.title else unchecked("the reference or its record does not say"),
         "authors": judge([authors_agree(source.authors, w.authors) for w in works], f"its authors are {listed}"),
-        "year": judge([year_agrees(source.year, w) for w in works], f"its year is {years}, not {source.year}"),
+        "year": judge(
+            [year_agrees(source.year, w.year, w.preprint) for w in works], f"its year is {years}, not {source.year}"
+        ),
         "retraction": retraction,
     }
     return Checked(checks=checks, abstract=max((work.abstract for work in works), key=len))

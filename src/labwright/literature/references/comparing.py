@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from rapidfuzz.distance import Levenshtein
 
 from labwright.literature.identity import same_title, words
-from labwright.literature.services import Work
 
 _BODY = re.compile(
     r"(?i)\b(collaborations?|consortium|team|group|committee|project|network|service|organi[sz]ation|association"
@@ -28,8 +27,8 @@ def title_agrees(cited: str, recorded: str) -> bool:
 
 def authors_agree(cited: Sequence[str], recorded: Sequence[str]) -> bool | None:
     """By family name: the record's first author is cited, and those cited are on the record."""
-    families = [family for name in cited if not _BODY.search(name) and (family := _family(name))]
-    people = [parts for name in recorded if not _BODY.search(name) and (parts := words(name))]
+    families = [family for name in cited if not is_body(name) and (family := family_of(name))]
+    people = [parts for name in recorded if not is_body(name) and (parts := words(name))]
     if not families or not people:
         bodies = [set(words(_BODY.sub("", " ".join(names)))) - {"the"} for names in (cited, recorded)]
         return True if bodies[0] & bodies[1] else None
@@ -40,16 +39,21 @@ def authors_agree(cited: Sequence[str], recorded: Sequence[str]) -> bool | None:
     return has_the_first and len(strangers) <= len(families) // _LONG_LIST
 
 
-def year_agrees(cited: int | None, work: Work) -> bool | None:
+def year_agrees(cited: int | None, recorded: int | None, is_preprint: bool) -> bool | None:
     """A volume may be dated a year from its papers, and a preprint may take years to be printed."""
-    if not cited or not work.year:
+    if not cited or not recorded:
         return None
-    return -1 <= cited - work.year <= (_YEARS_TO_PRINT if work.preprint else 1)
+    return -1 <= cited - recorded <= (_YEARS_TO_PRINT if is_preprint else 1)
 
 
-def _family(name: str) -> str:
-    """Of "Livak, K. J.", "Kenneth J. Livak" or "Livak KJ"."""
-    name = re.sub(r"(?<=[a-z]) [A-Z]{1,3}\.?$", "", name.partition(",")[0].strip())
+def is_body(name: str) -> bool:
+    """Whether an author is an organization."""
+    return bool(_BODY.search(name))
+
+
+def family_of(name: str) -> str:
+    """The family name in "Livak, K. J.", "Kenneth J. Livak" or "Livak KJ"."""
+    name = re.sub(r"(?<=[^\W\dA-Z]) [A-Z]{1,3}\.?$", "", name.partition(",")[0].strip())
     return next((word for word in reversed(words(name)) if len(word) > 1 and word not in _NOT_A_NAME), "")
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from urllib.parse import quote
 
 from labwright.core.options.literature import LiteratureOptions
-from labwright.literature.bibliography import csl_entry
+from labwright.literature.bibliography.csl import csl_entry
 from labwright.literature.fetch import NotFetched
 from labwright.literature.replies import fetch_json
 from labwright.literature.services import Work

@@ -32,13 +32,15 @@ class Candidate(Record):
 
 class Candidates(Record):
     records: list[Candidate]
-    """Those that ranked high enough to be screened."""
+    """What is screened: the user's works, and those from the services that ranked high enough."""
     unreadable: dict[str, str]
     queries: list[list[str]]
     date: datetime.date
     log: list[Asked] = []
     supplied: int = 0
     """The usable works in the user's library."""
+    supplied_retracted: int = 0
+    """The user's other works, which were left out because they have been retracted."""
     distinct: int = 0
     """The works that the services gave, without duplicates and without those that the user has."""
     retracted: int = 0

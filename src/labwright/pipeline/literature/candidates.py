@@ -1,11 +1,13 @@
-"""Joins the user's library with what the services have, and picks what is worth screening."""
+"""Joins the user's library with what the services have, and picks which of the latter are worth screening."""
 
+from collections import defaultdict
 from datetime import UTC, datetime
 
 from labwright.literature.collecting import Wanted, collect
-from labwright.literature.identity import same_title, words
+from labwright.literature.identity import words
 from labwright.literature.library import Entry
-from labwright.literature.merging import family_name, marks
+from labwright.literature.matching import marks, same_work
+from labwright.literature.merging import description_of, family_name
 from labwright.literature.ranking import rank
 from labwright.literature.search import Index
 from labwright.literature.services import Work
@@ -26,12 +28,15 @@ async def gather_candidates(run: Run, goal: str, searches: Searches) -> Candidat
     seeds = [work for work in map(_as_work, entries) if work.doi or work.arxiv][:_SEEDS]
     found = await collect(Wanted(goal, queries, searches.leads, seeds), run.settings)
 
-    marked = {mark: work for work in found.works for mark in marks(work)}
+    marked: defaultdict[str, list[Work]] = defaultdict(list)
+    for work in found.works:
+        for mark in marks(work):
+            marked[mark].append(work)
     twins = {entry.source.key: twin for entry in entries if (twin := _twin(entry, marked))}
     unreadable = _unreadable(library, twins)
     entries = [entry for entry in entries if not (entry.source.key in twins and twins[entry.source.key].retracted)]
     terms = " ".join(query for topic in queries for query in topic)
-    records = [_supplied(entry, twins.get(entry.source.key), terms) for entry in entries[:room]]
+    records = [_supplied(entry, twins.get(entry.source.key), terms) for entry in entries]
 
     own = {id(twin) for twin in twins.values()}
     others = [work for work in found.works if id(work) not in own]
@@ -47,6 +52,7 @@ async def gather_candidates(run: Run, goal: str, searches: Searches) -> Candidat
         date=datetime.now(UTC).date(),
         log=found.log,
         supplied=len(entries),
+        supplied_retracted=len(usable) - len(entries),
         distinct=len(others),
         retracted=len(others) - len(sound),
     )
@@ -58,15 +64,13 @@ def _as_work(entry: Entry) -> Work:
     return Work(**details, abstract=entry.abstract or opening)
 
 
-def _twin(entry: Entry, marked: dict[str, Work]) -> Work | None:
-    """A service's record of the user's work. A DOI on a first page may be another paper's, so titles must agree."""
-    source, front = entry.source, entry.document.front() if entry.document else None
-    for work in (marked[mark] for mark in marks(source) if mark in marked):
-        titled = same_title(source.title, work.title) or (front and front.find(work.title))
-        identified = (source.doi and source.doi.lower() == work.doi) or (source.arxiv and source.arxiv == work.arxiv)
-        names = set(words(" ".join([*source.authors, *(front.pages if front else [])])))
-        if titled and (identified or any(family_name(author) in names for author in work.authors[:1])):
-            return work
+def _twin(entry: Entry, marked: dict[str, list[Work]]) -> Work | None:
+    """A service's record of the user's work. Where two records fit, neither is known to be it."""
+    own = entry.description
+    for mark in own.marks:  # the surest first
+        fitting = [work for work in marked.get(mark, []) if same_work(own, description_of(work))]
+        if len(fitting) == 1:
+            return fitting[0]
     return None
 
 
@@ -82,7 +86,9 @@ def _unreadable(library: list[Entry], twins: dict[str, Work]) -> dict[str, str]:
 
 
 def _supplied(entry: Entry, twin: Work | None, terms: str) -> Candidate:
-    record = Candidate(key=entry.source.key, file=entry.file, work=twin or (_as_work(entry) if entry.listed else None))
+    record = Candidate(
+        key=entry.source.key, file=entry.file, work=twin or (_as_work(entry) if entry.listings else None)
+    )
     if record.work and not record.work.abstract:
         record.work.abstract = entry.abstract
     if document := entry.document:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pydantic import ValidationError
 
 from labwright.core.errors import BadInput
-from labwright.literature.documents import Document
+from labwright.literature.documents import Document, read_pages
 from labwright.literature.library import Entry, read_library
 from labwright.literature.services import Work
 from labwright.pipeline.artifacts.literature import Candidates, Shortlist
@@ -29,12 +29,27 @@ def library_of(run: "History") -> list[Entry]:
 
 def documents_of(run: "History") -> dict[str, Document]:
     """The user's papers, and a text for every other source on the shortlist."""
-    documents = {entry.source.key: entry.document for entry in library_of(run) if entry.document and not entry.error}
+    documents = dict(_supplied(run))
     shortlist, candidates = run.latest(Shortlist), run.latest(Candidates)
     kept = shortlist.sources if shortlist else {}
     for record in candidates.records if candidates else []:
         if record.work and record.key in kept and record.key not in documents:
             documents[record.key] = _fetched(run, record.key) or abstract_of(record.key, record.work)
+    return documents
+
+
+def _supplied(run: "History") -> dict[str, Document]:
+    """The user's papers. Once there are candidates, each has the key under which the run recorded its file."""
+    read = {entry.file: entry.document for entry in library_of(run) if entry.document}
+    candidates = run.latest(Candidates)
+    if not candidates:
+        return {document.key: document for document in read.values()}
+    documents = {}
+    for key, file in ((record.key, record.file) for record in candidates.records if record.pages and record.file):
+        if ("supplied", key, file) not in run.readings:
+            pages = read[file].pages if file in read else read_pages(run.folder.inputs / "papers" / file)
+            run.readings["supplied", key, file] = Document(key=key, file=file, pages=pages)
+        documents[key] = run.readings["supplied", key, file]
     return documents
 
 
@@ -62,7 +77,8 @@ def known_text(run: "History") -> str:
 
 
 def pdfs_of(run: "History") -> dict[str, Path]:
-    supplied = {entry.source.key: entry.path for entry in library_of(run) if entry.path.suffix.lower() == ".pdf"}
+    paths = {key: run.folder.inputs / "papers" / document.file for key, document in _supplied(run).items()}
+    supplied = {key: path for key, path in paths.items() if path.suffix.lower() == ".pdf"}
     fetched = _copies(run).glob("*.pdf") if run.visits(Shortlist) else ()
     return {path.stem: path for path in fetched} | supplied
 

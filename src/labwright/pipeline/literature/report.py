@@ -10,6 +10,7 @@ from labwright.pipeline.artifacts.paper import Appendix
 from labwright.pipeline.artifacts.scope import Scope
 from labwright.pipeline.context import History
 from labwright.pipeline.literature.holdings import ABSTRACT, place_of, sources_of
+from labwright.pipeline.literature.screening import OVERRULED
 
 
 def failures(log: Sequence[Asked]) -> list[str]:
@@ -36,18 +37,27 @@ def statement(run: History) -> str:
         label for name, label in LABELS.items() if any(a.service == name and not a.failure for a in candidates.log)
     ]
     kept, screened = len(shortlist.sources), len(candidates.records)
+    supplied, dropped = candidates.supplied + candidates.supplied_retracted, _dropped(shortlist)
     sentences = []
     if answered:
         queries = len({line.subject for line in candidates.log if line.kind == "search"})
         sentences.append(
             f"On {candidates.date}, {queries} queries were put to {', '.join(answered)}. Distinct works found: "
-            f"{candidates.distinct}. Works supplied by the user: {candidates.supplied}. Code ranked them, and the "
-            f"model screened {screened} and kept {kept}."
+            f"{candidates.distinct}. Works supplied by the user: {supplied}. Code ranked them, and the model screened "
+            f"{screened}, of which {kept + len(dropped)} were found relevant."
         )
     elif screened:
         sentences.append(
-            f"The literature is limited to the supplied documents, of which {kept} out of {screened} were found "
-            "relevant; no database was searched."
+            f"The literature is limited to the supplied documents, of which {kept + len(dropped)} out of {screened} "
+            "were found relevant; no database was searched."
+        )
+    if unscreened := candidates.supplied - sum(bool(record.file) for record in candidates.records):
+        sentences.append(f"Supplied works that were not screened: {unscreened}.")
+    if candidates.supplied_retracted:
+        sentences.append(f"Supplied works that were left out as retracted: {candidates.supplied_retracted}.")
+    if dropped:
+        sentences.append(
+            f"Of the relevant works, {len(dropped)} had no text to be read or had been retracted, which left {kept}."
         )
     sentences += failures(candidates.log)
     if abstracts := _abstracts(run):
@@ -68,12 +78,17 @@ def review_appendices(run: History) -> list[Appendix]:
     if not scope or scope.brief.kind != "review" or not candidates or not sheet:
         return []
     method = (
-        "One model screened the records, by title and abstract or by first page, and read those that it kept. Code "
-        "found each quotation in its source. The search took the best hits of each query and not all, so this is "
-        "no systematic review."
+        "One model screened the records, by title and abstract or by first page. It searched the texts of those that "
+        "it kept, and read the pages that it chose. Code found each quotation in its source. The search took the "
+        "best hits of each query and not all, so this is no systematic review."
     )
     tables = [_search_log(candidates), _counts(run, candidates), _included(run), _evidence(run, sheet)]
     return [Appendix(heading="Search and evidence", paragraphs=[method], tables=[t for t in tables if t.rows])]
+
+
+def _dropped(shortlist: Shortlist) -> set[str]:
+    """The keys of the works that were found relevant, and that code then left out."""
+    return {item.source.key for item in shortlist.decisions if not item.keep and item.reason.startswith(OVERRULED)}
 
 
 def _abstracts(run: History) -> int:
@@ -109,12 +124,12 @@ def _cell(lines: list[Asked]) -> str:
 def _counts(run: History, candidates: Candidates) -> Table:
     shortlist = run.every(Shortlist)[-1]
     taken, screened, kept = sum(line.taken for line in candidates.log), len(candidates.records), len(shortlist.sources)
-    textless = len(shortlist.no_full_text.keys() - shortlist.sources.keys())
+    textless = len(shortlist.no_full_text.keys() & _dropped(shortlist))
     counts = {
         "Records from the services": taken,
-        "Works supplied by the user": candidates.supplied,
+        "Works supplied by the user": candidates.supplied + candidates.supplied_retracted,
         "Removed as duplicates": taken - candidates.distinct,
-        "Removed as retracted": candidates.retracted,
+        "Removed as retracted": candidates.retracted + candidates.supplied_retracted,
         "Ranked too low to be screened": candidates.supplied + candidates.distinct - candidates.retracted - screened,
         "Screened": screened,
         "Excluded on screening": screened - kept - textless,

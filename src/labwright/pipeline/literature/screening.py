@@ -15,20 +15,27 @@ from labwright.pipeline.context import Run
 from labwright.pipeline.literature.holdings import COPIES, abstract_of, documents_of, library_of
 
 _DOCUMENTS_AT_ONCE = 15
+_SUPPLIED_RECORDS_AT_ONCE = 60
 
 
 async def screen(run: Run, brief: Brief, records: list[Candidate]) -> Shortlist:
-    bare = [record for record in records if not record.work]
-    batches = [bare[start : start + _DOCUMENTS_AT_ONCE] for start in range(0, len(bare), _DOCUMENTS_AT_ONCE)]
+    """Screen every candidate, in batches. Those from the services share one, as they compete for `max_sources`."""
+    documents = _batches([record for record in records if not record.work], _DOCUMENTS_AT_ONCE)
+    listed = _batches([record for record in records if record.work and record.file], _SUPPLIED_RECORDS_AT_ONCE) or [[]]
+    listed[0] += [record for record in records if not record.file]
     parts = await side_by_side(
         [
-            *(_screen_documents(run, brief, batch, number) for number, batch in enumerate(batches)),
-            _screen_records(run, brief, [record for record in records if record.work]),
+            *(_screen_documents(run, brief, batch, number) for number, batch in enumerate(documents)),
+            *(_screen_records(run, brief, batch, number) for number, batch in enumerate(listed) if batch),
         ]
     )
     shortlist = Shortlist(decisions=[decision for part in parts for decision in part])
     await _fetch_texts(run, shortlist, {r.key: r.work for r in records if r.work and not r.pages})
     return shortlist
+
+
+def _batches(records: list[Candidate], size: int) -> list[list[Candidate]]:
+    return [records[start : start + size] for start in range(0, len(records), size)]
 
 
 async def _screen_documents(run: Run, brief: Brief, records: list[Candidate], number: int) -> list[Screened]:
@@ -38,29 +45,29 @@ async def _screen_documents(run: Run, brief: Brief, records: list[Candidate], nu
     async def check(screening: Screening) -> None:
         if sorted(decision.source.key for decision in screening.decisions) != sorted(keys):
             raise Rejected(f"Give exactly one decision for each of: {', '.join(keys)}.")
+        documents = documents_of(run)
         for source in (decision.source for decision in screening.decisions if decision.keep):
-            front = documents_of(run)[source.key].front()
+            front = documents[source.key].front()
             details = [source.title, *source.authors, source.year, source.venue, source.doi, source.arxiv]
             if absent := [str(detail) for detail in details if detail and not front.find(str(detail))]:
                 raise Rejected(f"The first pages of {source.key} do not show {absent}. Copy it, or leave it out.")
 
     label = f"documents-{number + 1}" if number else None
     screening = await run.ask("literature_reviewer", Screening, label=label, check=check, brief=brief, records=records)
-    understood = {entry.source.key: entry.source for entry in library_of(run)}
+    understood = {entry.file: entry.source for entry in library_of(run) if entry.document}
+    files = {record.key: record.file or "" for record in records}
     for decision in screening.decisions:
-        source, read = decision.source, understood[decision.source.key]
+        source, read = decision.source, understood.get(files[decision.source.key], decision.source)
         # Not the DOI: one that code finds on a first page may be that of a paper which this one comments on.
         source.year, source.arxiv = source.year or read.year, source.arxiv or read.arxiv
         # The user may yet keep one that is left out here, and its details were not checked.
         if read.title and not decision.keep:
-            decision.source = read
+            decision.source = read.model_copy(update={"key": source.key})
     return screening.decisions
 
 
-async def _screen_records(run: Run, brief: Brief, records: list[Candidate]) -> list[Screened]:
+async def _screen_records(run: Run, brief: Brief, records: list[Candidate], number: int) -> list[Screened]:
     """The model only chooses keys. The details stay as the service or the bibliography gave them."""
-    if not records:
-        return []
     works = {record.key: record.work for record in records if record.work}
     found, limit = {record.key for record in records if not record.file}, run.settings.max_sources
 
@@ -76,7 +83,7 @@ async def _screen_records(run: Run, brief: Brief, records: list[Candidate]) -> l
         "literature_reviewer",
         Selection,
         template="literature_select",
-        label="records",
+        label=f"records-{number + 1}" if number else "records",
         check=check,
         brief=brief,
         records=records,

@@ -69,6 +69,13 @@ async def literature_collect(run: Run, scope: Scope, parts: Subtopics, searches:
     failed = failures(candidates.log)
     for warning in (*(f"{file} is left out: {why}." for file, why in candidates.unreadable.items()), *failed):
         run.say(warning, warning=True)
+    if merged := [
+        item.summary | {"path": item.path.name, "into": entry.source.key}
+        for entry in library_of(run)
+        for item in entry.merged
+    ]:
+        run.write("merged.json", merged)
+        run.say(f"References that were merged with another entry of their work: {len(merged)}. merged.json lists them.")
     for document in filter(None, (entry.document for entry in library_of(run))):
         run.write(f"text/{document.key}.txt", "\f".join(document.pages))
     if candidates.log:
