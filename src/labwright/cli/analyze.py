@@ -16,6 +16,8 @@ _MOST_ROWS = 60
 @click.argument("results", type=click.Path(path_type=Path))
 @click.option("--baseline", required=True, metavar="NAME", help="The condition that the others are compared with.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="A column of the grid. Its cells are analysed apart.")
+@click.option("--unit", metavar="COLUMN", help="The column that names what was sampled. Its rows are averaged.")
+@click.option("--metric", "metrics", multiple=True, metavar="COLUMN", help="Analyse only this column. Repeatable.")
 @click.option(
     "--correction",
     type=click.Choice(["holm", "bonferroni", "bh"]),
@@ -26,19 +28,26 @@ _MOST_ROWS = 60
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON, and draw nothing.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="A folder for the report and figures.")
 def analyze(
-    results: Path, baseline: str, by: tuple[str, ...], correction: "Correction", as_json: bool, out: Path | None
+    results: Path,
+    baseline: str,
+    by: tuple[str, ...],
+    unit: str | None,
+    metrics: tuple[str, ...],
+    correction: "Correction",
+    as_json: bool,
+    out: Path | None,
 ) -> None:
     """Compare the conditions in a table of results with a baseline.
 
     RESULTS is a CSV, TSV, xlsx or JSON table with a `condition` column and a column for each metric. A `seed` column
-    pairs the rows.
+    pairs the rows, and so does one of subjects who occur under several conditions.
     """
     from labwright.core.errors import BadInput
     from labwright.core.files import write_json
     from labwright.evidence.reading import read_results
     from labwright.evidence.user_results import analyse_table
 
-    analysed = analyse_table(read_results(results, by), baseline, correction)
+    analysed = analyse_table(read_results(results, by, unit=unit, metrics=metrics), baseline, correction)
     try:
         if as_json and out:
             write_json(out / "analysis_summary.json", analysed.summary)

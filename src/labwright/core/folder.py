@@ -17,6 +17,7 @@ from labwright.core.files import is_json, read_text, write_bytes, write_json
 from labwright.core.rules import CURRENT_RULES, RulesVersion
 from labwright.core.schema import Record, explain
 from labwright.core.settings import Settings
+from labwright.core.table_layout import TableLayout
 
 FORMAT_VERSION = 2
 STATE_FILE = "run.json"
@@ -53,6 +54,8 @@ class SuppliedResults(Record):
     file: str
     baseline: str
     by: list[str] = []
+    layout: TableLayout | None = None
+    """How its columns were read. A run under the first statistical rules has none."""
 
 
 class RunState(Record):

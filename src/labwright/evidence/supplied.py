@@ -10,10 +10,11 @@ import pandas as pd
 from pydantic import ValidationError
 
 from labwright.core.errors import BadInput
+from labwright.core.folder import SuppliedResults
 from labwright.core.schema import explain
 from labwright.evidence.measurements import SUPPLIED, Measurements, cell_key
 from labwright.evidence.naming import words
-from labwright.evidence.reading import read_results
+from labwright.evidence.reading import ResultsTable, read_again, read_results
 from labwright.evidence.user_results import split_table
 from labwright.lab.design import Experiment
 from labwright.lab.plan import Plan
@@ -23,9 +24,30 @@ MOST_ROWS = 5_000
 MOST_METRICS = 50
 
 
-def load_supplied(path: Path, baseline: str, by: Sequence[str]) -> tuple[Plan, list[Trial]]:
+def accept_supplied(
+    path: Path, baseline: str, by: Sequence[str] = (), unit: str | None = None, metrics: Sequence[str] = ()
+) -> SuppliedResults:
+    """Check that a table makes a plan, and return the record of how it was read."""
+    table = read_results(path, by, unit=unit, metrics=metrics)
+    _plan_and_trials(path, table, baseline)
+    return SuppliedResults(file=path.name, baseline=baseline, by=list(by), layout=table.layout)
+
+
+def read_supplied(inputs: Path, supplied: SuppliedResults) -> ResultsTable:
+    """A run's table, from its folder of inputs."""
+    return read_again(inputs / "results" / supplied.file, supplied.by, supplied.layout)
+
+
+load_supplied = accept_supplied
+
+
+def supplied_trials(inputs: Path, supplied: SuppliedResults) -> tuple[Plan, list[Trial]]:
+    """The plan and trials that a run's table stands for."""
+    return _plan_and_trials(Path(supplied.file), read_supplied(inputs, supplied), supplied.baseline)
+
+
+def _plan_and_trials(path: Path, table: ResultsTable, baseline: str) -> tuple[Plan, list[Trial]]:
     """The baseline is each experiment's first condition. Rows without a seed get seeds that pair with nothing."""
-    table = read_results(path, by)
     if len(table.frame) > MOST_ROWS or len(table.metrics) > MOST_METRICS:
         raise BadInput(
             f"{path} has {len(table.frame):,} rows and {len(table.metrics):,} metrics, and a paper can be written "

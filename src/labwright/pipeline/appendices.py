@@ -61,11 +61,12 @@ def _authorship(run: Run) -> str:
 
 
 def _results(run: Run) -> str:
-    if run.state.supplied:
+    if supplied := run.state.supplied:
+        unit = supplied.layout.unit if supplied.layout else []
         return (
-            f"The results were supplied by the user, in {run.state.supplied.file}. Labwright did not run or witness "
+            f"The results were supplied by the user, in {supplied.file}. Labwright did not run or witness "
             "the experiments. It computed the statistics from that table, and printed every result number itself."
-        )
+        ) + (f" Each {'/'.join(unit)} counts once in a condition, with the mean of its rows." if unit else "")
     if (execution := run.latest(Execution)) is None:
         return "No experiment was run. Code printed every quoted number, after finding it in its source."
     pinned = versions(read_pins(run.root, execution.frozen.environment))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from labwright.evidence.facts import Evidence, Fact
-from labwright.evidence.supplied import load_supplied
+from labwright.evidence.supplied import supplied_trials
 from labwright.lab.frozen import code_files, code_folder
 from labwright.lab.plan import Plan
 from labwright.lab.trial import Trial
@@ -24,7 +24,7 @@ _AGENTS_WORD = (".md", ".txt", ".log", ".out", ".csv", ".tsv", ".json", ".jsonl"
 
 def counted_trials(run: History) -> tuple[Plan, list[Trial]]:
     if supplied := run.state.supplied:
-        return load_supplied(run.folder.inputs / "results" / supplied.file, supplied.baseline, supplied.by)
+        return supplied_trials(run.folder.inputs, supplied)
     execution = run.every(Execution)[-1]
     return execution.frozen.plan, execution.trials
 

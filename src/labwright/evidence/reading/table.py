@@ -1,8 +1,8 @@
-"""What the columns of a results table mean."""
+"""A table of results as a frame with one row for each independent value."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,105 +10,93 @@ import numpy as np
 import pandas as pd
 
 from labwright.core.errors import BadInput
+from labwright.core.table_layout import TableLayout
+from labwright.evidence.reading.columns import Columns, fold, listed, unguard
+from labwright.evidence.reading.first_rules import first_rules_layout
+from labwright.evidence.reading.layout import EVERY_ROW, choose_layout
+from labwright.evidence.reading.names import RUN_NAME
 from labwright.evidence.reading.numbers import MISSING, Floats, read_numbers
 from labwright.evidence.reading.sheet import Sheet, read_sheet
-
-KEYS = ("experiment", "condition", "seed", "status")
-_OK = ("ok", "success", "succeeded", "done", "complete", "completed", "finished")
-_IDENTIFIER = re.compile(r"(id|index|run|rep|replicate|repeat|trial|fold|subject|participant|patient)([ _.]?id)?")
-_GUARD = re.compile(r"^'(?=[=+\-@])")
+from labwright.lab.design import FIXED_COLUMNS
 
 
 @dataclass
 class ResultsTable:
     frame: pd.DataFrame
-    """Every row: `condition`; `experiment`, `seed` and `status` where the file has them; `by`; the metrics."""
-    by: list[str]
-    """The columns whose values make a cell, as the file spells them."""
-    metrics: list[str]
-    """Columns of floats, NaN where a value is missing or the trial's status is not `ok`."""
+    """A row for each trial or unit: `condition`; `experiment`, `seed` and `status` where they apply; `by`; the
+    metrics. Rows with the same `seed` are paired."""
+    layout: TableLayout
     notes: list[str]
     """What was ignored or assumed."""
+
+    @property
+    def by(self) -> list[str]:
+        """The columns whose values make a cell, as the file spells them."""
+        return self.layout.by
+
+    @property
+    def metrics(self) -> list[str]:
+        """Columns of floats, NaN where a value is missing or the trial's status is not `ok`."""
+        return self.layout.metrics
 
     def find_condition(self, name: str) -> str:
         """The condition of this name, whatever its case."""
         conditions = list(self.frame["condition"].unique())
         for condition in conditions:
-            if _fold(condition) == _fold(name):
+            if fold(condition) == fold(name):
                 return str(condition)
-        raise BadInput(f"The table has no condition {name!r}.", f"Choose one of: {_listed(conditions)}.")
+        raise BadInput(f"The table has no condition {name!r}.", f"Choose one of: {listed(conditions)}.")
 
 
-def read_results(path: Path, by: Sequence[str] = ()) -> ResultsTable:
-    """Read a CSV, TSV, xlsx or JSON table with a row for each trial. `by` names the columns of a grid."""
-    sheet = read_sheet(path)
-    columns = _named_columns(sheet)
-    own = tuple(columns)[:4] == KEYS
-    cells = _find_columns(path, columns, by)
-    keys = _keys(sheet, {name: columns[name] for name in (*KEYS, *cells) if name in columns}, own)
-    _require_labels(sheet, keys, own)
-    _refuse_repeats(sheet, keys, columns)
-    groups = keys.groupby([name for name in keys if name not in ("seed", "status")], dropna=False).ngroup()
-    measured = {name: column for name, column in columns.items() if name not in (*KEYS, *cells)}
+def read_results(
+    path: Path, by: Sequence[str] = (), *, unit: str | None = None, metrics: Sequence[str] = (), summaries: bool = False
+) -> ResultsTable:
+    """Read a CSV, TSV, xlsx or JSON table. `by`, `unit` and `metrics` name columns whose role the user knows.
 
-    def is_parameter(name: str) -> bool:
-        return own and len(set(zip(groups, measured[name], strict=True))) == groups.nunique()
+    With `summaries`, rows may hold counts, or means with their SDs, which can be quoted but not tested.
+    """
+    columns = Columns(read_sheet(path), by)
+    if not columns.is_own:
+        _refuse_a_total(columns)
+    return _arrange(columns, choose_layout(columns, unit, metrics, summaries))
 
-    numbers = read_numbers(sheet, measured, may_mix=is_parameter)
-    metrics = _metrics(sheet, measured, numbers)
-    values = pd.DataFrame(np.column_stack([numbers[name] for name in metrics]), columns=metrics)
-    if own:
-        values = _without_parameters(sheet, groups, values)
-    else:
-        _refuse_a_total(sheet, keys["condition"])
-    if "status" in keys:
-        keys["status"] = _statuses(sheet, keys["status"])
-        values.loc[keys["status"] != "ok"] = np.nan
+
+def read_again(path: Path, by: Sequence[str], layout: TableLayout | None) -> ResultsTable:
+    """Read a run's table as it was read when the run began. A run under the first rules has no layout."""
+    columns = Columns(read_sheet(path), by)
+    return _arrange(columns, layout or first_rules_layout(columns))
+
+
+def _arrange(columns: Columns, layout: TableLayout) -> ResultsTable:
+    sheet = columns.sheet
+    keys = _keys(columns, layout)
+    statuses = _statuses(columns, layout)
+    failed = statuses != "ok"
+    _require_labels(columns, keys, layout, failed)
+    values = pd.DataFrame(np.column_stack([columns.numbers[name] for name in layout.metrics]), columns=layout.metrics)
+    values.loc[failed] = np.nan
     _refuse_infinities(sheet, values)
-    return ResultsTable(pd.concat([keys, values], axis=1), cells, list(values.columns), sheet.notes)
+    if layout.unit:
+        keys = keys.drop(columns=["seed", *layout.unit], errors="ignore")
+    elif "seed" in keys:
+        keys["seed"] = keys["seed"].mask(_failed_before_a_rerun(columns, keys, failed))
+    if layout.failures:
+        keys["status"] = statuses
+    frame = pd.concat([keys, values], axis=1)
+    if layout.unit:
+        frame = _one_row_for_each_unit(columns, frame, layout, failed)
+    return ResultsTable(frame[frame["condition"].notna()], layout, sheet.notes + layout.notes)
 
 
-def _fold(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
-
-
-def _listed(names: Iterable[str]) -> str:
-    names = list(names)
-    return ", ".join(names[:20]) + (f" and {len(names) - 20:,} more" if len(names) > 20 else "")
-
-
-def _named_columns(sheet: Sheet) -> dict[str, list[str]]:
-    columns = {}
-    seen = set()
-    for number, (name, cells) in enumerate(zip(sheet.header, sheet.columns, strict=True), 1):
-        if not name or name.startswith("Unnamed: "):
-            if any(cells):
-                sheet.notes.append(f"Column {number} has no name, and was ignored.")
-        elif _fold(name) in seen:
-            raise BadInput(f"{sheet.path} has two columns named {name!r}.", "Rename or remove one.")
-        else:
-            seen.add(_fold(name))
-            columns[_fold(name) if _fold(name) in KEYS else _GUARD.sub("", name)] = cells
-    if "condition" not in columns:
-        raise BadInput(f"{sheet.path} has no `condition` column.", "Check the quotation marks in its header.")
-    return columns
-
-
-def _find_columns(path: Path, columns: Iterable[str], wanted: Sequence[str]) -> list[str]:
-    """Experiments are always kept apart, so naming that column changes nothing."""
-    choices = {_fold(name): name for name in columns if name not in KEYS[1:]}
-    for name in wanted:
-        if _fold(name) not in choices:
-            raise BadInput(f"{path} has no column {name!r} for --by.", f"Choose from: {_listed(choices.values())}.")
-    return list(dict.fromkeys(choices[_fold(name)] for name in wanted if _fold(name) != "experiment"))
-
-
-def _keys(sheet: Sheet, columns: dict[str, list[str]], own: bool) -> pd.DataFrame:
-    if not own and "seed" in columns and MISSING.issuperset(columns["seed"]):
-        del columns["seed"]
-    numeric = {name: cells for name, cells in columns.items() if name == "seed" or name not in KEYS}
-    numbers = read_numbers(sheet, numeric, may_mix=lambda _: True)
-    return pd.DataFrame({name: _labels(sheet, name, cells, numbers.get(name)) for name, cells in columns.items()})
+def _keys(columns: Columns, layout: TableLayout) -> pd.DataFrame:
+    """The columns that say which trial a row is."""
+    wanted = ["experiment", "condition", *(["seed"] if columns.is_own or columns.has_seeds else []), *layout.by]
+    cells = {name: columns.cells[name] for name in (*wanted, *layout.unit) if name in columns.cells}
+    numeric = {name: column for name, column in cells.items() if name == "seed" or name not in FIXED_COLUMNS}
+    numbers = read_numbers(columns.sheet, numeric, may_mix=lambda _: True)
+    for name in set(layout.unit) - set(numbers):
+        cells[name] = ["" if cell in MISSING else cell for cell in cells[name]]
+    return pd.DataFrame({name: _labels(columns.sheet, name, cells[name], numbers.get(name)) for name in cells})
 
 
 def _labels(sheet: Sheet, name: str, cells: list[str], numbers: Floats | None) -> pd.Series:
@@ -119,9 +107,9 @@ def _labels(sheet: Sheet, name: str, cells: list[str], numbers: Floats | None) -
     spellings: dict[str, str] = {}
     names = {}
     for cell in dict.fromkeys(cells):
-        names[cell] = " ".join(unicodedata.normalize("NFC", _GUARD.sub("", cell)).split())
-        other = spellings.setdefault(_fold(names[cell]), cell)
-        if names[other] != names[cell] and name != "status":
+        names[cell] = " ".join(unicodedata.normalize("NFC", unguard(cell)).split())
+        other = spellings.setdefault(fold(names[cell]), cell)
+        if names[other] != names[cell]:
             raise sheet.fault(
                 cells.index(cell),
                 f"the {name} {cell!r} differs from {other!r} ({sheet.place(cells.index(other))}) only in case.",
@@ -130,93 +118,102 @@ def _labels(sheet: Sheet, name: str, cells: list[str], numbers: Floats | None) -
     return pd.Series([names[cell] or None for cell in cells], dtype="str")
 
 
-def _require_labels(sheet: Sheet, keys: pd.DataFrame, own: bool) -> None:
-    """In Labwright's own table an experiment may have no seeds, or lack another's grid."""
-    for name in ("experiment", "condition", "status") if own else keys.columns:
-        empty = keys[name].isna()
-        if not own and "experiment" in keys and name not in KEYS[:2]:
-            empty &= ~empty.groupby(keys["experiment"]).transform("all")
+def _statuses(columns: Columns, layout: TableLayout) -> pd.Series:
+    """How each row's trial ended. A note names those that gave no result."""
+    sheet = columns.sheet
+    statuses = pd.Series("ok", index=range(columns.rows), dtype="str")
+    for name, failures in layout.failures.items():
+        statuses = statuses.where(statuses != "ok", [failures.get(cell, "ok") for cell in columns.cells[name]])
+    rows = np.flatnonzero(statuses != "ok").tolist()
+    if len(rows) == columns.rows:
+        raise BadInput(
+            f"No row of {columns.path} is a trial that succeeded, by the columns {listed(layout.failures)}.",
+            "If such a column is not about failed trials, rename it.",
+        )
+    if rows:
+        runs = next((cells for name, cells in columns.cells.items() if name in RUN_NAME), None)
+        named = (f"{f'{runs[row][:60]} on ' if runs else ''}{sheet.place(row)} ({statuses[row]})" for row in rows[:20])
+        more = f" and {len(rows) - 20:,} more" if len(rows) > 20 else ""
+        sheet.notes.append(
+            f"{len(rows):,} of {columns.rows:,} rows did not succeed, and are left out: {listed(named)}{more}."
+        )
+    return statuses
+
+
+def _require_labels(columns: Columns, keys: pd.DataFrame, layout: TableLayout, failed: pd.Series) -> None:
+    """An experiment may have no seeds, or lack another's grid, and a run that crashed may have logged nothing."""
+    lacking = {name: keys[name].isna() & ~failed for name in keys}
+    if "status" in columns.cells:
+        lacking["status"] = pd.Series(columns.cells["status"]) == ""
+    for name, empty in lacking.items():
+        if columns.is_own and name not in ("experiment", "condition", "status", *layout.unit):
+            continue
+        if "experiment" in keys and name not in ("experiment", "condition", *layout.unit):
+            empty &= ~(empty | failed).groupby(keys["experiment"]).transform("all").fillna(False).astype(bool)
         if empty.any():
-            raise sheet.fault(
+            other = f" If the rows are independent, give --unit {EVERY_ROW}." if name in layout.unit else ""
+            raise columns.sheet.fault(
                 int(empty.argmax()),
                 f"the row has no {name}.",
-                "Fill in every row, merged cells too, and remove rows of totals or remarks.",
+                f"Fill in every row, merged cells too, and remove rows of totals or remarks.{other}",
             )
 
 
-def _refuse_repeats(sheet: Sheet, keys: pd.DataFrame, columns: dict[str, list[str]]) -> None:
-    if "seed" not in keys:
-        return
-    trials = keys.groupby([name for name in keys if name != "status"], dropna=False, sort=False).ngroup()
-    if (repeated := trials.duplicated()).any():
-        row = int(repeated.argmax())
-        first = int((trials == trials[row]).argmax())
-        differing = [name for name, cells in columns.items() if cells[row] != cells[first] and name not in keys]
-        raise sheet.fault(
+def _failed_before_a_rerun(columns: Columns, keys: pd.DataFrame, failed: pd.Series) -> pd.Series:
+    """The failed rows whose seed another row has too. Any other repeat is refused."""
+    trials = keys.groupby(list(keys), dropna=False, sort=False).ngroup()
+    rerun = failed & trials.duplicated(keep=False) & (not columns.is_own)
+    if (repeated := trials[~rerun].duplicated()).any():
+        row = int(repeated.idxmax())
+        first = int(((trials == trials[row]) & ~rerun).argmax())
+        differing = [name for name in columns.others if columns.cells[name][row] != columns.cells[name][first]]
+        raise columns.sheet.fault(
             row,
-            f"the condition {keys['condition'][row]!r} and seed {columns['seed'][row] or '(none)'} are repeated "
-            f"from {sheet.place(first)}, and rows of different grid cells are never pooled as replicates.",
-            "Remove the duplicate, or name the grid's columns with --by"
-            + (f" (the two rows differ in: {_listed(differing)})." if differing else "."),
+            f"the condition {keys['condition'][row]!r} and seed {columns.cells['seed'][row] or '(none)'} are repeated "
+            f"from {columns.sheet.place(first)}, and rows of different grid cells are never pooled as replicates.",
+            "Remove the duplicate, average a seed's rows with --unit seed, or name the grid's columns with --by"
+            + (f" (the two rows differ in: {listed(differing)})." if differing else "."),
         )
+    return rerun
 
 
-def _refuse_a_total(sheet: Sheet, conditions: pd.Series) -> None:
+def _one_row_for_each_unit(
+    columns: Columns, frame: pd.DataFrame, layout: TableLayout, failed: pd.Series
+) -> pd.DataFrame:
+    """Average each unit's rows within a condition and cell. Its labels, which may identify people, become numbers."""
+    series = pd.Series(columns.group("condition", *layout.by, *layout.unit)).mask(failed)
+    frame[layout.metrics] = frame[layout.metrics].groupby(series).transform("mean")
+    if layout.paired:
+        frame.insert(
+            list(frame).index("condition") + 1,
+            "seed",
+            pd.Series(columns.group(*layout.unit), dtype="Int64").mask(failed),
+        )
+    kept = failed | ~series.duplicated()
+    unit, said = "/".join(layout.unit), columns.sheet.notes
+    if not kept.all():
+        said.append(
+            f"The rows of one {unit!r} are not independent, so they are averaged within each condition: "
+            f"{(~failed).sum():,} rows give {(kept & ~failed).sum():,} values."
+        )
+    if columns.count("condition", *layout.unit) > columns.count(*layout.unit):
+        said.append(
+            f"Conditions are paired by {unit!r}."
+            if layout.paired
+            else f"Each condition is taken to have its own {unit!r}, whatever the labels, so nothing is paired."
+        )
+    return frame[kept]
+
+
+def _refuse_a_total(columns: Columns) -> None:
     """A method may be called "mean", but then it has as many rows as the others."""
-    last = conditions.iloc[-1]
-    words = "(grand )?totals?|sum" + ("|means?|average|overall" if conditions.duplicated().any() else "")
-    if re.fullmatch(f"({words}):?", _fold(last)) and (conditions == last).sum() == 1:
-        raise sheet.fault(-1, f"{last!r} looks like a summary of the rows above.", "Remove the row, or rename it.")
-
-
-def _metrics(sheet: Sheet, columns: dict[str, list[str]], numbers: dict[str, Floats]) -> list[str]:
-    metrics = []
-    ignored = []
-    for name, cells in columns.items():
-        if name not in numbers:
-            text = next(cell for cell in cells if cell not in MISSING)
-            ignored.append(f"The column {name!r} holds text such as {text[:40]!r}, so it is no metric.")
-            if 1 < len(set(cells)) <= len(cells) / 2:
-                ignored[-1] += " Rows that differ in it are pooled; --by keeps them apart."
-        elif _IDENTIFIER.fullmatch(_fold(name)) and (numbers[name] % 1 == 0).all():
-            ignored.append(f"The column {name!r} numbers the rows, so it is no metric. Only `seed` pairs rows.")
-        elif np.isnan(numbers[name]).all():
-            ignored.append(f"The column {name!r} is empty.")
-        else:
-            metrics.append(name)
-    if not metrics:
-        raise BadInput(
-            " ".join([f"{sheet.path} has no column of numbers to analyse.", *ignored[:3]]),
-            "Give each metric a column of bare numbers, with any unit in the header.",
+    conditions = columns.cells["condition"]
+    last = conditions[-1]
+    words = "(grand )?totals?|sum" + ("|means?|average|overall" if len(set(conditions)) < len(conditions) else "")
+    if re.fullmatch(f"({words}):?", fold(last)) and conditions.count(last) == 1:
+        raise columns.sheet.fault(
+            -1, f"{last!r} looks like a summary of the rows above.", "Remove the row, or rename it."
         )
-    sheet.notes += ignored
-    return metrics
-
-
-def _without_parameters(sheet: Sheet, groups: pd.Series, values: pd.DataFrame) -> pd.DataFrame:
-    """Parameters come before the metrics, and never vary between seeds. Without replicates none can be told."""
-    grouped = values.groupby(groups)
-    before_the_metrics = np.arange(values.shape[1]) < (grouped.max() > grouped.min()).any().argmax()
-    parameters = values.columns[before_the_metrics & (grouped.count() > 1).any()]
-    if len(parameters):
-        sheet.notes.append(f"Constant within each condition, so read as parameters: {_listed(parameters)}.")
-    return values.drop(columns=parameters)
-
-
-def _statuses(sheet: Sheet, written: pd.Series) -> pd.Series:
-    statuses = written.str.lower().replace(list(_OK), "ok")
-    failed = statuses[statuses != "ok"]
-    if len(failed) == len(statuses):
-        raise BadInput(
-            f"No row of {sheet.path} has the status `ok`; it has {_listed(map(str, failed.unique()))}.",
-            "If that column is not about failed trials, rename it.",
-        )
-    if len(failed):
-        sheet.notes.append(
-            f"{len(failed):,} of {len(statuses):,} rows have a status other than `ok` "
-            f"({_listed(map(str, failed.unique()))}), and give no values."
-        )
-    return statuses
 
 
 def _refuse_infinities(sheet: Sheet, values: pd.DataFrame) -> None:
