@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support.asking import Answer, Desk, picture
 from support.model_server import Reply
 
-from labwright.core.errors import BadInput, RunFailed
+from labwright.core.errors import RunFailed
 from labwright.core.events import ModelCall
 from labwright.models import Recording, Rejected, Seen, journal
 from labwright.models.messages import as_yaml
@@ -77,12 +77,17 @@ async def test_nothing_is_repeated_after_a_kill_and_a_move(local, server, tmp_pa
     assert str(tmp_path) not in local.everything_written()
 
 
-async def test_a_damaged_journal_is_named(local):
-    await local.ask()
-    next(local.root.rglob("turn-001.json")).write_text("{", encoding="utf-8")
+@pytest.mark.parametrize(
+    ("pattern", "asked_again"), [("turn-004.json", [4, 5]), ("prompt.json", []), ("figure-*.png", [])]
+)
+async def test_a_conversation_goes_on_from_before_the_damage(local, server, tmp_path, pattern, asked_again):
+    server.respond = Study(tmp_path).respond
+    await Study(tmp_path).ask(local)
+    next(local.root.rglob(pattern)).write_bytes(bytes(20))
+    server.requests.clear()
 
-    with pytest.raises(BadInput, match=r"turn-001\.json is damaged"):
-        await local.ask()
+    assert await Study(tmp_path).ask(local) == Answer(title="Final")
+    assert [request.turn for request in server.requests] == asked_again
 
 
 async def test_a_recording_replays_whatever_the_prompt_and_is_extended_where_it_ends(local, server, tmp_path):

@@ -144,9 +144,9 @@ def experiment(
 
 def follow(root: Path, **options: Any) -> None:
     from labwright.cli.pausing import attend
-    from labwright.core.folder import RunFolder
+    from labwright.pipeline.recovery.state import open_to_resume
 
-    state, quoted = RunFolder.open(root).state, shlex.quote(str(root))
+    state, quoted = open_to_resume(root).state, shlex.quote(str(root))
     click.echo(f"Run folder: {root}", err=True)
     if (options.get("model") or state.settings.model) == "relay":
         click.echo(f"You are the model. In another terminal: labwright relay next {quoted}", err=True)

@@ -39,7 +39,11 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, value: object) -> None:
     """Write plain values or records."""
-    write_bytes(path, to_json(value, indent=2, inf_nan_mode="null") + b"\n")
+    write_bytes(path, json_bytes(value))
+
+
+def json_bytes(value: object) -> bytes:
+    return to_json(value, indent=2, inf_nan_mode="null") + b"\n"
 
 
 def read_text(path: Path) -> str:

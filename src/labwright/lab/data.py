@@ -3,18 +3,27 @@
 A fetched set never changes, and only adds to the data. So it is hashed apart, and finished trials stay valid.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from labwright.core.files import hash_files, hash_value
 
 FETCHED = "fetched"
+IGNORED = ".DS_Store"
+"""Finder leaves it in any folder that it shows."""
 
 
 def hash_data(data: Path) -> tuple[str, dict[str, str]]:
     """The hash of the user's files, and of each fetched set by its name."""
-    given: dict[str, str] = {}
+    hashes = hash_files(data)
     fetched: dict[str, dict[str, str]] = {}
-    for name, digest in hash_files(data).items():
-        first, *rest = name.split("/")
-        (fetched.setdefault(rest[0], {}) if first == FETCHED and rest else given)[name] = digest
-    return hash_value(given)[:16], {name: hash_value(files)[:16] for name, files in fetched.items()}
+    for name, digest in hashes.items():
+        if name.startswith(f"{FETCHED}/") and not name.endswith(IGNORED):
+            fetched.setdefault(name.split("/")[1], {})[name] = digest
+    return hash_of_given(hashes), {name: hash_value(files)[:16] for name, files in fetched.items()}
+
+
+def hash_of_given(hashes: Mapping[str, str]) -> str:
+    """One hash for the user's files, from the hashes of all the data."""
+    own = (name for name in hashes if not name.startswith(f"{FETCHED}/") and not name.endswith(IGNORED))
+    return hash_value({name: hashes[name] for name in own})[:16]

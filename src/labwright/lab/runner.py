@@ -1,4 +1,4 @@
-"""Runs frozen code as trials, side by side. A trial that has finished is never run again."""
+"""Runs frozen code as trials, side by side. A trial runs again only if it was interrupted from outside."""
 
 import asyncio
 import os
@@ -9,11 +9,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from labwright.core.disk import REMEDY, move, sync, sync_tree
+from labwright.core.errors import BadInput, DiskFull, LabwrightError
 from labwright.core.events import Notice, TrialEnded, TrialsPlanned
-from labwright.core.files import hash_files, hash_value, read_text, slug, write_json, write_text
+from labwright.core.files import hash_files, hash_value, json_bytes, read_text, slug, write_text
 from labwright.core.log import EventLog
 from labwright.core.settings import Settings
 from labwright.core.tasks import side_by_side
+from labwright.core.watch import FileWatch, InputsChanged
+from labwright.lab.attempts import ATTEMPTS_AT_ONCE, attempts_set_aside, set_aside, was_interrupted
 from labwright.lab.data import FETCHED, hash_data
 from labwright.lab.design import Experiment, Params, TrialLimits
 from labwright.lab.environment import Environment, PackagesUnavailable, build, resolve
@@ -49,7 +53,9 @@ class Lab:
         here = Worker(sandbox)
         self.cores, self.memory_mb = here.machine.cores, settings.memory_mb or here.machine.memory_mb
         self._executor = choose_executor(settings, here, root, self._scratch, log)
-        self.note_the_data()
+        self.watch = FileWatch()
+        self.watch.add(data)
+        self._data_hash, self._fetched = hash_data(data)
 
     async def connect(self) -> Hardware:
         """Reach the executor, and bring `hardware` up to date."""
@@ -67,8 +73,19 @@ class Lab:
         finally:
             self.clean()
 
-    def note_the_data(self) -> None:
-        self._data_hash, self._fetched = hash_data(self.data)
+    def accept_fetched(self, name: str) -> None:
+        """Give later trials the data set that the run has just put under data/fetched/."""
+        self.watch.accept(self.data / FETCHED / name)
+        self._fetched = hash_data(self.data)[1]
+
+    def require_unchanged(self, *folders: Path) -> None:
+        """Stop the run if anyone has changed a file in these watched folders, or by default in any."""
+        if changed := [Path(os.path.relpath(path, self.root)).as_posix() for path in self.watch.changed(*folders)]:
+            names = ", ".join(changed[:5]) + (f" and {len(changed) - 5} more files" if changed[5:] else "")
+            raise InputsChanged(
+                f"Something changed {names} while the run was working. No trial that could have seen that counts.",
+                "Put the files back as they were. To use other data or code, start a new run.",
+            )
 
     def scratch(self) -> Path:
         """A new folder on the run's own file system. `clean` removes them all."""
@@ -82,7 +99,7 @@ class Lab:
         """Name the environment that has these packages. Within a run, the same request always gets the same one."""
         folder = self.root / "environments"
         request = folder / "requests" / hash_value(sorted(set(packages)))[:16]
-        if not request.exists():
+        if not request.exists() or read_text(request) not in (path.stem for path in folder.glob("*.txt")):
             python = (await self.connect()).machines[0].python
             if packages:
                 self._log.emit(Notice(text=f"Preparing an environment with {', '.join(packages)}."))
@@ -106,7 +123,12 @@ class Lab:
         return await build(await resolve(self._requests[name], pins, self.sandbox.python), self.sandbox)
 
     async def freeze(self, plan: Plan, source: Path) -> Frozen:
-        return freeze(plan, source, await self.pin(plan.packages), self.root, self.scratch())
+        frozen = freeze(plan, source, await self.pin(plan.packages), self.root, self.scratch())
+        for code in {frozen.source, *frozen.code.values()}:
+            self.watch.add(code_folder(self.root, code))
+            sync_tree(code_folder(self.root, code))
+        sync(self.root / "code")
+        return frozen
 
     async def run(self, frozen: Frozen, *, pilot: bool = False) -> list[Trial]:
         """Every trial of the plan, failed ones too, in the plan's order."""
@@ -128,8 +150,7 @@ class Lab:
             given = self._gather(frozen, experiment, needs)
 
             async def run_trial(trial: Trial) -> Trial:
-                async with window:
-                    return await self._obtain(trial, experiment, given, common)
+                return await self._obtain(trial, experiment, given, common, window)
 
             trials = [
                 self._describe(frozen, experiment, condition, cell, seed, needs, limits, pilot)
@@ -197,7 +218,10 @@ class Lab:
 
     def _stored(self, trial: Trial) -> Trial | None:
         record = trial.folder(self.root) / "record.json"
-        return Trial.model_validate_json(record.read_bytes()) if record.exists() else None
+        try:
+            return Trial.model_validate_json(record.read_bytes()) if record.exists() else None
+        except ValueError as error:  # a resume sets any other damaged trial aside
+            raise BadInput(f"{record}, of an earlier version of the paper, is damaged.", "Restore it.") from error
 
     def _gather(self, frozen: Frozen, experiment: Experiment, needs: dict[str, list[Trial]]) -> Given:
         inputs = {"data": self.data} if self.data.is_dir() else {}
@@ -206,42 +230,76 @@ class Lab:
             for name, trials in needs.items():
                 lay_out_inputs(frozen.plan.by_id[name], trials, self.root, inputs["inputs"])
         pins = self.root / "environments" / f"{frozen.environment_of(experiment.id)}.txt"
-        return Given(code_folder(self.root, frozen.code[experiment.id]), inputs, pins)
+        self.watch.add(code := code_folder(self.root, frozen.code[experiment.id]))
+        return Given(code, inputs, pins)
 
-    async def _obtain(self, trial: Trial, experiment: Experiment, given: Given, common: dict[str, Any]) -> Trial:
-        stored = self._stored(trial)
-        if stored:
-            trial = stored
-        else:
-            kept = self._scratch / os.urandom(8).hex()
-            write_json(kept / "trial.json", {"condition": trial.condition, "params": trial.params, "seed": trial.seed})
-            if not trial.reason:
-                description = read_text(kept / "trial.json")
-                order = Order(trial=trial.id, command=trial.command, description=description, **common)
-                report = await self._executor.run(order, given, kept)
-                report.ran_on.executor = self._settings.executor
-                _take_in(report, trial, experiment, kept)
-            trial.files = hash_files(kept)
-            write_json(kept / "record.json", trial)
-            (self.root / "trials").mkdir(exist_ok=True)
-            kept.rename(trial.folder(self.root))
+    async def _obtain(
+        self, planned: Trial, experiment: Experiment, given: Given, common: dict[str, Any], window: asyncio.Semaphore
+    ) -> Trial:
+        """The stored trial, or else a new one. An interrupted attempt is set aside, and followed by another."""
+        if stored := self._stored(planned):
+            self._announce(stored, reused=True)
+            return stored
+        while True:
+            trial, kept = planned.model_copy(deep=True), self._scratch / os.urandom(8).hex()
+            async with window:
+                disk_was_full = await self._attempt(trial, experiment, given, common, kept)
+            # The next trial starts while this one waits for the disk.
+            await asyncio.to_thread(_write_record, trial, kept)
+            is_last = attempts_set_aside(self.root, trial.id) + 1 >= ATTEMPTS_AT_ONCE
+            if not disk_was_full and (is_last or not was_interrupted(trial, kept)):
+                move(kept, trial.folder(self.root))
+                self._announce(trial, reused=False)
+                return trial
+            place = set_aside(self.root, trial.id, kept)
+            text = f"Trial {trial.id} was interrupted. {trial.reason} It runs again; this attempt is in {place}/."
+            self._log.emit(Notice(text=text, warning=True))
+            if is_last:
+                raise DiskFull(f"The disk of {self.root}, or of the temporary folder, is full during trials.", REMEDY)
+
+    async def _attempt(
+        self, trial: Trial, experiment: Experiment, given: Given, common: dict[str, Any], kept: Path
+    ) -> bool:
+        """Run a trial into `kept`, and fill in its record. True if a disk was full meanwhile."""
+        description = json_bytes({"condition": trial.condition, "params": trial.params, "seed": trial.seed})
+        kept.mkdir(parents=True)
+        (kept / "trial.json").write_bytes(description)
+        if trial.reason:
+            return False
+        order = Order(trial=trial.id, command=trial.command, description=description.decode(), **common)
+        try:
+            report = await self._executor.run(order, given, kept)
+        except (OSError, LabwrightError):  # a file that has gone is the likely cause
+            self.require_unchanged(self.data, given.code)
+            raise
+        self.require_unchanged(self.data, given.code)
+        report.ran_on.executor = self._settings.executor
+        _take_in(report, trial, experiment, kept)
+        return report.disk_was_full
+
+    def _announce(self, trial: Trial, *, reused: bool) -> None:
         self._log.emit(
             TrialEnded(
-                trial=trial.id,
-                status=trial.status,
-                seconds=trial.seconds,
-                data_read=trial.data_read,
-                reused=stored is not None,
+                trial=trial.id, status=trial.status, seconds=trial.seconds, data_read=trial.data_read, reused=reused
             )
         )
-        return trial
+
+
+def _write_record(trial: Trial, kept: Path) -> None:
+    """The folder is given its name only afterwards, so that all of it is on the disk by then."""
+    trial.files = hash_files(kept)
+    (kept / "record.json").write_bytes(json_bytes(trial))
+    sync_tree(kept)
 
 
 def _take_in(report: Report, trial: Trial, experiment: Experiment, kept: Path) -> None:
     """Results are read here, from the kept files, wherever the trial ran."""
     for name, value in report:
-        setattr(trial, name, value)
-    if report.status == "ok":
+        if name in Trial.model_fields:
+            setattr(trial, name, value)
+    if report.disk_was_full:  # even one that exits with 0 may have lost part of what it wrote
+        trial.status, trial.reason = "failed", "A disk was full while it ran."
+    elif report.status == "ok":
         try:
             trial.results = read_results(kept, experiment)
         except InvalidResults as error:

@@ -1,7 +1,6 @@
 """One conversation on disk, saved after every step so that a resume repeats none."""
 
 import hashlib
-import io
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,6 +9,8 @@ from pydantic import ValidationError
 from labwright.core.disk import move
 from labwright.core.errors import BadInput
 from labwright.core.files import hash_file, is_json, slug, write_bytes, write_json
+from labwright.core.isolation import Unreadable
+from labwright.core.media import fit_picture
 from labwright.core.schema import Record, explain
 from labwright.models.answers import encodable
 from labwright.models.messages import Message, Turn
@@ -52,13 +53,11 @@ class Journal:
 
     def keep(self, seen: Seen) -> Message:
         """A message with its own copies of the images, whose originals may change."""
-        from PIL import Image
-
         text, images = seen.text, []
         for path in seen.images:
             try:
-                content, suffix = _sendable(path)
-            except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+                content, suffix = fit_picture(path.read_bytes(), LONGEST_SIDE, LARGEST_IMAGE_BYTES)
+            except (OSError, Unreadable):
                 text += f"\n[{path.name} is not shown: it cannot be read as a PNG or JPEG image.]"
                 continue
             images.append(f"images/{slug(path.stem)}-{hashlib.sha256(content).hexdigest()[:8]}.{suffix}")
@@ -79,18 +78,3 @@ def read_record(path: Path, kind: type[R]) -> R:
         return kind.model_validate_json(path.read_bytes())
     except ValidationError as error:
         raise BadInput(f"{path} is damaged: {explain(error)}.", "Restore it from a copy.") from error
-
-
-def _sendable(path: Path) -> tuple[bytes, str]:
-    from PIL import Image
-
-    content = path.read_bytes()
-    with Image.open(io.BytesIO(content), formats=["PNG", "JPEG"]) as image:
-        image.load()
-        if max(image.size) <= LONGEST_SIDE and len(content) <= LARGEST_IMAGE_BYTES:
-            return content, "png" if image.format == "PNG" else "jpeg"
-        image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-        on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    smaller = io.BytesIO()
-    on_white.convert("RGB").save(smaller, "JPEG", quality=90)
-    return smaller.getvalue(), "jpeg"

@@ -3,8 +3,10 @@
 import asyncio
 import shlex
 import traceback
+from contextlib import suppress
 
-from labwright.core.errors import LabwrightError, Paused, RunFailed
+from labwright.core.disk import REMEDY, as_disk_full, reporting_full_disk, sync_tree
+from labwright.core.errors import DiskFull, LabwrightError, Paused, RunFailed
 from labwright.core.events import RunEnded, RunStarted
 from labwright.core.files import write_text
 from labwright.core.folder import RunFolder, Status
@@ -14,7 +16,10 @@ from labwright.pipeline.artifacts.study import Execution
 from labwright.pipeline.context import Run
 from labwright.pipeline.courses import stages_of
 from labwright.pipeline.demo import demo_recording, fetch_demo_papers
+from labwright.pipeline.integrity import require_inputs
 from labwright.pipeline.knowledge.recall import uses_knowledge
+from labwright.pipeline.recovery.stages import recover, require_unchanged
+from labwright.pipeline.recovery.trials import may_run_again
 from labwright.pipeline.rehearsal import LAST_STAGE, rehearse
 from labwright.pipeline.rewinding import rewind
 from labwright.pipeline.runner import execute
@@ -34,54 +39,83 @@ async def conduct(
 ) -> None:
     """The caller holds the folder."""
     stages, pauses = stages_of(folder.state), pause_points(folder.state, attended=attended)
+    was_running = folder.state.status == "running"
+    require_inputs(folder)
     if from_stage:
         rewind(folder, from_stage)
     folder.state.status, folder.state.message = "running", ""
-    log = EventLog(folder.logs, listener)
-    commit(folder, log)
-    run = Run(folder, stages, log, demo_recording(folder.state) if folder.state.demo else None)
-    log.emit(RunStarted(spend=log.spend.model_copy()))
     again = f"Continue with `labwright resume {shlex.quote(str(folder.root))}`."
     try:
+        with reporting_full_disk(folder.root):
+            log = EventLog(folder.logs, listener)
+            run = Run(folder, stages, log, demo_recording(folder.state) if folder.state.demo else None)
+            await _carry_out(run, to_stage, pauses, again, dry_run=dry_run, was_running=was_running)
+    except DiskFull as error:
+        raise DiskFull(error.cause, f"{REMEDY} Nothing that had been saved is lost. {again}") from error
+
+
+async def _carry_out(
+    run: Run, to_stage: int | None, pauses: set[int], again: str, *, dry_run: bool, was_running: bool
+) -> None:
+    try:
         try:
+            commit(run.folder, run.log)
+            run.log.emit(RunStarted(spend=run.log.spend.model_copy()))
+            await _prepare(run, was_running=was_running)
             finished = await _work(run, LAST_STAGE if dry_run else to_stage, pauses)
             halt = await rehearse(run) if dry_run else f"It has finished stage {to_stage}, as asked."
         finally:
             await run.close()
-    except LabwrightError as error:
+        if finished and not (run.root / MANIFEST_FILE).exists():
+            require_unchanged(run)
+            seal(run.folder)
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        with suppress(DiskFull):
+            _end(run, "interrupted", "")
+        raise
+    except Exception as caught:
+        error = as_disk_full(caught, run.root) or caught
+        if not isinstance(error, LabwrightError):
+            write_text(run.folder.logs / "crash.txt", traceback.format_exc())
+            cause = f"Labwright itself failed at {run.state.stage}: {error!r}. The details are in logs/crash.txt."
+            _end(run, "failed", cause)
+            raise RunFailed(cause, again) from error
         place = f"Stopped at {run.state.stage}. " if run.state.stage else ""
         remedy = f"{error.remedy} {again}" if error.resumable else error.remedy
-        _end(run, "paused" if isinstance(error, Paused) else "failed", f"{error.cause} {error.remedy}")
-        raise type(error)(place + error.cause, remedy.strip(), resumable=error.resumable) from error
-    except (asyncio.CancelledError, KeyboardInterrupt):
-        _end(run, "interrupted", "")
-        raise
-    except Exception as error:
-        write_text(folder.logs / "crash.txt", traceback.format_exc())
-        cause = f"Labwright itself failed at {run.state.stage}: {error!r}. The details are in logs/crash.txt."
-        _end(run, "failed", cause)
-        raise RunFailed(cause, again) from error
+        with suppress(DiskFull):  # the run then shows as interrupted, and the first error says more
+            _end(run, "paused" if isinstance(error, Paused) else "failed", f"{error.cause} {error.remedy}", error)
+        raise type(error)(place + error.cause, remedy.strip(), resumable=error.resumable) from caught
     if not finished:
         _end(run, "paused", halt)
-        return
-    if not (folder.root / MANIFEST_FILE).exists():
-        seal(folder)
-    if failure := _failed_trials(run):
+    elif failure := _failed_trials(run):
         _end(run, "failed", failure)
-        raise RunFailed(failure, f"The tables and the report are in {folder.deliverables} all the same.")
-    _end(run, "done", "")
+        remedy = f"The tables and the report are in {run.folder.deliverables} all the same."
+        if any(may_run_again(trial, run.root) for trial in run.every(Execution)[-1].trials):
+            remedy += f" Trials that were interrupted from outside can run again. {again}"
+        raise RunFailed(failure, remedy)
+    else:
+        _end(run, "done", "")
+
+
+async def _prepare(run: Run, *, was_running: bool) -> None:
+    """Begin to watch the inputs and the frozen code, and repair what is damaged."""
+    # A machine with no sandbox should be refused before any model has been paid.
+    lab = await run.lab()
+    if run.state.demo:
+        await fetch_demo_papers(run.folder, lab)
+    if not run.state.versions:
+        sync_tree(run.root)
+    lab.watch.add(run.folder.inputs)
+    await recover(run, was_running=was_running)
 
 
 async def _work(run: Run, to_stage: int | None, pauses: set[int]) -> bool:
-    # A machine with no sandbox should be refused before any model has been paid.
-    lab = await run.lab()
     if run.state.kind == "research" and not run.state.finished:
-        await lab.connect()
+        await (await run.lab()).connect()
         run.say(run.field.announcement)
         for warning in run.field.warnings:
             run.say(warning, warning=True)
     if run.state.demo:
-        await fetch_demo_papers(run.folder, lab)
         run.say("The model's replies are a recording. The experiments, statistics, checks and PDF are made now.")
     elif run.state.kind == "research" and not run.state.finished:
         run.say(forecast(run.state))
@@ -106,14 +140,14 @@ def _failed_trials(run: Run) -> str:
     )
 
 
-def _end(run: Run, status: Status, message: str) -> None:
+def _end(run: Run, status: Status, message: str, error: LabwrightError | None = None) -> None:
     run.state.status, run.state.message, run.state.spend = status, message.strip(), run.log.spend
     try:
         # First, since a run that is saved as done is never taken up again.
         if status in ("done", "failed") and uses_knowledge(run):
             from labwright.pipeline.knowledge.archive import archive
 
-            archive(run)
+            archive(run, error)
     finally:
         run.folder.save()
     run.log.emit(RunEnded(status=status, message=run.state.message))

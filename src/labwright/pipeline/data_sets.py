@@ -9,6 +9,8 @@ from labwright.pipeline.artifacts.study import Registration
 from labwright.pipeline.context import History
 
 RECORDS = "datasets"
+ARRIVING = ".arriving"
+"""The suffix of a record until its files are in place."""
 
 
 class Fetched(Record):

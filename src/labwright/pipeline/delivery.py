@@ -1,11 +1,15 @@
 """Fills deliverables/."""
 
-import shutil
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from labwright.core.files import write_text
+from labwright.core.disk import move, reporting_full_disk, sync_tree
+from labwright.core.files import write_bytes, write_text
 from labwright.lab.frozen import PLAN_FILE, Frozen, code_files, code_folder, copy_files
 from labwright.lab.runner import read_pins
+from labwright.lab.sandbox import collect, remove_tree
 
 PDF = "paper.pdf"
 VERDICT_FILE = "requirements_verdict.json"
@@ -13,17 +17,38 @@ RESULT_FILES = ("results_table.csv", "results_table.json", "analysis_summary.jso
 
 
 def deliver_results(analysis: Path, out: Path) -> None:
-    copy_files({name: analysis / name for name in RESULT_FILES}, out)
+    for name in RESULT_FILES:
+        write_bytes(out / name, (analysis / name).read_bytes())
 
 
 def deliver_code(root: Path, frozen: Frozen, out: Path) -> None:
     """The code as a folder that `labwright experiment` runs."""
-    copy_files(code_files(code_folder(root, frozen.source)), out / "code")
+    with replacing(out / "code", root) as new:
+        copy_files(code_files(code_folder(root, frozen.source)), new)
     write_text(out / "code" / PLAN_FILE, frozen.plan.to_yaml())
     write_text(out / "code" / "requirements.lock", read_pins(root, frozen.environment))
 
 
 def deliver(built: Path, deliverables: Path) -> None:
     """Everything but the PDF, which waits for the last check."""
-    shutil.rmtree(deliverables, ignore_errors=True)
-    shutil.copytree(built, deliverables, ignore=shutil.ignore_patterns(PDF))
+    with replacing(deliverables, deliverables.parent) as new:
+        collect(built, new)
+        (new / PDF).unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(folder: Path, root: Path) -> Iterator[Path]:
+    """Yield a new folder, which takes the place of `folder`, in the run at `root`, once it is whole and on the disk."""
+    scratch = root / ".scratch" / os.urandom(8).hex()
+    try:
+        with reporting_full_disk(folder):
+            (scratch / "new").mkdir(parents=True)
+            yield scratch / "new"
+            sync_tree(scratch / "new")
+            if os.path.lexists(folder):
+                folder.rename(scratch / "old")
+            move(scratch / "new", folder)
+    finally:
+        with suppress(OSError):
+            remove_tree(scratch)
+            scratch.parent.rmdir()

@@ -1,19 +1,20 @@
 """A run's paper for a venue, under deliverables/venues/. No model is asked, and no trial is run."""
 
 import json
-import tempfile
 from pathlib import Path
 
-from labwright.core.errors import BadInput, LabwrightError
-from labwright.core.files import read_text, write_json
+from labwright.core.disk import move
+from labwright.core.errors import BadInput, DiskFull, LabwrightError
+from labwright.core.files import hash_files, read_text, write_json
 from labwright.core.manifest import MANIFEST_FILE, current_hashes
 from labwright.core.settings import Settings
-from labwright.lab.sandbox import Sandbox, choose_sandbox, collect, remove_tree
+from labwright.lab.sandbox import Sandbox, choose_sandbox
 from labwright.paper.exporting import Export, export_paper
 from labwright.paper.publishing import assemble
 from labwright.paper.venues import Venue, find_venue
 from labwright.pipeline.artifacts.paper import Draft, Publication
 from labwright.pipeline.context import History, Run
+from labwright.pipeline.delivery import replacing
 from labwright.pipeline.materials import as_notes, gather_materials
 from labwright.pipeline.venue import venue_of
 from labwright.pipeline.verify import open_finished
@@ -27,12 +28,7 @@ async def export(root: Path, name: str, kit: Path | None, settings: Settings) ->
     venue = find_venue(name, run.field.venues(run.root))
     with run.folder.hold():
         sealed = _sealed(run)
-        result = await _deliver(run, venue, kit, await choose_sandbox(settings.sandbox, settings.image))
-        # Only the new files join the manifest: sealing it anew would hide a change to any other.
-        ours = f"{_place(run, venue).relative_to(run.root).as_posix()}/"
-        sealed = {file: digest for file, digest in sealed.items() if not file.startswith(ours)}
-        sealed |= {file: digest for file, digest in current_hashes(run.folder).items() if file.startswith(ours)}
-        write_json(run.root / MANIFEST_FILE, sealed)
+        result = await _deliver(run, venue, kit, await choose_sandbox(settings.sandbox, settings.image), sealed)
     return _place(run, venue), result
 
 
@@ -42,6 +38,8 @@ async def export_for_its_venue(run: Run) -> None:
     try:
         venue = venue_of(run)
         result = await _deliver(run, venue, kit, (await run.lab()).sandbox)
+    except DiskFull:
+        raise
     except LabwrightError as error:
         run.say(f"The paper was not exported. {error}", warning=True)
         return
@@ -64,15 +62,27 @@ def _sealed(run: History) -> dict[str, str]:
     return sealed
 
 
-async def _deliver(run: History, venue: Venue, kit: Path | None, sandbox: Sandbox) -> Export:
+async def _deliver(
+    run: History, venue: Venue, kit: Path | None, sandbox: Sandbox, sealed: dict[str, str] | None = None
+) -> Export:
+    """`sealed` is the manifest of a finished run. A failure leaves it, and any earlier export, as they were."""
     publication = run.every(Publication)[-1]
     paper = assemble(
         run.every(Draft)[-1].text, gather_materials(run), as_notes(publication.appendices), publication.date
     )
-    with tempfile.TemporaryDirectory(prefix="labwright-") as built:
-        result = await export_paper(paper, venue, kit, sandbox, Path(built))
-        remove_tree(_place(run, venue))
-        collect(Path(built), _place(run, venue))
+    place, pending = _place(run, venue), run.root / ".manifest.partial"
+    try:
+        with replacing(place, run.root) as new:
+            result = await export_paper(paper, venue, kit, sandbox, new)
+            if sealed is not None:
+                # Only the new files join the manifest: sealing it anew would hide a change to any other.
+                ours = f"{place.relative_to(run.root).as_posix()}/"
+                others = {file: digest for file, digest in sealed.items() if not file.startswith(ours)}
+                write_json(pending, others | {ours + file: digest for file, digest in hash_files(new).items()})
+        if sealed is not None:
+            move(pending, run.root / MANIFEST_FILE)
+    finally:
+        pending.unlink(missing_ok=True)
     return result
 
 

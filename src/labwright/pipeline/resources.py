@@ -12,10 +12,11 @@ from labwright.lab.plan import Plan
 from labwright.lab.trial import Trial
 from labwright.pipeline.context import Run
 
+SEEDS_FILE = "seeds.json"
 _PILOT_SEEDS = 2
 _PILOT_SEEDS_FOR_POWER = 4
 # Far above any seed of a pilot, and within the 32 bits that most generators accept.
-_LOWEST_SEED, _SEED_SPAN = 100_000, 2**30
+LOWEST_SEED, _SEED_SPAN = 100_000, 2**30
 
 
 def pilot_of(frozen: Frozen) -> Frozen:
@@ -74,14 +75,16 @@ def draw_seeds(run: Run, frozen: Frozen, past: Collection[str]) -> Frozen:
     As in the pilot, experiments with replicates share their seeds, so that a step finds its own seed's inputs. It
     never takes those of the `past` rounds.
     """
-    path = run.root / "seeds.json"
+    path = run.root / SEEDS_FILE
     drawn: dict[str, int] = json.loads(read_text(path)) if path.exists() else {}
     first: dict[str, int] = {}
     shared = None
     for experiment in frozen.plan.in_order():
-        key = f"{experiment.id}-{frozen.fingerprint(experiment.id)[:16]}"
+        key = seed_key(frozen, experiment.id)
+        if key not in drawn and (seen := drawn.pop(seed_key_by_code(experiment.id, frozen.code[experiment.id]), None)):
+            drawn[key] = seen
         if key not in drawn:
-            drawn[key] = _LOWEST_SEED + (1000 * len(drawn) if run.state.demo else secrets.randbelow(_SEED_SPAN))
+            drawn[key] = LOWEST_SEED + (1000 * len(drawn) if run.state.demo else secrets.randbelow(_SEED_SPAN))
             if experiment.seeds:
                 shared = shared or drawn[key]
                 needs = (name for name in experiment.needs if frozen.plan.by_id[name].seeds and name not in past)
@@ -89,3 +92,12 @@ def draw_seeds(run: Run, frozen: Frozen, past: Collection[str]) -> Frozen:
         first[experiment.id] = first[experiment.beside] if experiment.beside else drawn[key]
     write_json(path, drawn)
     return frozen.model_copy(update={"first_seed": first})
+
+
+def seed_key(frozen: Frozen, experiment: str) -> str:
+    return f"{experiment}-{frozen.fingerprint(experiment)[:16]}"
+
+
+def seed_key_by_code(experiment: str, code: str) -> str:
+    """The key of a seed that was recovered from a trial's record, which names the code but not the whole plan."""
+    return f"code-{code}-{experiment}"

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Collection
 
+from labwright.core.disk import sync_tree
 from labwright.core.errors import Paused
 from labwright.core.events import StageEnded, StageStarted
 from labwright.core.folder import Visit
@@ -53,7 +54,15 @@ async def _visit(run: Run, stage: Stage, pauses: Collection[int]) -> None:
     run.stage, run.visit, run.going_back = stage, run.folder.begin(stage.number, stage.name), None
     with run.log.under(StageStarted(number=stage.number, name=stage.name)):
         take_advice(run.folder, run.log)
-        run.write(OUTPUT_FILE, await stage.perform(run, afresh=_was_rejected(run)))
+        lab = await run.lab()
+        try:
+            output = await stage.perform(run, afresh=_was_rejected(run))
+        except Exception:
+            lab.require_unchanged()  # a changed input would be the cause
+            raise
+        lab.require_unchanged()
+        run.write(OUTPUT_FILE, output)
+        sync_tree(run.out)
         # One atomic write finishes the stage and says where the run goes next.
         run.state.finished.append(run.visit)
         run.state.returns += [run.going_back] if run.going_back else []

@@ -75,15 +75,15 @@ class Dispatcher:
         return self._heartbeat.running if self._heartbeat and not self._warned else []
 
     async def run(self, order: Order, given: Given, kept: Path) -> Report:
-        # By this name a resumed run finds the order, or its parcel, where it left it.
-        name = f"{self._run}-{hash_value([order.trial, order.seconds, order.memory_mb])[:20]}"
-        inherited = name in self._orders or name in self._parcels
         async with self._sending:
-            if name not in self._parcels:
-                order.given = await self._send(given)
-                if name not in self._orders:
-                    self._orders[name] = f"{time.time_ns()}-{name}.json"
-                    await self._line.ask("post", self._orders[name], body=order.model_dump_json().encode())
+            order.given = await self._send(given)
+            # By this name a resumed run finds the order, or its parcel, where it left it. One that got other files
+            # has another name.
+            name = f"{self._run}-{hash_value([order.trial, order.given, order.seconds, order.memory_mb])[:20]}"
+            inherited = name in self._orders or name in self._parcels
+            if not inherited:
+                self._orders[name] = f"{time.time_ns()}-{name}.json"
+                await self._line.ask("post", self._orders[name], body=order.model_dump_json().encode())
         parcel, file = kept.with_suffix(".tar"), await self._await_parcel(name)
         since = time.monotonic()
         while not await self._collect(file, parcel):

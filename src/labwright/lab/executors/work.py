@@ -54,6 +54,7 @@ class Report(Record):
     data_read: list[str]
     sandbox: str = Field(pattern=f"^({'|'.join(get_args(SandboxName))})$")
     ran_on: Place
+    disk_was_full: bool = False
 
 
 class Running(Record):

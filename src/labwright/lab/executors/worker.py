@@ -3,6 +3,7 @@
 import asyncio
 import re
 import sys
+import tempfile
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
@@ -12,6 +13,7 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
+from labwright.core.disk import is_full
 from labwright.core.errors import RunFailed
 from labwright.core.files import read_text, slug
 from labwright.core.settings import home
@@ -78,7 +80,10 @@ class Worker:
                 gpus=gpus,
                 listener=watch.hear,
             )
+            full_disk = asyncio.create_task(_until_a_disk_is_full(work))
+            stack.callback(full_disk.cancel)
             outcome = await self.sandbox.run(job)
+            disk_was_full = full_disk.done() or is_full(work)
             for name in ("results.json", "outputs"):
                 collect(work / name, kept / name)
         return Report(
@@ -88,6 +93,7 @@ class Worker:
             peak_memory_mb=outcome.peak_memory_mb,
             data_read=sorted(name for name in outcome.opened if name.startswith("data/")),
             sandbox=self.sandbox.name,
+            disk_was_full=disk_was_full,
             ran_on=Place(
                 host=self.machine.host,
                 python=self.machine.python.version,
@@ -112,6 +118,12 @@ class Worker:
                     yield held
                     return
             await asyncio.sleep(0.05)
+
+
+async def _until_a_disk_is_full(work: Path) -> None:
+    """A trial writes in its own folder and in the temporary one."""
+    while not (is_full(work) or is_full(Path(tempfile.gettempdir()))):
+        await asyncio.sleep(0.05)
 
 
 def _lock(locks: ExitStack, name: str) -> bool:

@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from labwright.core.errors import BadInput
-from labwright.core.files import slug, write_bytes
+from labwright.core.files import slug
 from labwright.core.folder import Return, RunFolder
 from labwright.core.log import Listener
 from labwright.core.manifest import MANIFEST_FILE
 from labwright.core.stages import STAGE_NAMES
 from labwright.lab.sandbox import collect, remove_tree
 from labwright.pipeline.api import PathLike, Paths, RunStatus, aresume, as_paths, change_settings
+from labwright.pipeline.credentials import Secrets
+from labwright.pipeline.delivery import replacing
 from labwright.pipeline.revising.reviews import read_reviews
 from labwright.pipeline.revising.versions import READS_THE_REVIEWS, REPLACED, kept_at, version_of
 from labwright.pipeline.rewinding import withdraw
@@ -76,13 +78,10 @@ def _require_a_paper(folder: RunFolder) -> None:
 
 def _keep(folder: RunFolder, reviews: list[Path]) -> None:
     """Built where the manifest does not look, so that an interruption here leaves a run that verifies."""
-    partial = folder.root / ".scratch" / "version"
-    remove_tree(partial)
-    for number, file in enumerate(reviews, start=1):
-        name = f"{number:03}-{slug(file.stem) or 'review'}{file.suffix.lower()}"
-        write_bytes(partial / "feedback" / name, file.read_bytes())
-    for name in (*REPLACED, "run.json", MANIFEST_FILE):
-        collect(folder.root / name, partial / name)
-    kept = kept_at(folder.root, version_of(folder.state))
-    kept.parent.mkdir(exist_ok=True)
-    partial.rename(kept)
+    secrets = Secrets()
+    with replacing(kept_at(folder.root, version_of(folder.state)), folder.root) as new:
+        for number, file in enumerate(reviews, start=1):
+            name = f"{number:03}-{slug(file.stem) or 'review'}{file.suffix.lower()}"
+            secrets.copy_masked(file, new / "feedback" / name)
+        for name in (*REPLACED, "run.json", MANIFEST_FILE):
+            collect(folder.root / name, new / name)

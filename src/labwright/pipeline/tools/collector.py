@@ -1,15 +1,15 @@
 """The data collector's tools. Downloads happen outside the sandbox, and what they bring is opened only inside it."""
 
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 
+from labwright.core.disk import move, reporting_full_disk, sync_tree
 from labwright.core.files import hash_files, hash_value, slug, write_json
 from labwright.core.tasks import side_by_side
 from labwright.lab.data import FETCHED
+from labwright.lab.sandbox import remove_tree
 from labwright.literature.datasets.catalogues import Offer, RemoteFile, catalogues
 from labwright.literature.datasets.saving import choose, save
 from labwright.literature.fetch import NotFetched
@@ -17,7 +17,7 @@ from labwright.literature.identity import plain
 from labwright.models import Rejected, Tool
 from labwright.pipeline.artifacts.study import Design
 from labwright.pipeline.context import Run
-from labwright.pipeline.data_sets import RECORDS, Fetched, fetched
+from labwright.pipeline.data_sets import ARRIVING, RECORDS, Fetched, fetched
 
 
 class Collector:
@@ -77,15 +77,19 @@ class Collector:
     ) -> Fetched:
         run = self._run
         place = run.folder.inputs / "data" / FETCHED / name
-        # It is there already if the run was killed before its record was written, or if the user gave it.
-        if not place.exists():
+        lab, final = await run.lab(), run.root / RECORDS / f"{name}.json"
+        # It is there already if the run was killed before its record was finished, or if the user gave it.
+        source = place if place.exists() else lab.scratch() / name
+        if source != place:
             run.say(f"Downloading {id}.")
-            with tempfile.TemporaryDirectory(dir=(await run.lab()).scratch()) as scratch:
-                await save(files, Path(scratch, name), room, trusted)
-                place.parent.mkdir(parents=True, exist_ok=True)
-                Path(scratch, name).rename(place)
-            (await run.lab()).note_the_data()
-        hashes = hash_files(place)
+            try:
+                with reporting_full_disk(place):
+                    await save(files, source, room, trusted)
+                    sync_tree(source)
+            except BaseException:
+                remove_tree(source)
+                raise
+        hashes = hash_files(source)
         record = Fetched(
             name=name,
             id=id,
@@ -95,10 +99,16 @@ class Collector:
             licence=plain(str(offer.licence or "not stated by the catalogue; see its page")),
             description=offer.description,
             time=datetime.now(UTC),
-            size=sum((place / file).stat().st_size for file in hashes),
+            size=sum((source / file).stat().st_size for file in hashes),
             files=hashes,
         )
-        write_json(run.root / RECORDS / f"{name}.json", record)
+        # The record comes first, or a resume would take the files for someone else's addition.
+        with reporting_full_disk(place):
+            write_json(final.with_suffix(ARRIVING), record)
+            if source != place:
+                move(source, place)
+                lab.accept_fetched(name)
+            move(final.with_suffix(ARRIVING), final)
         return record
 
 

@@ -1,0 +1,89 @@
+"""Notices that a file was written, added or removed, even if that has been undone since."""
+
+import os
+import re
+import sys
+import weakref
+from contextlib import suppress
+from pathlib import Path
+
+from labwright.core.errors import BadInput
+
+# What a file manager, an editor or Python leaves beside a file that someone only looked at.
+_LITTER = re.compile(r"\.DS_Store|\.~lock\..*#|\..*\.sw[a-z]|4913|.*\.cpython-\d+\.pyc(\.\d+)?")
+
+
+class InputsChanged(BadInput):
+    """The run's copy of its inputs, or its frozen code, is not as it was."""
+
+
+class FileWatch:
+    """Compares each file's size, time and inode. On Linux it also listens for writes, which sees a restored time.
+
+    The time of the last change of status is of no use, since every trial makes hard links to the data.
+    """
+
+    def __init__(self) -> None:
+        self._stamps: dict[Path, dict[str, tuple[int, int, int]]] = {}
+        self._heard: set[str] = set()
+        self._folders: dict[int, str] = {}
+        self._events = None
+        if sys.platform == "linux":
+            from inotify_simple import INotify
+
+            with suppress(OSError):  # the system allows no more listeners
+                self._events = INotify()
+                weakref.finalize(self, self._events.close)
+
+    def add(self, folder: Path) -> None:
+        """Watch a folder from now on, unless it is watched already. It need not exist."""
+        if folder not in self._stamps:
+            self._listen(folder)
+            self._stamps[folder] = _stamps(folder)
+
+    def accept(self, folder: Path) -> None:
+        """Take what a folder inside a watched one holds now as its right content."""
+        self._hear()
+        self._heard = {path for path in self._heard if not Path(path).is_relative_to(folder)}
+        self._listen(folder)
+        for watched, stamps in self._stamps.items():
+            stamps |= _stamps(folder) if folder.is_relative_to(watched) else {}
+
+    def changed(self, *folders: Path) -> list[Path]:
+        """What has been changed in these watched folders, or by default in all."""
+        self._hear()
+        paths = set(self._heard)
+        for folder in folders or self._stamps:
+            paths |= {path for path, _ in self._stamps[folder].items() ^ _stamps(folder).items()}
+        return sorted(path for path in map(Path, paths) if not _LITTER.fullmatch(path.name))
+
+    def _listen(self, folder: Path) -> None:
+        if self._events:
+            from inotify_simple import flags
+
+            writes = flags.MODIFY | flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO | flags.MOVE_SELF
+            for parent, _, _ in os.walk(folder):
+                with suppress(OSError):  # the system allows no more watches
+                    self._folders[self._events.add_watch(parent, writes)] = parent
+
+    def _hear(self) -> None:
+        if self._events:
+            from inotify_simple import flags
+
+            for event in self._events.read(timeout=0):
+                is_empty_folder = event.mask & flags.CREATE and event.mask & flags.ISDIR
+                if event.wd in self._folders and not is_empty_folder and not event.mask & flags.IGNORED:
+                    self._heard.add(str(Path(self._folders[event.wd], event.name)))
+
+
+def _stamps(folder: Path) -> dict[str, tuple[int, int, int]]:
+    stamps, pending = {}, [str(folder)]
+    while pending:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(entry.path)
+                else:
+                    status = entry.stat(follow_symlinks=False)
+                    stamps[entry.path] = (status.st_size, status.st_mtime_ns, status.st_ino)
+    return stamps

@@ -1,0 +1,103 @@
+"""Checks that a run's inputs and frozen code are still what the record says they are."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from labwright.core.errors import BadInput
+from labwright.core.files import differences, hash_file, hash_files, hash_value, is_json, read_text
+from labwright.core.folder import RunFolder
+from labwright.core.watch import InputsChanged
+from labwright.lab.data import FETCHED, IGNORED
+from labwright.lab.design import Experiment
+from labwright.lab.frozen import code_files, code_folder, select_code
+from labwright.pipeline.data_sets import ARRIVING, RECORDS
+
+_SHOWN = 5
+
+
+def changed_inputs(folder: RunFolder) -> list[str]:
+    """A sentence for each file under inputs/ that is not as the user gave it, or as the run fetched it."""
+    found = hash_files(folder.inputs)
+    found |= {path.relative_to(folder.inputs).as_posix(): "" for path in folder.inputs.rglob("*") if path.is_symlink()}
+    recorded = {**_fetched(folder), **folder.state.inputs}
+    found = {name: digest for name, digest in found.items() if name in recorded or not name.endswith(IGNORED)}
+    return list(differences(recorded, found, "inputs/"))
+
+
+def require_inputs(folder: RunFolder) -> None:
+    if folder.state.demo and not folder.state.inputs:  # it has yet to write them
+        return
+    if faults := changed_inputs(folder):
+        raise InputsChanged(
+            f"The run's inputs are not those that it began with. {listed(faults)}",
+            "Put the files back as they were, and remove any that were added. To use other inputs, start a new run.",
+        )
+
+
+def listed(faults: Sequence[str]) -> str:
+    more = f" So it is with {len(faults) - _SHOWN} more files." if faults[_SHOWN:] else ""
+    return " ".join(islice(faults, _SHOWN)) + more
+
+
+def _fetched(folder: RunFolder) -> dict[str, str]:
+    hashes = {}
+    for record in sorted((folder.root / RECORDS).glob("[!.]*")):
+        place = f"data/{FETCHED}/{record.stem}"
+        if record.suffix == ".json" or (record.suffix == ARRIVING and (folder.inputs / place).exists()):
+            if not is_json(record):
+                raise BadInput(
+                    f"{RECORDS}/{record.name} is damaged.", f"Restore it, or remove both it and inputs/{place}/."
+                )
+            hashes |= {f"{place}/{name}": digest for name, digest in json.loads(read_text(record))["files"].items()}
+    return hashes
+
+
+def is_frozen(root: Path, code: str) -> bool:
+    """Whether code/CODE/ holds the files from which it got its name."""
+    folder = code_folder(root, code)
+    return folder.is_dir() and hash_value(_hashes(code_files(folder)))[:16] == code
+
+
+def original_code(root: Path, code: str, experiments: Sequence[Experiment]) -> dict[str, Path] | None:
+    """The files that were frozen as code/CODE/, if the run folder has a sound copy of them."""
+    for files in _copies_of_code(root):
+        for experiment in (None, *experiments):
+            with suppress(BadInput, OSError):
+                chosen = select_code(experiment, files) if experiment else files
+                if hash_value(_hashes(chosen))[:16] == code:
+                    return chosen
+    return None
+
+
+def changed_code(root: Path, code: str, experiments: Sequence[Experiment]) -> list[str]:
+    """A sentence for each file of code/CODE/ that is not as it was frozen."""
+    if is_frozen(root, code):
+        return []
+    faults, folder = [f"code/{code}/ is not the code that was frozen."], code_folder(root, code)
+    if original := original_code(root, code, experiments):
+        faults += differences(
+            _hashes(original), _hashes(code_files(folder) if folder.is_dir() else {}), f"code/{code}/"
+        )
+    return faults
+
+
+def require_code(root: Path, code: str, experiments: Sequence[Experiment]) -> None:
+    if faults := changed_code(root, code, experiments):
+        remedy = "Put the files back as they were."
+        if original := original_code(root, code, experiments):
+            name, path = next(iter(original.items()))
+            remedy += f" Their originals are in {path.relative_to(root).as_posix().removesuffix(name)}."
+        raise InputsChanged(listed(faults), f"{remedy} To use other code, start a new run.")
+
+
+def _copies_of_code(root: Path) -> Iterator[dict[str, Path]]:
+    for folder in (*root.glob("inputs/code"), *root.glob("code/*"), *root.glob("stage-*/*/workspace")):
+        with suppress(OSError):
+            yield code_files(folder)
+
+
+def _hashes(files: Mapping[str, Path]) -> dict[str, str]:
+    return {name: hash_file(path) for name, path in files.items()}
