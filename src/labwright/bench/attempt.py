@@ -16,9 +16,8 @@ from labwright.core.errors import RunFailed
 from labwright.core.files import read_text, write_json, write_text
 from labwright.lab.agents.client import agent_limits, placeholders
 from labwright.lab.agents.reach import Reach
-from labwright.lab.frozen import copy_files
 from labwright.lab.sandbox import Job, Outcome, Sandbox, remove_tree
-from labwright.pipeline.inputs import walk
+from labwright.pipeline.inputs import Inputs
 from labwright.pipeline.tasks import INPUT_FOLDERS
 
 _UNREACHED = re.compile(r"not found|No such file|Permission denied|No module named|[Cc]an(not|'t) open")
@@ -85,8 +84,11 @@ class Attempt:
         )
         meta.status, meta.stopped, meta.error = "failed", True, "It was stopped before it had finished."
         try:
+            inputs = Inputs()
             for name, copy in job.inputs.items():
-                copy_files(walk(self.task.path / name), copy)
+                inputs.add(name, [self.task.path / name], required=False)
+                copy.mkdir(parents=True, exist_ok=True)
+            inputs.copy(custody(root))
             _note(await sandbox.run(job), workspace)
         except OSError as error:
             raise RunFailed(f"The workspace {root} could not be filled: {error}.") from error

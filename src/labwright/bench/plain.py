@@ -14,7 +14,7 @@ from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox, collect
 from labwright.literature.library import read_library
 from labwright.models import Models, Rejected, require_model
-from labwright.pipeline.inputs import create_run, walk
+from labwright.pipeline.inputs import Inputs, create_run
 from labwright.pipeline.tasks import INPUT_FOLDERS
 from labwright.pipeline.tools.shelf import Shelf
 from labwright.pipeline.tools.workbench import BASE_PACKAGES, Workbench
@@ -33,8 +33,10 @@ class Finished(Record):
 
 async def work_plainly(prompt: str, workspace: Path, settings: Settings, listener: Listener | None) -> None:
     settings = require_model(settings.changed({"max_turns": settings.max_turns * TURNS_FACTOR}))
-    files = {f"{kind}/{name}": path for kind in INPUT_FOLDERS for name, path in walk(workspace / kind).items()}
-    folder = create_run(workspace / RUN_FOLDER, RunState(kind="check", question=prompt, settings=settings), files)
+    inputs = Inputs()
+    for kind in INPUT_FOLDERS:
+        inputs.add(kind, [workspace / kind], required=False)
+    folder = create_run(workspace / RUN_FOLDER, RunState(kind="check", question=prompt, settings=settings), inputs)
     with working_in(folder, listener) as log:
         written = await _converse(folder, log)
         for name in ("code", "outputs", "report"):

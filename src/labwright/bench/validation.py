@@ -12,6 +12,7 @@ from labwright.bench.tasks import ANSWER_KEY, INFO, load_task, read_checklist
 from labwright.core.errors import BadInput
 from labwright.core.files import hash_file, write_json
 from labwright.core.isolation import Unreadable
+from labwright.pipeline.inputs import Inputs, describe_left_out
 from labwright.pipeline.tasks import INPUT_FOLDERS, given_folder, read_info
 
 NAME = re.compile(r"[A-Z][A-Za-z]*_\d{3}")
@@ -49,11 +50,19 @@ def _data(task: Path) -> Iterator[Fault]:
         elif not entry.path.startswith("./data/"):
             yield Fault(f"{where} must start with ./data/.")
     given_folder(task, "data")
+    yield from _left_out(task, "data")
+
+
+def _left_out(task: Path, name: str) -> Iterator[Fault]:
+    inputs = Inputs()
+    inputs.add(name, [task / name], required=False)
+    yield from (Fault(f"{task}: {sentence}") for sentence in describe_left_out(inputs.left_out))
 
 
 def _papers(task: Path) -> Iterator[Fault]:
     folder, target = task / "related_work", task / ANSWER_KEY / "paper.pdf"
     given_folder(task, folder.name)
+    yield from _left_out(task, folder.name)
     papers = sorted(filter(Path.is_file, folder.glob("*.pdf")))
     named = [paper for paper in papers if re.fullmatch(r"paper_\d{3}\.pdf", paper.name)]
     if not named:

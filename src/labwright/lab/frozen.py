@@ -9,7 +9,8 @@ from typing import Annotated
 from pydantic import StringConstraints
 
 from labwright.core.errors import BadInput
-from labwright.core.files import hash_file, hash_value, read_text
+from labwright.core.excerpts import read_for_showing
+from labwright.core.files import hash_file, hash_value
 from labwright.core.schema import Record
 from labwright.lab.design import Experiment
 from labwright.lab.plan import Plan
@@ -19,8 +20,9 @@ STYLE_FILE = "matplotlibrc"
 """Matplotlib reads it from the working folder, so every experiment gets it, listed or not."""
 MAX_CODE_MB = 200
 # What a trial is given or makes is never code: a stale results.json must not pass for a result.
-RESERVED = frozenset({"data", "inputs", "outputs", "results.json", "trial.json"})
-LITTER = frozenset({".git", ".venv", "venv", ".env", "__pycache__", ".ipynb_checkpoints", ".DS_Store"})
+RESERVED = frozenset({"data", "outputs", "results.json", "trial.json"})
+# Frozen code is hashed without these names, so adding one would stop stored runs from verifying.
+CLUTTER = frozenset({".git", ".venv", "venv", ".env", "__pycache__", ".ipynb_checkpoints", ".DS_Store"})
 
 Hash = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")]
 
@@ -53,7 +55,7 @@ class Frozen(Record):
     def texts(self, root: Path) -> dict[str, str]:
         """The plan and the code's text files, for those who review or quote them."""
         files = code_files(code_folder(root, self.source))
-        texts = {name: read_text(path) for name, path in files.items() if path.stat().st_size < 200_000}
+        texts = {name: read_for_showing(path) for name, path in files.items() if path.stat().st_size < 200_000}
         return {PLAN_FILE: self.plan.to_yaml()} | {
             name: text for name, text in texts.items() if "\0" not in text and name != STYLE_FILE
         }
@@ -64,20 +66,26 @@ def code_folder(root: Path, code: str) -> Path:
 
 
 def code_files(folder: Path, prefix: str = "") -> dict[str, Path]:
-    """The regular files that count as code. No link is followed, and a run folder inside is left out."""
+    """The regular files that count as code, in a folder of a run. No link is followed.
+
+    A user's own folder goes through `pipeline.inputs` first, which names or refuses whatever is left out here.
+    """
     files: dict[str, Path] = {}
     for path in sorted(folder.iterdir()):
         name = prefix + path.name
-        if path.is_symlink() or path.name in LITTER or name in RESERVED or name == PLAN_FILE:
+        if path.is_symlink() or path.name in CLUTTER or name in RESERVED or name == PLAN_FILE:
             continue
         if path.is_file():
             files[name] = path
-        elif path.is_dir() and not ((path / "run.json").exists() and (path / "logs").exists()):
+        elif path.is_dir():
             files |= code_files(path, f"{name}/")
     return files
 
 
 def select_code(experiment: Experiment, files: Mapping[str, Path]) -> dict[str, Path]:
+    """The files that an experiment gets. If it needs others, its inputs/ is theirs to fill."""
+    if experiment.needs:
+        files = {name: path for name, path in files.items() if not PurePosixPath(name).is_relative_to("inputs")}
     if experiment.code is None:
         return dict(files)
     chosen = {STYLE_FILE: files[STYLE_FILE]} if STYLE_FILE in files else {}
@@ -86,7 +94,8 @@ def select_code(experiment: Experiment, files: Mapping[str, Path]) -> dict[str, 
         if not matches and entry != PLAN_FILE:
             raise BadInput(
                 f"Experiment {experiment.id} lists {entry!r} as code, but there is no such file.",
-                f"Links and the names {', '.join(sorted(RESERVED))} are never code.",
+                f"The names {', '.join(sorted(RESERVED))} are never code, nor is inputs in an experiment with needs, "
+                "nor a link in a run's own folder.",
             )
         chosen |= matches
     return chosen

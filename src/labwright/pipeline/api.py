@@ -15,12 +15,13 @@ from labwright.core.stages import stage_number
 from labwright.core.surroundings import argument_text
 from labwright.domains.chosen import field_tests_in
 from labwright.lab.executors.choice import check_executor
-from labwright.lab.frozen import PLAN_FILE, code_files, select_code
+from labwright.lab.frozen import PLAN_FILE
 from labwright.lab.packages import check_package
 from labwright.lab.plan import load_plan
 from labwright.pipeline.demo import demo_state
 from labwright.pipeline.field import choose_field
-from labwright.pipeline.inputs import create_run, gather, gather_code, own_data
+from labwright.pipeline.inputs import Inputs, create_run
+from labwright.pipeline.knowledge import notes_folder
 from labwright.pipeline.knowledge.projects import with_project
 from labwright.pipeline.steering.advice import advice_for
 from labwright.pipeline.steering.points import read_pause
@@ -160,24 +161,31 @@ def new_research(
     data, papers, code = as_paths(data), as_paths(papers), _path(code)
     found = None if task is None else read_task(Path(task))
     if found:
-        question, data, papers = found.question, [*found.data, *data], [*found.papers, *papers]
+        question = found.question
     if not (question := (question or topic or "").strip()):
         raise BadInput("There is no question.", 'Give one, as in: labwright run "Does momentum lower the loss?"')
     question = argument_text(question)
-    files = gather("data", [*data, *own_data(code)]) | gather("papers", papers) | (gather_code(code) if code else {})
     choice = choose_field(question, flags, _path(config))
+    inputs = Inputs(own_folders=[notes_folder(choice.settings.knowledge_dir)])
+    if found:
+        inputs.add("data", found.data, required=False)
+        inputs.add("papers", found.papers, required=False)
+    inputs.add("data", data)
+    inputs.add("papers", papers)
+    if code:
+        inputs.add_code(code)
     state = RunState(question=question, settings=with_project(_with_model(choice.settings), _path(out)))
     advice = guide.items() if isinstance(guide, Mapping) else guide
     state.steering = [advice_for(stage, text, "person") for stage, text in advice]
     state.requirements = found.requirements if found else {}
     if results is not None:
-        if data or code:
+        if data or code or (found and found.data):
             raise BadInput("With --results no experiment is run, so --data and --code would go unused.")
         state.supplied = _supplied(Path(results), baseline, [by] if isinstance(by, str) else list(by))
-        files |= gather("results", [Path(results)])
+        inputs.add("results", [Path(results)])
     elif baseline or by:
         raise BadInput("--baseline and --by describe a table of results.", "Give the table with --results.")
-    folder = create_run(_path(out), state, files)
+    folder = create_run(_path(out), state, inputs)
     choice.store(folder.root)
     return trust_stored_settings(folder)
 
@@ -185,16 +193,19 @@ def new_research(
 def new_experiment(
     source: Path, out: Path | None, data: Sequence[Path], config: Path | None, **flags: Any
 ) -> RunFolder:
-    files = gather_code(source) | {f"code/{PLAN_FILE}": source / PLAN_FILE} | gather("data", [*data, *own_data(source)])
+    if not source.is_dir():
+        raise BadInput(f"{source}, given as code, is not a folder.")
     plan = load_plan(source / PLAN_FILE)
     if field_tests_in(plan):
         raise BadInput("The plan has a test of kind field, and only `labwright run` has a field to take it from.")
-    for experiment in plan.experiments:
-        select_code(experiment, code_files(source))
-    machine = load_settings(flags, config).of_the_machine()
+    settings = load_settings(flags, config)
+    inputs = Inputs(own_folders=[notes_folder(settings.knowledge_dir)])
+    inputs.add("data", data)
+    inputs.add_code(source, plan)
+    machine = settings.of_the_machine()
     check_executor(Settings(**machine))
     state = RunState(kind="experiment", question=plan.question, settings=Settings(**machine))
-    return trust_stored_settings(create_run(out, state, files))
+    return trust_stored_settings(create_run(out, state, inputs))
 
 
 def new_demo(out: Path | None, record: Path | None, **flags: Any) -> RunFolder:
@@ -202,7 +213,7 @@ def new_demo(out: Path | None, record: Path | None, **flags: Any) -> RunFolder:
     state.settings = state.settings.changed(_with_pause({"pause": flags.get("pause")}))
     if record:
         state.settings = _with_model(state.settings)
-    return trust_stored_settings(create_run(out, state, {}))
+    return trust_stored_settings(create_run(out, state))
 
 
 def _with_pause(flags: Mapping[str, Any]) -> dict[str, Any]:

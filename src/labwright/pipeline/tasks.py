@@ -8,8 +8,8 @@ import yaml
 from pydantic import AfterValidator, BaseModel, ValidationError
 
 from labwright.core.errors import BadInput
-from labwright.core.files import read_text
 from labwright.core.schema import explain
+from labwright.core.text import read_user_text
 from labwright.lab.design import Id
 from labwright.pipeline.inputs import walk
 
@@ -81,28 +81,31 @@ def read_task(path: Path) -> Task:
     return Task("\n".join([info.task.replace("\r\n", "\n"), "", *entries]).strip(), data, papers)
 
 
+def _read(file: Path) -> str:
+    try:
+        return read_user_text(file)
+    except BadInput as error:
+        raise BadInput(f"This is not a task: {error.cause}", error.remedy) from error
+
+
 def read_info(file: Path) -> TaskInfo:
     try:
-        return TaskInfo.model_validate_json(read_text(file))
-    except OSError as error:
-        raise BadInput(f"This is not a task: {file} cannot be read ({error.strerror}).") from error
+        return TaskInfo.model_validate_json(_read(file))
     except ValidationError as error:
         raise BadInput(f"{file} does not describe a task: {explain(error)}.") from error
 
 
 def given_folder(task: Path, name: str) -> list[Path]:
-    """The task's folder of this name, if it holds any file."""
+    """The task's folder of this name, if it holds anything."""
     files = walk(task / name).values()
     if link := next((item for item in files if not item.resolve().is_relative_to(task.resolve() / name)), None):
         raise BadInput(f"{link} is a link that leads out of the task's {name}/.", "Replace it with the file.")
-    return [task / name] if files else []
+    return [task / name] if any((task / name).glob("*")) else []
 
 
 def read_manifest(file: Path) -> Manifest:
     try:
-        manifest = Manifest.model_validate(yaml.safe_load(read_text(file)))
-    except OSError as error:
-        raise BadInput(f"This is not a task: {file} cannot be read ({error.strerror}).") from error
+        manifest = Manifest.model_validate(yaml.safe_load(_read(file)))
     except yaml.YAMLError as error:
         raise BadInput(f"{file} is not valid YAML: {' '.join(str(error).split())}.") from error
     except ValidationError as error:

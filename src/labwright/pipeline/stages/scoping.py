@@ -6,6 +6,7 @@ from labwright.lab.frozen import code_files
 from labwright.models import Rejected
 from labwright.pipeline.artifacts.scope import Brief, Requirement, Scope, Subtopics
 from labwright.pipeline.context import Run
+from labwright.pipeline.inputs import left_out_notices
 from labwright.pipeline.literature.holdings import library_of
 from labwright.pipeline.stage import stage
 from labwright.pipeline.tools.identifiers import SAMPLE, identifying_columns
@@ -17,6 +18,8 @@ from labwright.pipeline.tools.workbench import BASE_PACKAGES, Workbench
 @stage()
 async def topic_init(run: Run) -> Scope:
     """Look at what the user gave before anything is planned."""
+    for notice in left_out_notices(run.root):
+        run.say(notice, warning=True)
     packages = [*BASE_PACKAGES, *run.settings.packages]
     files = {name: (run.folder.inputs / name).stat().st_size for name in (*run.given("data"), *run.given("code"))}
     code = code_files(run.folder.inputs / "code") if run.given("code") else {}

@@ -10,6 +10,7 @@ from labwright.lab.table import write_results_table
 from labwright.pipeline.artifacts.study import Code, Execution, Findings
 from labwright.pipeline.context import Run
 from labwright.pipeline.delivery import deliver, deliver_code, deliver_results
+from labwright.pipeline.inputs import left_out_notices
 from labwright.pipeline.stage import stage
 
 
@@ -19,6 +20,8 @@ class Report(Record):
 
 @stage()
 async def resource_planning(run: Run) -> Code:
+    for notice in left_out_notices(run.root):
+        run.say(notice, warning=True)
     source = run.folder.inputs / "code"
     lab, plan = await run.lab(), load_plan(source / PLAN_FILE)
     hardware = await lab.connect()

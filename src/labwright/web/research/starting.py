@@ -45,7 +45,7 @@ def start(user: User, wish: NewRun, files: Uploads) -> Run:
     with _making(run) as place:
         flags |= {kind: uploads.save(files[kind], place / kind) for kind in ("data", "papers")}
         for archive in files["code"]:
-            uploads.unpack(archive, place / "code", user)
+            uploads.unpack(archive, place / "code", user, refuse_links=True)
         code = place / "code" if files["code"] else None
         with only_variables(variables):
             # With no file named, it would read the server's labwright.toml, and so the server's models.
@@ -63,7 +63,7 @@ def start_demo(user: User, pause: Pause) -> Run:
     with _making(run):
         state = demo_state(Settings().changed(choices.first_settings(run)), None)
         state.settings.pause = pause
-        _describe(run, create_run(run.folder, state, {}).state)
+        _describe(run, create_run(run.folder, state).state)
         enqueue(run, "resume", settings=choices.job_settings(run))
     return run
 

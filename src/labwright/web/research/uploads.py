@@ -19,7 +19,9 @@ from django.core.files.uploadedfile import UploadedFile
 from filelock import FileLock, Timeout
 
 from labwright.core.errors import BadInput
+from labwright.lab.frozen import CLUTTER
 from labwright.lab.sandbox.trees import BLOCK
+from labwright.pipeline.credentials import is_credential_path
 from labwright.pipeline.inputs import MAX_FILES, MAX_GB
 from labwright.web.access import Conflict, release_database
 from labwright.web.accounts.quotas import require_storage
@@ -40,6 +42,7 @@ class Member(NamedTuple):
     """None for a folder, a link or a device, which are left out."""
     place: int
     """Of its content in the archive. Two names of one file have the same."""
+    is_link: bool
 
 
 @contextmanager
@@ -65,10 +68,13 @@ def save(uploads: list[UploadedFile], into: Path) -> list[Path]:
     return paths
 
 
-def unpack(upload: UploadedFile, into: Path, user: User) -> None:
-    """A zip or tar.gz, without the folders that hold all of it. Nothing is written until all of it is known to fit."""
+def unpack(upload: UploadedFile, into: Path, user: User, *, refuse_links: bool = False) -> None:
+    """A zip or tar.gz, without the folders that hold all of it. Nothing is written until all of it is known to fit.
+
+    Links are left out. `refuse_links` is for code, which would run on without what they lead to.
+    """
     try:
-        files = _fitting(_members(upload), user)
+        files = _fitting(_without_links(_members(upload)) if refuse_links else _members(upload), user)
         top = os.path.commonpath([name.parent for name, _ in files])
         written: dict[int, Path] = {}
         for name, member in sorted(files, key=lambda file: file[1].place):
@@ -83,6 +89,23 @@ def unpack(upload: UploadedFile, into: Path, user: User) -> None:
         raise BadInput(f"A file's name in {upload.name} is not in the UTF-8 encoding.", remedy) from error
     except (*_DAMAGE, ValueError, NotImplementedError) as error:
         raise BadInput(f"{upload.name} is damaged, or is no zip or tar.gz file.", "Pack it again.") from error
+
+
+def _without_links(members: Iterator[Member]) -> Iterator[Member]:
+    """Refuse the first link that matters. Those of a virtual environment, or to a credential, do not."""
+    links, environments = [], set()
+    for member in members:
+        name = PurePosixPath(member.name)
+        if member.is_link and not is_credential_path(name) and {*CLUTTER, "node_modules"}.isdisjoint(name.parts):
+            links.append(name)
+        if name.name in ("pyvenv.cfg", "conda-meta"):
+            environments.add(name.parent)
+        yield member
+    if link := next((name for name in links if environments.isdisjoint(name.parents)), None):
+        raise BadInput(
+            f"The code's archive holds the link {str(link)[:100]!r}.",
+            "Pack what it leads to in its place, as `tar -h` and `zip` without -y do.",
+        )
 
 
 def _fitting(members: Iterator[Member], user: User) -> list[tuple[PurePosixPath, Member]]:
@@ -124,7 +147,7 @@ def _of_zip(upload: IO[bytes]) -> Iterator[Member]:
         mode = entry.external_attr >> 16
         regular = stat.S_IFMT(mode) in (0, stat.S_IFREG) and not entry.filename.endswith(("/", "\\"))
         opener = partial(archive.open, entry) if regular else None
-        yield Member(entry.filename, entry.file_size, mode, opener, place)
+        yield Member(entry.filename, entry.file_size, mode, opener, place, stat.S_ISLNK(mode))
 
 
 class _ShortReads(gzip.GzipFile):
@@ -150,7 +173,8 @@ def _of_tar(upload: IO[bytes]) -> Iterator[Member]:
         # tar stores a file's second name as a hard link. It becomes a copy.
         content = entry if entry.isreg() else regular.get(entry.linkname) if entry.islnk() else None
         opener = partial(archive.extractfile, content) if content else None
-        yield Member(entry.name, (content or entry).size, entry.mode, opener, (content or entry).offset)
+        stored = content or entry
+        yield Member(entry.name, stored.size, entry.mode, opener, stored.offset, entry.issym())
     stream.left = math.inf  # Only the files' contents are read from here on.
 
 
