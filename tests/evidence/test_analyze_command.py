@@ -11,8 +11,9 @@ from support.studies import lower
 
 from labwright.cli.analyze import analyze
 from labwright.core.errors import BadInput
+from labwright.core.folder import SuppliedResults
 from labwright.evidence.analysis import analyse
-from labwright.evidence.supplied import load_supplied
+from labwright.evidence.supplied import accept_supplied, supplied_trials
 from labwright.lab.hypotheses import Hypothesis
 
 PATH = Path("my results.csv")
@@ -32,6 +33,13 @@ def run(frame, *flags):
 
 def summary(frame, *flags):
     return json.loads(run(frame, "--json", *flags))
+
+
+def as_input(path):
+    """Move a table to where a run keeps it, and return the run's folder of inputs."""
+    Path("inputs/results").mkdir(parents=True)
+    path.rename(Path("inputs/results") / path.name)
+    return Path("inputs")
 
 
 def arms(frame, item):
@@ -114,7 +122,8 @@ def test_supplied_results_give_what_analyze_gives(frame, dropped):
         return {(item["metric"], item["where"]["lr"], item["treatment"]): item["p_adjusted"] for item in comparisons}
 
     expected = by_place(summary(frame, "--by", "lr")["comparisons"])
-    plan, trials = load_supplied(PATH, "OLD", ["lr"])
+    supplied = accept_supplied(PATH, "OLD", ["lr"])
+    plan, trials = supplied_trials(as_input(PATH), supplied)
     test = lower(experiment="results", treatment="new", baseline="old", where={"lr": 0.1})
     plan.hypotheses.append(Hypothesis(id="h1", statement="It is lower.", test=test))
     analysis = analyse(plan, trials, Path())
@@ -127,4 +136,29 @@ def test_supplied_results_give_what_analyze_gives(frame, dropped):
 def test_a_supplied_table_past_the_limit_is_refused():
     pd.DataFrame({"condition": ["old", "new"] * 2501, "loss": range(5002)}).to_csv(PATH, index=False)
     with pytest.raises(BadInput, match="at most 5,000 rows"):
-        load_supplied(PATH, "old", [])
+        accept_supplied(PATH, "old")
+
+
+SUBJECTS = "subject,condition,visit,State,score\n" + "".join(
+    f"{subject},{'old' if subject < 3 else 'new'},{visit},{'crashed' if subject == 5 else 'finished'},{subject + visit}\n"
+    for subject in range(6)
+    for visit in (1, 2)
+)
+
+
+def test_a_run_reads_its_table_by_the_layout_that_it_stored():
+    PATH.write_text(SUBJECTS)
+    stored = accept_supplied(PATH, "old").model_dump_json()
+
+    _, trials = supplied_trials(as_input(PATH), SuppliedResults.model_validate_json(stored))
+
+    assert [trial.results.metrics for trial in trials] == [{"score": n + 1.5} for n in range(5)] + [{}, {}]
+
+
+def test_a_run_under_the_first_rules_keeps_a_trial_for_every_row():
+    PATH.write_text(SUBJECTS)
+
+    plan, trials = supplied_trials(as_input(PATH), SuppliedResults(file=PATH.name, baseline="old"))
+
+    assert list(plan.experiments[0].metrics) == ["visit", "score"]
+    assert [trial.status for trial in trials] == ["ok"] * 12

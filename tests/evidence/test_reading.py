@@ -164,27 +164,24 @@ def test_labwrights_own_table_keeps_parameters_apart_from_metrics(read):
     assert list(table.frame["condition"].unique()) == ["default", "=a", "b"]
     assert list(table.frame["status"]) == ["ok"] * 4 + ["timeout", "ok"]
     assert math.isnan(table.frame["loss"][4])
-    assert "parameters: momentum" in " ".join(table.notes)
+    assert "parameters: depth, momentum" in " ".join(table.notes)
     with pytest.raises(BadInput, match="line 4: 'oops' is not a number"):
         read(OWN.replace("1.25", "oops"), by=["lr"])
 
 
 def test_what_was_assumed_or_ignored_is_noted(read):
-    table = read("Title\ncondition,status,host,hit\na,Done,north,50%\na,failed,south,75%\n")
+    table = read("Title\ncondition,status,remark,hit\na,Done,north,50%\na,failed,south,75%\n")
 
     assert table.metrics == ["hit"]
     assert rows(table) == [["a", "ok", 50], ["a", "failed", None]]
-    for word in ("line 2", "'host' holds text", "in percent", "1 of 2 rows"):
+    for word in ("line 2", "'remark' holds text", "in percent", "1 of 2 rows"):
         assert word in " ".join(table.notes)
 
 
-def test_row_numbers_are_no_metric_and_pooling_is_noted(read):
-    table = read("condition,Run,site,y\na,1,north,0.5\na,2,south,0.7\nb,1,north,0.6\nb,2,south,0.9\n")
+def test_row_numbers_are_no_metric(read):
+    table = read("condition,Run,y\na,1,0.5\na,2,0.7\nb,1,0.6\nb,2,0.9\n")
 
-    assert table.metrics == ["y"]
-    assert "'Run' numbers the rows" in table.notes[0]
-    assert "'site'" in table.notes[1]
-    assert "--by" in table.notes[1]
+    assert (table.metrics, table.notes) == (["y"], ["Read as labels: Run."])
     assert read("condition,index\na,0.5\n").metrics == ["index"]
 
 

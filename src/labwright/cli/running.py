@@ -48,6 +48,8 @@ config_option = click.option("--config", type=PATH, metavar="FILE", help="Settin
 @click.option("--results", type=PATH, metavar="FILE", help="Write up this table of results, and run no experiment.")
 @click.option("--baseline", metavar="NAME", help="With --results: the condition to compare the others with.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="With --results: a column of the grid. Repeatable.")
+@click.option("--unit", metavar="COLUMN", help="With --results: the column that names what was sampled.")
+@click.option("--metric", multiple=True, metavar="COLUMN", help="With --results: analyse only this column. Repeatable.")
 @click.option("--profile", metavar="ID|PATH", help="The field. By default it is detected from the question.")
 @click.option("--venue", metavar="ID|DIR", help="Write for this venue, and export the paper in its layout.")
 @click.option("--experiment-mode", metavar="NAME|FILE", help="Let an outside coding agent be the experimenter.")

@@ -38,9 +38,6 @@ def read_supplied(inputs: Path, supplied: SuppliedResults) -> ResultsTable:
     return read_again(inputs / "results" / supplied.file, supplied.by, supplied.layout)
 
 
-load_supplied = accept_supplied
-
-
 def supplied_trials(inputs: Path, supplied: SuppliedResults) -> tuple[Plan, list[Trial]]:
     """The plan and trials that a run's table stands for."""
     return _plan_and_trials(Path(supplied.file), read_supplied(inputs, supplied), supplied.baseline)

@@ -150,6 +150,8 @@ def new_research(
     results: PathLike | None = None,
     baseline: str | None = None,
     by: Sequence[str] = (),
+    unit: str | None = None,
+    metric: Sequence[str] = (),
     guide: Mapping[str | int, str] | Iterable[tuple[str | int, str]] = (),
     config: PathLike | None = None,
     out: PathLike | None = None,
@@ -181,10 +183,12 @@ def new_research(
     if results is not None:
         if data or code or (found and found.data):
             raise BadInput("With --results no experiment is run, so --data and --code would go unused.")
-        state.supplied = _supplied(Path(results), baseline, [by] if isinstance(by, str) else list(by))
+        state.supplied = _supplied(Path(results), baseline, by, unit, metric)
         inputs.add("results", [Path(results)])
-    elif baseline or by:
-        raise BadInput("--baseline and --by describe a table of results.", "Give the table with --results.")
+    elif baseline or by or unit or metric:
+        raise BadInput(
+            "--baseline, --by, --unit and --metric describe a table of results.", "Give the table with --results."
+        )
     folder = create_run(_path(out), state, inputs)
     choice.store(folder.root)
     return trust_stored_settings(folder)
@@ -237,13 +241,15 @@ def _with_model(settings: Settings) -> Settings:
     return require_model(settings)
 
 
-def _supplied(path: Path, baseline: str | None, by: list[str]) -> SuppliedResults:
-    from labwright.evidence.supplied import load_supplied
+def _supplied(
+    path: Path, baseline: str | None, by: Sequence[str], unit: str | None, metrics: Sequence[str]
+) -> SuppliedResults:
+    from labwright.evidence.supplied import accept_supplied
 
     if baseline is None:
         raise BadInput("--results needs --baseline, the condition that the others are compared with.")
-    load_supplied(path, baseline, by)
-    return SuppliedResults(file=path.name, baseline=baseline, by=by)
+    by, metrics = ([names] if isinstance(names, str) else names for names in (by, metrics))
+    return accept_supplied(path, baseline, by, unit, metrics)
 
 
 def _path(path: PathLike | None) -> Path | None:

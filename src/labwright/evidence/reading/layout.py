@@ -246,7 +246,7 @@ class _Reader:
                     self._ask(name, "occur in every condition with several rows, as the labels of subjects do")
             elif self.unit and columns.is_consecutive(name) and _orders_rows(columns, name, series):
                 self.take(name.__eq__, "counters of each unit's rows")
-            elif not _is_zero_or_one(columns, name) or _in_one_order(columns, name):
+            elif not _is_zero_or_one(columns, name) or (name == self._numeric[0] and _in_one_order(columns, name)):
                 self._ask(name, _ALIKE)
 
     def _ask(self, name: str, pattern: str) -> NoReturn:

@@ -71,6 +71,11 @@ MOMENT = Names(
     r"|\d+ ?(h|hours?|days?|weeks?|months?))( .*)?"
 )
 """A condition that is a point in time."""
+SEPARATE_GROUP = Names(
+    r"(.* )?(controls?|ctr?l|cases?|patients?|healthy|treated|treatment|intervention|experimental|group|arm|male|female"
+    r"|men|women|young|old(er)?|wt|wild ?type|mutant)( .*)?"
+)
+"""A condition that is usually given to people of its own."""
 
 SETTING = Names(
     r"lr|(.* )?(learning ?rate|batch ?size|weight ?decay)|wd|(n|num) (layers|estimators|heads|neighbou?rs)|max depth"

@@ -162,6 +162,8 @@ def is_paired(columns: Columns, unit: str, by: Sequence[str], metrics: Sequence[
         return False  # it numbers the rows of each condition
     if spread.fewest < spread.most and _numbered_in_each_condition(columns, unit, gaps=0):
         return False  # those who drop out are seldom just the last ones
+    if unit in names.PERSON and not any(name in names.SEPARATE_GROUP for name in conditions):
+        return True
     raise BadInput(
         f"In {columns.path}, {unit!r} is numbered from the start in every condition, and nothing shows whether the "
         "same label is the same individual.",
