@@ -3,13 +3,16 @@
 import re
 import tempfile
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 import typst
 
 from labwright.core.errors import RunFailed
+from labwright.core.isolation import Unreadable
+from labwright.core.media import compile_typst
 
 
 def quote(text: str) -> str:
@@ -18,10 +21,13 @@ def quote(text: str) -> str:
 
 
 def typeset(source: str, attachments: Mapping[str, bytes]) -> bytes:
-    try:
-        return _compile(source, attachments)
-    except typst.TypstError as error:
-        raise RunFailed(f"Typst could not build the PDF: {error.message}.") from error
+    """Build a PDF in a confined process, since Typst decodes the pictures."""
+    fonts = sorted({Path(font.path).parent for font in _fonts().fonts() if font.path})
+    with _project(source, attachments) as main:
+        try:
+            return compile_typst(main, fonts)
+        except Unreadable as error:
+            raise RunFailed(f"Typst could not build the PDF: {error}.") from error
 
 
 def compile_errors(sources: list[str]) -> dict[int, str]:
@@ -52,17 +58,19 @@ def _fonts() -> typst.Fonts:
 
 def _error(source: str) -> str:
     try:
-        _compile(source, {})
+        with _project(source, {}) as main:
+            typst.compile(main, root=main.parent, font_paths=_fonts())
     except typst.TypstError as error:
         return error.message
     return ""
 
 
-def _compile(source: str, attachments: Mapping[str, bytes]) -> bytes:
-    """Compile in a folder of its own, which is all that Typst can read."""
+@contextmanager
+def _project(source: str, attachments: Mapping[str, bytes]) -> Iterator[Path]:
+    """Write the source and its attachments to a folder of their own, which is all that Typst can read."""
     with tempfile.TemporaryDirectory() as folder:
         for name, content in {**attachments, "paper.typ": source.encode()}.items():
             path = Path(folder, name)
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(content)
-        return typst.compile(Path(folder, "paper.typ"), root=Path(folder), font_paths=_fonts())
+        yield Path(folder, "paper.typ")
