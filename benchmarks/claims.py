@@ -11,7 +11,8 @@ import asyncio
 import json
 import random
 import re
-from dataclasses import dataclass
+import tempfile
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,11 @@ from labwright.core.tasks import side_by_side
 from labwright.evidence.claims import ClaimReport
 from labwright.evidence.claims.measured import Measured
 from labwright.evidence.claims.numbers import check_numbers
-from labwright.evidence.claims.passages import Passage, read_latex, read_markdown
+from labwright.evidence.claims.passages import Passage
 from labwright.evidence.claims.running import asking_in
 from labwright.evidence.claims.supplied import check_with_model
 from labwright.evidence.reading import read_results
+from labwright.manuscripts import read_manuscript
 from labwright.models import require_model
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -45,8 +47,10 @@ def make_paper(name: str, folder: Path) -> Paper:
     paper = Paper(name, Measured(read_results(folder / "results.csv")), [], [])
     line = 1
     for case in cases:
-        read = read_latex if "\\begin" in case["text"] else read_markdown
-        paper.passages += read("\n" * (line - 1) + case["text"])
+        with tempfile.TemporaryDirectory() as scratch:
+            file = Path(scratch, "case.tex" if "\\begin" in case["text"] else "case.md")
+            file.write_text("\n" * (line - 1) + case["text"], encoding="utf-8")
+            paper.passages += [replace(item, block=line + item.block) for item in read_manuscript(file).passages]
         paper.cases.append((range(line, line + case["text"].count("\n") + 1), case))
         line = paper.cases[-1][0].stop + 1
     return paper

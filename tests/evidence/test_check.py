@@ -51,7 +51,7 @@ def run(text, *options, name="my paper.md", results=DATA / "results.csv"):
 def report(*arguments, **options):
     result = run(*arguments, "--json", **options)
     found = json.loads(result.stdout)
-    assert result.exit_code == bool(found["findings"])
+    assert result.exit_code == (1 if found["findings"] else 0 if found["claims"] else 2)
     return found
 
 
@@ -146,7 +146,7 @@ def test_grid_cells_are_kept_apart():
     rows = [("north", 0, 1.0), ("north", 1, 1.2), ("south", 0, 3.0), ("south", 1, 3.2)]
     table = Path("grid.csv")
     table.write_text("condition,site,seed,loss\n" + "".join(f"sgd,{a},{b},{c}\n" for a, b, c in rows), "utf-8")
-    paper = "The loss of SGD was 1.10 in the north.\nThe loss of SGD was 1.10 in the south.\nThe loss of SGD was 2.10."
+    paper = "The loss of SGD was 1.10 in the north.\nThe loss of SGD was 1.10 in the south.\nThe loss of SGD was 2.40."
 
     assert lines(report(paper, "--by", "site", results=table)["findings"]) == [2, 3]
     with pytest.raises(BadInput, match="--by"):
@@ -162,7 +162,7 @@ def test_plain_output_names_the_line_and_holds_no_control_characters():
 
 @pytest.mark.parametrize(
     ("text", "name", "options", "words"),
-    [("", "a.md", [], "no text"), ("%PDF", "a.pdf", [], "not Markdown"), ("A.", "a.md", ["--out", "x"], "--model")],
+    [("", "a.md", [], "no text"), ("A.", "a.odt", [], "not read"), ("A.", "a.md", ["--out", "x"], "--model")],
 )
 def test_bad_input_is_named(text, name, options, words):
     with pytest.raises(BadInput, match=words):

@@ -92,7 +92,7 @@ def test_silence_or_a_crossref_404_alone_condemns_nothing(server, silent):
 
 
 def test_offline_the_file_itself_is_checked_and_the_rest_is_disclosed(server):
-    text = "@book{a, title={One}}\n@book{a, title={Two}}\n@book{b, title={Three}, doi={n/a}}\n@book{c, title={Fo{ur}\n"
+    text = "@misc{a, title={One}}\n@misc{a, title={Two}}\n@misc{b, title={Three}, doi={n/a}}\n@book{c, title={Fo{ur}\n"
 
     found = report(written("refs.bib", text), "--offline")
 

@@ -13,6 +13,13 @@ _PATH = click.Path(path_type=Path)
 @click.argument("files", nargs=-1, required=True, type=_PATH)
 @click.option("--results", type=_PATH, help="A CSV, TSV, xlsx or JSON table.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="A column of the grid. Repeatable.")
+@click.option("--unit", metavar="COLUMN", help="The column that names what was sampled. Its rows are averaged.")
+@click.option("--metric", "metrics", multiple=True, metavar="COLUMN", help="Read only this as a metric. Repeatable.")
+@click.option(
+    "--project",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The folder from which the paper may include files. By default its Git repository, or else its own folder.",
+)
 @click.option("--papers", multiple=True, type=_PATH, help="With --model, the cited works' full text. Repeatable.")
 @click.option("--offline", is_flag=True, help="Look no reference up.")
 @click.option("--model", metavar="NAME", help="Check claims in words too, with provider:name or relay.")
@@ -23,6 +30,9 @@ def check(
     files: tuple[Path, ...],
     results: Path | None,
     by: tuple[str, ...],
+    unit: str | None,
+    metrics: tuple[str, ...],
+    project: Path | None,
     papers: tuple[Path, ...],
     offline: bool,
     model: str | None,
@@ -30,24 +40,30 @@ def check(
     out: Path | None,
     as_json: bool,
 ) -> None:
-    """Check a Markdown or LaTeX paper against its results, a bibliography against the indexes, or both.
+    """Check a paper against its results, a bibliography against the indexes, or both.
 
-    FILES are a paper, its bibliographies (.bib, .ris or CSL .json), or either alone. Exits with 1 if it finds a fault.
+    FILES are a paper (Markdown, LaTeX, Quarto, R Markdown, notebook, Word or PDF), its bibliographies (BibTeX, RIS,
+    PubMed, EndNote, Web of Science or CSL-JSON), or either alone. Exits with 1 if it finds a fault, and with 2 if it
+    could check nothing.
     """
     import asyncio
     import json
     import tempfile
 
     from labwright.core.settings import load_settings
+    from labwright.evidence.reading import read_results
     from labwright.pipeline.outside_check import OutsideCheck
 
     paper, bibliographies = _sort(files, results)
     if not model and (model_url or out or papers):
         raise BadInput("--model-url, --out and --papers need a model.", "Add --model, or leave them out.")
-    if (model and not paper) or (by and not results):
-        raise BadInput("--model needs a paper, and --by needs --results.", "Add that, or leave the option out.")
+    if (model and not paper) or ((by or unit or metrics) and not results):
+        raise BadInput(
+            "--model needs a paper, and --by, --unit and --metric need --results.", "Add that, or leave the option out."
+        )
     settings = load_settings({"model": model, "fast_model": model, "model_url": model_url, "offline": offline or None})
-    task = OutsideCheck(paper, bibliographies, results, by, papers)
+    table = read_results(results, by, unit=unit, metrics=metrics, summaries=True) if results else None
+    task = OutsideCheck(paper, bibliographies, table, papers, project)
     for note in task.notes:
         show(note, err=True)
     if model:
@@ -62,27 +78,26 @@ def check(
     else:
         for label, items in (("unchecked: ", report["unchecked"]), ("", report["findings"])):
             for item in items:
-                show(f"{item.get('file', paper)}:{item['line']}: {label}{item['message']}")
+                show(f"{item.get('file', paper)}:{item.get('part', item['line'])}: {label}{item['message']}")
         count = report["claims"] + report.get("references", 0)
         show(f"Checked: {count}. Findings: {len(report['findings'])}. Unchecked: {len(report['unchecked'])}.")
         if results and not model:
             show("Only numbers in digits were checked. Add --model to check directions, significance and words.")
-        if paper and bibliographies and not model:
+        if paper and task.references and not model:
             show("Add --model to check that the sources support the sentences that cite them.")
-    if report["findings"]:
-        raise SystemExit(1)
+    if "error" in report:
+        show(report["error"], err=True)
+    if report["findings"] or "error" in report:
+        raise SystemExit(1 if report["findings"] else BadInput.exit_code)
 
 
 def _sort(files: tuple[Path, ...], results: Path | None) -> tuple[Path | None, list[Path]]:
-    from labwright.literature.bibliography import SUFFIXES
-    from labwright.literature.references.citing import bibliographies_of
+    from labwright.literature.bibliography import is_bibliography
 
-    bibliographies = [file for file in files if file.suffix.lower() in SUFFIXES]
+    bibliographies = [file for file in files if is_bibliography(file)]
     papers = [file for file in files if file not in bibliographies]
     if len(papers) > 1 or (results and not papers):
         raise BadInput(f"{len(papers)} papers were given.", "Give one, and a table of results only after --results.")
-    if not (results or bibliographies) and not (bibliographies := bibliographies_of(papers[0])):
-        raise BadInput(f"There is nothing to check {papers[0]} against.", "Give --results, or its .bib file.")
     return next(iter(papers), None), bibliographies
 
 

@@ -1,9 +1,31 @@
-"""Text that people wrote: decoding their files."""
+"""Text that people wrote: decoding their files, and splitting prose into sentences."""
 
 import io
+import re
+from itertools import pairwise
 from pathlib import Path
 
 from labwright.core.errors import BadInput
+
+_CITATION_MARK = r"\s?\[@[^\[\]]*\]|\s?\[\d[\d,;\s–-]*\]|\^\d+|[⁰¹²³⁴-⁹]+"
+_STOP = re.compile(
+    rf"(?P<stop>[.!?؟।])[*_)\"'”’»]*+(?:(?:{_CITATION_MARK})+(?=\s+[^a-z\s]))?\s++(?=[^=,;:)])|[。！？]++[”’」』）]*+\s*"
+)
+_BRACKETS = re.compile(r"\([^()]{0,200}[^().!?]\)|\[[^\[\]]{0,200}\]")
+_NEVER_LAST = re.compile(r"(?i:e\.g|i\.e|eg|ie|cf|vs|viz|approx|incl|excl|esp)|Drs?|Mrs?|Ms|Prof|Mt|ca")
+_ABBREVIATION = re.compile(
+    r"(?:[^\W\d_]{1,2}\.-?)+[^\W\d_]{1,2}|[A-Z][b-df-hj-np-tv-xz]{1,4}"
+    r"|(?i:al|etc|resp|figs?|eqs?|eqns?|tabs?|secs?|sect|refs?|suppl?|app|chap|ch|vols?|nos?|pp|eds?|exp|expt|alg|thm"
+    r"|spp?|ssp|subsp|var|cv|bv|pv|str|ver|avg|est|std|dev|wt|conc|temp|ibid|inc|ltd|corp|co|bros|dept|univ|inst|natl"
+    r"|assoc|govt?|gen|rev|sen|rep|col|capt|ave|calif|mol|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|bzw|vgl|abb)"
+)
+_BEFORE_A_NUMBER = re.compile(r"(?i:min|max|art|par|para|mod|ex|def|prop|lem|cor|p|c|n)")
+_LABELS_A_LETTER = re.compile(r"(?i:\d|°|\b(?:group|arm|condition|method|model|appendix|panel|than))\s*$")
+_OPENS_A_SENTENCE = re.compile(
+    r"[\"“*_]*(?:The|This|That|These|Those|There|They|Their|It|Its|We|Our|An?|In|On|At|For|With|By|As|To|If|When|While"
+    r"|Although|However|But|Yet|Thus|Therefore|Hence|Moreover|Furthermore|Finally|Here|Both|Each|All|Most|Some|Such"
+    r"|After|Under|Since|Because|Overall|Then|Please|What|Why|How)[\s,]"
+)
 
 
 def decode(content: bytes, name: Path | str) -> str:
@@ -15,6 +37,11 @@ def decode(content: bytes, name: Path | str) -> str:
     match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None or "\0" in (text := str(match)):
         raise BadInput(f"{name} is not text in UTF-8, UTF-16 or Windows-1252.", "Save it as UTF-8.")
+    if match.encoding == "cp1252":
+        as_utf8 = content.decode(errors="replace")
+        if 0 < 2 * as_utf8.count("\ufffd") <= sum(not character.isascii() for character in as_utf8):
+            line = as_utf8.count("\n", 0, as_utf8.index("\ufffd")) + 1
+            raise BadInput(f"{name} mixes UTF-8 with another encoding, on line {line}.", "Type that line again.")
     return io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
 
 
@@ -24,3 +51,34 @@ def read_user_text(path: Path) -> str:
         return decode(path.read_bytes(), path)
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def split_sentences(text: str) -> list[str]:
+    """Split a paragraph into sentences which, joined, are the text again.
+
+    Where a full stop may be an abbreviation's, the sentence goes on: a claim is better checked with its neighbour than
+    in part. A citation that follows the full stop stays with the sentence before it.
+    """
+    bracketed = {place for match in _BRACKETS.finditer(text) for place in range(*match.span())}
+    ends = [stop.end() for stop in _STOP.finditer(text) if stop.start() not in bracketed and _ends_a_sentence(stop)]
+    return [text[start:end] for start, end in pairwise([0, *ends, len(text)]) if start < end]
+
+
+def _ends_a_sentence(stop: re.Match[str]) -> bool:
+    if not stop["stop"]:
+        return True
+    before, after = stop.string[max(stop.start() - 40, 0) : stop.start()], stop.string[stop.end() : stop.end() + 40]
+    word = re.split(r"[\s(\[\"“‘*_—–]|(?<=\w\w)-", before)[-1]
+    # pH, mRNA and no_till may open a sentence.
+    goes_on = after[0] == "(" or (after[0].islower() and not re.match(r"[a-z]+[A-Z_\d]", after))
+    if stop["stop"] != ".":
+        return not goes_on
+    if _NEVER_LAST.fullmatch(word) or re.fullmatch(r"\s*\d{1,2}(?:\.\d)*", before):  # the number of a list's item
+        return False
+    is_initial = len(word) == 1 and word.isalpha() and not _LABELS_A_LETTER.search(before[:-1])
+    if is_initial or word.endswith(".") or _ABBREVIATION.fullmatch(word):
+        return bool(_OPENS_A_SENTENCE.match(after))
+    if after[0].isdigit() and _BEFORE_A_NUMBER.fullmatch(word):
+        return False
+    # A short word before a small letter is likely an abbreviation that is not listed.
+    return not goes_on or (after[0] != "(" and (len(word) > 6 or not word.isalpha()))

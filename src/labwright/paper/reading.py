@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from labwright.core.text import split_sentences
 from labwright.paper.constants import Constants
 from labwright.paper.formulas import check_formulas
 from labwright.paper.marks import MARK, UNPRINTABLE, Cite, Formula, Lifted, Pointer, lift
@@ -14,8 +15,6 @@ from labwright.paper.prose import check_text
 from labwright.paper.structure import KINDS, check_links, check_outline, check_places, place_exhibits, suggest
 from labwright.paper.tree import Node, characters, parse, rewrite, text_of, walk
 from labwright.paper.typesetter import missing_characters
-
-_SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\bcf\.)(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])")
 
 
 @dataclass(frozen=True)
@@ -134,7 +133,7 @@ def _check_mentions(lifted: Lifted, numbering: dict[str, int], materials: Materi
 def _citations(blocks: list[Node], lifted: Lifted) -> Iterator[Citation]:
     for passage in _passages(blocks):
         previous = ""
-        for sentence in _SENTENCE_END.split(text_of(passage)):
+        for sentence in map(str.strip, split_sentences(text_of(passage))):
             for mark in MARK.findall(sentence):
                 if isinstance(cite := lifted.marks[mark], Cite):
                     follows_full_stop = sentence.startswith(mark) and not cite.narrative

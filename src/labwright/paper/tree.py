@@ -3,10 +3,10 @@
 import json
 import subprocess
 from collections.abc import Callable, Iterator
-from importlib.resources import files
 from typing import Any
 
 from labwright.core.errors import RunFailed
+from labwright.core.pandoc import pandoc_command
 from labwright.paper.marks import LESS_THAN, Lifted
 
 Node = dict[str, Any]
@@ -17,9 +17,7 @@ _READER = "commonmark+sourcepos+pipe_tables+footnotes+smart-raw_html"
 
 
 def pandoc(text: str, reader: str, writer: str, *options: str) -> str:
-    # The packaged program and no other, so that a paper renders the same wherever it is verified.
-    program = str(files("pypandoc") / "files" / "pandoc")
-    command = [program, "--sandbox", "--wrap=none", "--eol=lf", "--from", reader, "--to", writer, *options]
+    command = [*pandoc_command(reader, writer), *options]
     # It decodes the figures of a Word file, so it gets none of our variables, among which are keys.
     variables = {"LANG": "C.UTF-8"}
     done = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", env=variables, check=False)

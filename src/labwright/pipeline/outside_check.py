@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from labwright.core.errors import BadInput
 from labwright.core.files import write_json
 from labwright.core.settings import Settings
 from labwright.evidence.asking import Ask
 from labwright.evidence.claims.measured import Measured
 from labwright.evidence.claims.numbers import check_numbers
-from labwright.evidence.claims.supplied import check_with_model, read_paper
-from labwright.evidence.reading import read_results
+from labwright.evidence.claims.supplied import check_with_model
+from labwright.evidence.reading import ResultsTable
+from labwright.manuscripts import Manuscript, read_manuscript
 
 
 class OutsideCheck:
@@ -20,20 +22,23 @@ class OutsideCheck:
         self,
         paper: Path | None,
         bibliographies: Sequence[Path],
-        results: Path | None,
-        by: Sequence[str],
+        table: ResultsTable | None,
         papers: Sequence[Path],
+        project: Path | None,
     ) -> None:
         self._name = paper.name if paper else ""
-        self._passages = read_paper(paper) if paper else []
-        self._table = read_results(results, by) if results else None
-        self.notes = list(self._table.notes) if self._table else []
-        self._references = None
-        if bibliographies:
+        self._manuscript = manuscript = read_manuscript(paper, project) if paper else Manuscript()
+        self._table = table
+        self.notes = list(table.notes) if table else []
+        self.references = None
+        if not (table or bibliographies or manuscript.bibliographies or manuscript.listed_keys):
+            missing = "".join(f" {finding.message}" for finding in manuscript.findings)
+            raise BadInput(f"There is nothing to check {paper} against.{missing}", "Give --results, or its .bib file.")
+        if bibliographies or not table:
             from labwright.pipeline.references import ReferenceCheck
 
-            self._references = ReferenceCheck(bibliographies, paper, papers)
-            self.notes += self._references.notes
+            self.references = ReferenceCheck(bibliographies, manuscript, papers)
+            self.notes += self.references.notes
 
     async def run(self, settings: Settings, out: Path | None) -> dict[str, Any]:
         """The report, as --json prints it. A model is used if there is a folder for the record of its calls."""
@@ -49,14 +54,30 @@ class OutsideCheck:
     async def _report(self, settings: Settings, ask: Ask | None) -> dict[str, Any]:
         report: dict[str, Any] = {"findings": [], "unchecked": [], "claims": 0}
         if self._table:
-            passages, measured = self._passages, Measured(self._table)
+            passages, measured = self._manuscript.passages, Measured(self._table)
             claims = await check_with_model(ask, passages, measured) if ask else check_numbers(passages, measured)
             report = claims.model_dump()
-        if references := self._references:
+        if references := self.references:
             await references.look_up(settings)
             if ask:
                 await references.read_the_sources(ask)
             report["findings"] += [item.model_dump() for item in references.findings]
             report["unchecked"] += [item.model_dump() for item in references.unchecked]
             report["references"] = len(references.references)
+        report["findings"][:0] = [item.model_dump() for item in self._manuscript.findings]
+        report["unchecked"][:0] = [item.model_dump() for item in self._manuscript.unchecked]
+        if gap := self._nothing_checked(report):
+            report["error"] = gap
         return report
+
+    def _nothing_checked(self, report: dict[str, Any]) -> str | None:
+        """Why a check that was asked for came to nothing, if it did."""
+        if self._table and not report["claims"]:
+            conditions = ", ".join(map(str, self._table.frame["condition"].unique()[:6]))
+            return (
+                f"No claim of {self._name} could be checked against the results. A number is checked where its "
+                f"sentence or table names a condition ({conditions}) or a metric ({', '.join(self._table.metrics[:6])})."
+            )
+        if self.references and not (report["references"] or self.references.findings):
+            return f"No reference of {self._name} could be checked. Give the .bib file that has their entries."
+        return None

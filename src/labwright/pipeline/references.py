@@ -6,41 +6,48 @@ from typing import Any
 
 from labwright.core.errors import BadInput
 from labwright.core.isolation import Unreadable
-from labwright.core.schema import Record
 from labwright.core.settings import Settings
 from labwright.evidence.asking import Ask
+from labwright.evidence.claims.records import Finding, Place
 from labwright.literature.bibliography import Reference, read_bibliographies
 from labwright.literature.documents import Document
+from labwright.literature.identity import same_title
 from labwright.literature.library import read_library
 from labwright.literature.references.checking import check_references, explain
-from labwright.literature.references.citing import Citing, read_citations
 from labwright.literature.references.faults import faults_of, repetitions
+from labwright.manuscripts import Manuscript
 
 MAX_REFERENCES = 1000
-
-
-class Remark(Record):
-    file: str
-    line: int
-    message: str
 
 
 class ReferenceCheck:
     """With a paper, only the entries that it cites are looked up."""
 
-    def __init__(self, files: Sequence[Path], paper: Path | None, full_texts: Sequence[Path]) -> None:
-        self.findings: list[Remark] = []
-        self.unchecked: list[Remark] = []
-        self._citations = read_citations(paper) if paper else []
+    def __init__(self, given: Sequence[Path], manuscript: Manuscript, full_texts: Sequence[Path]) -> None:
+        """Without `given` bibliographies, the manuscript's own are read."""
+        self.findings: list[Finding] = []
+        self.unchecked: list[Finding] = []
+        self._citations = manuscript.citations
         self._abstracts: dict[str, str] = {}
-        listed = _read(files)
-        self._library = read_library([*full_texts, *files]) if full_texts else []
+        cited = {item.key for item in self._citations}
+        files = given or manuscript.bibliographies
+        embedded, outside = ({}, set()) if given else (manuscript.embedded, manuscript.outside)
+        listed = [pair for pair in _read(files, embedded) if pair[0] not in outside or pair[1].source.key in cited]
+        shelved = [file for file in files if file not in embedded and file not in outside]
+        self._library = read_library([*full_texts, *shelved]) if full_texts else []
         self.notes = [f"{item.path} is left out: {item.error}." for item in self._library if item.error]
-        keys, cited = {reference.source.key for _, reference in listed}, {item.key for item in self._citations}
+        keys = {reference.source.key for _, reference in listed}
         for item in self._citations:
-            if item.key not in keys | {"*"}:
-                self.findings.append(_at(item, f"{item.key} is cited, but is not in the bibliography."))
-        everything = not cited or "*" in cited
+            if item.key in manuscript.listed_keys - keys:
+                self.unchecked.append(
+                    item.place.finding(f"{item.key} is in the paper's own list, which is not looked up.")
+                )
+            elif item.key not in keys | {"*"}:
+                self.findings.append(item.place.finding(f"{item.key} is cited, but is not in the bibliography."))
+        if manuscript.passages and not cited:
+            remark = "No citation with a key was found, so the paper was not compared with its bibliography."
+            self.unchecked.append(manuscript.passages[0].places[0].finding(remark))
+        everything = not cited - (manuscript.listed_keys - keys) or "*" in cited
         self.references = [pair for pair in listed if everything or pair[1].source.key in cited or pair[1].error]
 
     async def look_up(self, settings: Settings) -> None:
@@ -82,18 +89,27 @@ class ReferenceCheck:
             for key in (item.reference.source.key for item in entry.listings)
             if entry.document
         }
+        # An entry within the paper itself is no part of the library.
+        for _, reference in self.references:
+            for entry in self._library if reference.source.key not in whole else []:
+                if entry.document and not entry.listings and same_title(entry.source.title, reference.source.title):
+                    whole[reference.source.key] = entry.document.model_copy(update={"key": reference.source.key})
         abstracts = {key: Document(key=key, file="", pages=[text]) for key, text in self._abstracts.items() if text}
-        citing = [item for item in self._citations if item.key in self._abstracts]
-        citations = [Citation(line=item.line, key=item.key, sentence=item.sentence) for item in citing]
+        citing = [item for item in self._citations if item.sentence and item.key in self._abstracts]
+        citations = [Citation(line=item.place.line, key=item.key, sentence=item.sentence) for item in citing]
         for item, verdict in zip(citing, await judge_support(judge, citations, abstracts | whole, 5), strict=True):
             if verdict.support == "failed" and item.key in whole:
-                self.findings.append(_at(item, f"{item.key} does not support “{item.sentence}” {verdict.reason}"))
+                self.findings.append(
+                    item.place.finding(f"{item.key} does not support “{item.sentence}” {verdict.reason}")
+                )
             elif verdict.support != "passed":
                 lack = "its abstract does not show it" if item.key in abstracts else "its text is not at hand"
-                self.unchecked.append(_at(item, f"{item.key}: support: {lack}. Give the full text with --papers."))
+                self.unchecked.append(
+                    item.place.finding(f"{item.key}: support: {lack}. Give the full text with --papers.")
+                )
 
 
-def _read(files: Sequence[Path], texts: Mapping[Path, str] | None = None) -> list[tuple[Path, Reference]]:
+def _read(files: Sequence[Path], texts: Mapping[Path, str]) -> list[tuple[Path, Reference]]:
     listed = []
     for file, references in read_bibliographies(files, texts).items():
         if isinstance(references, Unreadable):
@@ -102,10 +118,6 @@ def _read(files: Sequence[Path], texts: Mapping[Path, str] | None = None) -> lis
     return listed
 
 
-def _at(item: Citing, message: str) -> Remark:
-    return Remark(file=str(item.file), line=item.line, message=message)
-
-
-def _about(file: Path, reference: Reference, clause: str) -> Remark:
+def _about(file: Path, reference: Reference, clause: str) -> Finding:
     name = reference.source.key or reference.source.title[:60] or "An entry"
-    return Remark(file=str(file), line=reference.line or 1, message=f"{name}: {clause}.")
+    return Place(str(file), reference.line or 1).finding(f"{name}: {clause}.")

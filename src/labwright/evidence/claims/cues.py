@@ -1,9 +1,9 @@
 """What the words next to a number say about it. These are hints for narrowing a search, and no grammar."""
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 
 from labwright.evidence.claims.names import CONDITION, METRIC, Named
 from labwright.evidence.claims.printed import NUMBER, Printed
@@ -12,21 +12,25 @@ _C, _M = f"[{CONDITION}]+", f"[{METRIC}][{METRIC}\\s_-]*"
 _NO_RESULT = re.compile(
     r"(?:\b(?:tables?|fig(?:ure)?s?|sections?|sec|eq(?:uation)?s?|appendix|chapter|experiment|step|version|seeds?)\b\.?|§)"
     r"\s*\(?\d+(?:\.\d+)*(?:(?:\s+and\s+|-)\d+(?:\.\d+)*)?(?![\d.]*\s?%)"
-    r"|\b\d+(?:\.\d+){2,}|\b(?:19|20)\d\d[a-z]?\b(?![.,]\d)|(?<!\d )\(\d\d?\)|\b\d\d\s?%(?=\s*\(?(?:CI|confidence))",
+    r"|\b\d+(?:\.\d+){2,}|\b(?:19|20)\d\d[a-z]\b|(?<!\d )\(\d\d?\)|(?<=\b[tF])\([\d.,; ]+\)|\bpp?\.\s\d+(?:-\d+)?"
+    r"|\b\d\d\s?%(?=\s*\(?(?:CI|confidence))",
     re.IGNORECASE,
 )
+_YEAR = re.compile(r"(?<!\d[.,])\b(?:19|20)\d\d\b(?![.,]\d)")
 _CITATION = re.compile(r"\[\d+(?:\s*[,;-]\s*\d+)*\]")
 _INTERVAL = r"\bCIs?\b|confidence|interval"
 _SD, _SEM = r"\bs\.?d\b|\bstd|deviation", r"\bs\.?e\.?m?\b|standard\s+err"
-_NOT_COMPUTED = r"\bIQR|quartile|percentile|varia(?:nce|tion)|\b[tFzdr]\s?[(=]\s*$"
+_NOT_COMPUTED = r"\bIQR|quartile|percentile|varia(?:nce|tion)|(?:\b[tFzdrUW]|[ηχω]\S{0,4})\s*[(=]\s*$"
 _JOINED = r"\s*(?:[,;-]|to|and)\s*$"
 _REPLICATES = r"seeds|runs|replicat\w+|repetitions|repeats|trials|conditions"
 _RIVAL = r"than|over|above|below|versus|vs\.?|against|beat\w*|outperform\w*|(?:compared|relative)\s+\w+"
-_GROUP = r"(?:condition|group|arm|treatment|method)"
+GROUP = r"(?:condition|group|arm|treatment|method)"
 
 SPREADS = {"sd", "sem", "ci_margin", "diff_sd", "diff_sem", "diff_ci_margin"}
 BOUNDS = {"ci_low", "ci_high", "diff_ci_low", "diff_ci_high"}
 DIFFERENCES = {"diff", "change"}
+_LABELS = {"M": {"mean", "diff"}, "Mdn|Md": {"median"}, "MD|M[ _]?diff": {"diff"}}
+"""APA's symbols."""
 _STATISTICS = {
     r"\bmeans?\b|averag|Δ|differen|\bgap|\bgain|improvement": {"mean"},
     r"median": {"median"},
@@ -40,6 +44,7 @@ _STATISTICS = {
 class Number:
     printed: Printed
     start: int
+    end: int
     before: str
     """The words back to the number before it."""
     after: str
@@ -58,9 +63,18 @@ class Number:
         return self.follows(_M + joint) or (self.printed.percent and self.precedes(rf"(?:mean\s+)?{_M}"))
 
     @property
+    def is_labelled(self) -> bool:
+        """Whether it is given as "M = 3" or "(SD 1)"."""
+        return self.follows(
+            rf"(?:\b(?:M|Mdn?|mean|median|SD|SEM?)(?:[\s_]*{_C})?\s*[=:]|[(,;]\s*(?:M|Mdn|mean|median|SD|SEM?))"
+        )
+
+    @property
     def is_a_setting(self) -> bool:
         whole = self.printed.step >= 1 and self.follows(r"\b(?:for|after|every|at|with|using|on|first|last|within)")
-        return whole or self.follows(r"=|\b(?:rate|size|weight|decay|threshold|level|dose|probability)(?:\s+of)?")
+        return not self.is_labelled and (
+            whole or self.follows(r"=|\b(?:rate|size|weight|decay|threshold|level|dose|probability)(?:\s+of)?")
+        )
 
     @property
     def is_a_limit(self) -> bool:
@@ -78,42 +92,32 @@ def says(pattern: str, text: str) -> bool:
     return bool(re.search(pattern, text, re.IGNORECASE))
 
 
-def find_numbers(named: Named, start: int) -> list[Number]:
-    """The numbers from `start` on, without years, citations and the numbers of sections."""
+def find_numbers(named: Named, start: int, marks: Set[str], sizes: list[float]) -> list[Number]:
+    """The numbers from `start` on, without years, citations and the numbers of sections.
+
+    `marks` are the paper's decimal marks, and `sizes` the means of the metrics that the sentence names.
+    """
     text = _NO_RESULT.sub(lambda match: " " * len(match[0]), named.text)
     if not says(_INTERVAL, text):
         text = _CITATION.sub(lambda match: " " * len(match[0]), text)
+    text = _YEAR.sub(lambda year: year[0] if _may_be_measured(year, sizes) else " " * len(year[0]), text)
+    if "," not in marks:  # an interval with no space in it
+        text = re.sub(r"(?<=[\[(])(-?\d+),(?=\d\d?[\])])", r"\1;", text)
     matches = list(NUMBER.finditer(text, start))
     ends = [0, *(match.end() for match in matches)]
     starts = [*(match.start() for match in matches), len(text)]
-    numbers = [
-        Number(Printed.of(match), match.start(), text[ends[n] : match.start()], text[match.end() : starts[n + 1]])
+    return [
+        Number(
+            Printed.of(match, marks), *match.span(), text[ends[n] : match.start()], text[match.end() : starts[n + 1]]
+        )
         for n, match in enumerate(matches)
     ]
-    _tie_to_conditions([number for number in numbers if number.printed.figures and not number.follows("±")], named)
-    return numbers
 
 
-def _tie_to_conditions(numbers: list[Number], named: Named) -> None:
-    """Only where word order leaves no doubt: "1 for A", "A and B gave 1 and 2, respectively", "A gave 1 and B 2"."""
-    places = sorted(named.conditions)
-    if says("respectively", named.text):
-        if len(numbers) == len(places) and len(named.metrics) < 2:
-            for number, place in zip(numbers, places, strict=True):
-                number.condition = named.conditions[place]
-        return
-    for number in numbers:
-        rest = named.text[number.start :]
-        tail = (
-            rf"\S+(?:\s*±\s*\S+)?\s+(?:[^\s,;{CONDITION}]{{1,8}}\s+)??(?:(?:for|with|under|in)\s+(?:the\s+|an?\s+)?|\()"
-        )
-        if (match := re.match(tail + f"(?={_C})", rest)) and not says(r"[,;]|\d\s.*\d|compar|than|\band\b", match[0]):
-            number.condition = named.conditions.get(number.start + match.end())
-    spots = [spot for pair in zip(places, (number.start for number in numbers), strict=False) for spot in pair]
-    alternate = len(numbers) == len(places) > 1 and all(a < b for a, b in pairwise(spots))
-    if alternate and not any(number.condition for number in numbers) and not says(r"\bfrom\b", named.text):
-        for number, place in zip(numbers, places, strict=True):
-            number.condition = named.conditions[place]
+def _may_be_measured(year: re.Match[str], sizes: list[float]) -> bool:
+    before, after = year.string[: year.start()][-40:], year.string[year.end() :]
+    is_stated = says(r"(?:\b(?:was|were|is|of|reached|averaged)|[=:])\s*$", before) or says(r"^\s*(?:±|\(S[DE])", after)
+    return is_stated and any(size / 2 < int(year[0]) < size * 2 for size in sizes)
 
 
 def rivals(named: Named) -> list[str]:
@@ -128,7 +132,10 @@ def cued_statistics(number: Number, previous: set[str] | None, context: str) -> 
         return {"p"}
     if says(_NOT_COMPUTED, number.before) or (previous == {"other"} and re.match(_JOINED, number.before)):
         return {"other"}
-    is_bracketed = number.before.strip() == "(" and number.precedes(r"\)")
+    for label, statistics in _LABELS.items():
+        if re.search(rf"\b(?:{label})(?:[\s_]*{_C})?\s*[=:]?\s*$", number.before):
+            return statistics
+    is_bracketed = bool(re.fullmatch(r"\s*(?:[^\s(]{1,8}\s)?[(\[]\s*", number.before)) and number.precedes(r"[)\]]")
     if number.follows("±") or (is_bracketed and says(f"{_SD}|{_SEM}", context)):
         kinds = [kind for kind, cue in (("sd", _SD), ("sem", _SEM), ("ci_margin", _INTERVAL)) if says(cue, context)]
         return {prefix + kind for kind in kinds for prefix in ("", "diff_")} or SPREADS
@@ -137,7 +144,7 @@ def cued_statistics(number: Number, previous: set[str] | None, context: str) -> 
             return {"wins"}
         counted = number.follows(r"\bn\s*[=:]") and number.precedes(r"[^\w\s]|$|per\b")
         counted |= number.precedes(
-            rf"(?:[a-z]+\s+){{0,2}}(?:(?:{_REPLICATES})\b(?!\s+(?:per|in each)\b)|(?:per|in each)\s+{_GROUP})"
+            rf"(?:[a-z]+\s+){{0,2}}(?:(?:{_REPLICATES})\b(?!\s+(?:per|in each)\b)|(?:per|in each)\s+{GROUP})"
         )
         if counted or previous == {"wins"}:
             return {"n"} if counted else {"n", "wins"}

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from labwright.evidence.claims.expressions import Lookup, Unusable, Value, evaluate
+from labwright.evidence.claims.names import plain
 from labwright.evidence.claims.printed import NUMBER, Printed
 from labwright.evidence.claims.records import Claim
 from labwright.evidence.printing import print_number
@@ -41,7 +42,7 @@ def _number(claim: Claim, lookup: Lookup) -> str | None:
         if _same(printed, value):
             return None
         return f"its words describe `{claim.test}`, which is {_show(value)}, but {claim.says} is {_show(printed)}"
-    match = NUMBER.fullmatch(claim.says.replace("−", "-").strip())
+    match = NUMBER.fullmatch(plain(claim.says).strip())
     if match is None or isinstance(value, str):
         raise Unusable(f"a {claim.kind} needs one number in digits as `says`, and an expression for a number as `test`")
     said = Printed.of(match)

@@ -4,6 +4,7 @@ import math
 import warnings
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,10 +17,19 @@ Statistics = dict[str, float]
 
 
 @dataclass(frozen=True)
-class Group:
-    """The replicates of one condition in one cell, on one metric."""
+class Pool:
+    """Several cells of a grid, taken together."""
 
-    cell: Cell
+    cells: tuple[Cell, ...]
+    unit: Literal["runs", "cells", "seeds"]
+    """What counts as one value: each run, each cell's mean, or each seed's mean over the cells."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """The replicates of one condition in one cell or pool, on one metric."""
+
+    cell: Cell | Pool
     condition: str
     metric: str
 
@@ -38,6 +48,7 @@ class Measured:
         self.conditions: list[str] = list(frame["condition"].unique())
         self.alone = cache(self._alone)
         self.against = cache(self._against)
+        self._pooled = cache(self._pool_values)
         self.is_fraction = cache(self._is_fraction)
 
     def totals(self) -> dict[str, int]:
@@ -51,7 +62,19 @@ class Measured:
         in_percent = any(word in metric.lower() for word in ("%", "pct", "percent"))
         return not in_percent and bool(self.frame[metric].abs().max() <= 1)
 
+    def pools(self, cells: list[Cell]) -> list[Pool]:
+        """The ways in which a paper may average over these cells."""
+        pools = [Pool(tuple(cells), "cells"), Pool(tuple(cells), "runs")]
+        return [] if len(cells) < 2 else pools + ([Pool(tuple(cells), "seeds")] if "seed" in self.frame else [])
+
+    def _pool_values(self, pool: Pool, group: Group) -> pd.Series:
+        parts = [self._values(Group(cell, group.condition, group.metric)) for cell in pool.cells]
+        runs = pd.concat(parts, keys=range(len(parts)))
+        return runs if pool.unit == "runs" else runs.groupby(level=0 if pool.unit == "cells" else 1).mean()
+
     def _values(self, group: Group) -> pd.Series:
+        if isinstance(group.cell, Pool):
+            return self._pooled(group.cell, group)
         rows = self.rows[group.cell].get(group.condition, slice(0))
         values = self.frame[group.metric].iloc[rows]
         return (values.set_axis(self.frame["seed"].iloc[rows]) if "seed" in self.frame else values).dropna()
@@ -74,13 +97,19 @@ class Measured:
         if first.empty or second.empty:
             return {}
         matched = first.align(second, join="inner")
-        can_pair = "seed" in self.frame and len(matched[0]) > 1
+        by_cell = isinstance(group.cell, Pool) and group.cell.unit == "cells"
+        can_pair = (by_cell or "seed" in self.frame) and len(matched[0]) > 1
         if paired and can_pair:
             first, second = matched
         # Constant values and zero means give no p-value or ratio, and are left out below.
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             found = {"diff": first.mean() - second.mean(), "ratio": first.mean() / second.mean()}
             found["change"] = 100 * found["diff"] / abs(second.mean())
+            if by_cell and paired and can_pair:  # "30% faster on average" may be the mean of the cells' changes
+                found |= {
+                    "cell_ratio": (first / second).mean(),
+                    "cell_change": 100 * ((first - second) / second.abs()).mean(),
+                }
             if can_pair:
                 found |= {"wins": (matched[0] > matched[1]).sum(), "diff_sd": (matched[0] - matched[1]).std()}
             if min(len(first), len(second)) > 1 and (np.ptp(first) or np.ptp(second)):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 CONDITION, METRIC = "\ue000", "\ue001"
 """What a name is overwritten with, so that its letters and digits are not read again."""
 
-_TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|\+")
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d_]+|\+")
 _WORD = re.compile(r"[^\W_]+")
 _LONGEST_NAME = 10
 _GENERIC = re.compile(
@@ -20,21 +20,35 @@ _MARKUP = [
     (re.compile(pattern, re.DOTALL), replacement)
     for pattern, replacement in (
         (r"\$\$.*?\$\$|\]\([^)\s]*\)|https?://\S+|\\(?:\w*ref|url|label)\{[^}]*\}|</?[a-z]+\s*/?>", " "),
-        (r"\\cite\w*\*?(?:\[[^\]]*\])*\{[^}]*\}|\[@[^\]]*\]", " [1] "),
-        (r"\\pm\b|\+/-|&plusmn;", "±"),
-        (r"\\(?:times|cdot)\b", "×"),
-        (r"\\(?:leq?|lt|textless)\b|&lt;|≤|<=", "<"),
-        (r"\\(?:geq?|gt|textgreater)\b|&gt;|≥|>=", ">"),
+        (r"\\cite\w*\*?(?:\[[^\]]*\])*\{[^}]*\}|\[@[^\]]*\]|(?<![\w.])@[^\W\d][\w:-]*", " [1] "),
+        (r"\[ref\]", " "),
+        (r"(?<=\d)\s*\\,\s*(?=\d{3}(?!\d))", "\u2009"),
+        (r"\\pm(?![a-z])|\+/[-−–]|&plusmn;", "±"),
+        (
+            r"(?:(?<=\d)|(?<=[\s=<>]))(?:[·∙⋅‧]|[${]*\\cdot[$}]* ?)(?=\d)(?!10(?:\^|[⁻⁺⁰¹²³⁴-⁹]|[−-]\d\d?(?![\d·])))",
+            ".",
+        ),
+        (r"\\(?:times|cdot)(?![a-z])|(?<=[\d ])\*(?= ?10\^)", "×"),
+        (r"＝", "="),
+        (r"％", "%"),
+        (r"\\(?:leq?|leqslant|lt|textless)\b|&lt;|[≤⩽≦＜]|<=", "<"),
+        (r"\\(?:geq?|geqslant|gt|textgreater)\b|&gt;|[≥⩾≧＞]|>=", ">"),
         (r"\\(?:approx|sim)\b|(?<!\S)~(?=\d)", "≈"),
         (r"\\Delta\b", "Δ"),
         (r"\\percent\b|\\%", "%"),
         (r"---|—|~|\\[,;:! ]|\}\{", " "),
-        (r"--|[−–]", "-"),
+        (
+            r"(?<=[=(\[,;:] )[−–][^\S\n](?=\d)|(?<=[=(\[])[−–][^\S\n](?=\d)|(?<=[a-z] )−[^\S\n](?=\d)|--|[−–‐‑‒﹣－]",
+            "-",
+        ),
         (r"\\[A-Za-z]+|[\\{}$*`]", ""),
     )
 ]
-_POWER = re.compile(r"(?:(?<=\d) *[×x] *10|(?<![\d.])(?P<alone>10))(?:\^\(?|(?=[⁻⁰¹²³⁴-⁹]))([-⁻]?[\d⁰¹²³⁴-⁹]+)")
-_LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+_POWER = re.compile(
+    r"(?:(?<=\d)[^\S\n]*[×x·∙⋅][^\S\n]*10(?:\^\(?|(?=[⁻⁺⁰¹²³⁴-⁹]|-\d))|(?<![\d.,])(?P<alone>10)(?:\^\(?|(?=[⁻⁺⁰¹²³⁴-⁹])))"
+    r"([-+⁻⁺]?[\d⁰¹²³⁴-⁹]+)"
+)
+_LOWERED = str.maketrans("⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹", "-+0123456789")
 
 
 def plain(text: str) -> str:
@@ -55,7 +69,7 @@ class Named:
 
 def key(name: str) -> str:
     """The same for no_till, No-till and "no till". One or two letters keep their case, since "a" is a word."""
-    joined = "".join(_TOKEN.findall(name))
+    joined = "".join(_TOKEN.findall(name)).replace(",", ".")
     return joined if len(joined) < 3 else joined.casefold()
 
 
@@ -80,7 +94,7 @@ class Names:
                     conditions[start] = name
                     text = text[:start] + re.sub(r"[^\n]", CONDITION, text[start:end]) + text[end:]
         # The 12 of gene_12 is not said by "12%" or "0.12".
-        metrics = self._metrics(set(_WORD.findall(re.sub(r"\d*\.\d+|\d+\s?%", " ", text).casefold())))
+        metrics = self._metrics(set(_WORD.findall(re.sub(r"\d*[.,]\d+|\d+\s?%", " ", text).casefold())))
         words = {word for name in metrics for word in self._words[name] if len(word) > 1 and not word.isdigit()}
         text = _WORD.sub(lambda word: METRIC * len(word[0]) if _among(words, {word[0].casefold()}) else word[0], text)
         return Named(text, conditions, metrics)

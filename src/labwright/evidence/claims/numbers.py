@@ -1,16 +1,19 @@
 """The check without a model: each number must be a statistic of what its sentence or its table cell names."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
 from labwright.evidence.claims import cues
+from labwright.evidence.claims.binding import tie_to_conditions
 from labwright.evidence.claims.cues import Number, says
-from labwright.evidence.claims.measured import Cell, Group, Measured
-from labwright.evidence.claims.names import METRIC, Names, key, plain
+from labwright.evidence.claims.measured import Cell, Group, Measured, Pool
+from labwright.evidence.claims.names import CONDITION, METRIC, Names, key, plain
 from labwright.evidence.claims.passages import Passage
-from labwright.evidence.claims.records import ClaimReport, Finding
+from labwright.evidence.claims.printed import decimal_marks
+from labwright.evidence.claims.records import ClaimReport
 from labwright.evidence.printing import print_number
 
 MAX_CHARACTERS = 1500
@@ -35,7 +38,8 @@ class Candidate:
 
     def __str__(self) -> str:
         against = f" against {self.other}" if self.other else ""
-        name = f"{self.statistic} of {self.group.metric} for {self.group.condition}{against}"
+        across = f" across {len(self.group.cell.cells)} cells" if isinstance(self.group.cell, Pool) else ""
+        name = f"{self.statistic} of {self.group.metric} for {self.group.condition}{against}{across}"
         return f"the {name} is {print_number(self.value, digits=4)}"
 
 
@@ -43,7 +47,7 @@ class Candidate:
 class Scope:
     """What a sentence names. An empty list stands for all that the table has."""
 
-    cells: list[Cell]
+    cells: list[Cell | Pool]
     conditions: list[str]
     metrics: list[str]
     context: str
@@ -53,10 +57,10 @@ class Scope:
 
 
 def check_numbers(passages: Sequence[Passage], measured: Measured) -> ClaimReport:
-    checker = _Checker(measured)
+    checker = _Checker(measured, passages)
     for passage in passages:
         if max(map(len, passage.cells or [passage.text])) > MAX_CHARACTERS:
-            checker.report.unchecked.append(Finding(line=passage.line, message=f"{passage.excerpt}: it is too long."))
+            checker.report.unchecked.append(passage.finding("it is too long"))
         elif passage.cells:
             checker.row(passage)
         elif not passage.is_a_label:
@@ -65,8 +69,15 @@ def check_numbers(passages: Sequence[Passage], measured: Measured) -> ClaimRepor
 
 
 class _Checker:
-    def __init__(self, measured: Measured) -> None:
+    def __init__(self, measured: Measured, passages: Sequence[Passage]) -> None:
         self.measured = measured
+        self.marks = decimal_marks(plain("\n".join(passage.text for passage in passages if not passage.heading)))
+        labels = {label for cell in measured.rows for label in cell if label}
+        self._cell_names = Names(labels, ())
+        self._shown: dict[int, set[str]] = defaultdict(set)
+        """The labels of the grid that each table shows."""
+        for row in (passage for passage in passages if passage.cells and labels):
+            self._shown[row.block] |= self._labels_in(plain(" ; ".join((*row.header, *row.cells))[:MAX_CHARACTERS]))
         self.names = Names(measured.conditions, measured.metrics)
         self.report = ClaimReport(findings=[], unchecked=[], claims=0)
 
@@ -75,71 +86,124 @@ class _Checker:
         cells, header = ([" ".join(plain(cell).split()) for cell in row] for row in (passage.cells, passage.header))
         columns = {key(name) for name in self.measured.cell_columns}
         is_label = [
-            key(title) in columns or not re.match(r"[^\w]*\d", self.names.find(cell).text)
+            key(title) in columns
+            or not re.match(r"\W*(?:(?:M|Mdn|SD|[pPnN])\s*[=<>]\W*)?\d", self.names.find(cell).text)
             for title, cell in zip(header, cells, strict=False)
         ]
         labels = " ; ".join(cell for cell, label in zip(cells, is_label, strict=False) if label)
-        for title, cell, label in zip(header, cells, is_label, strict=False):
+        for index, (title, cell, label) in enumerate(zip(header, cells, is_label, strict=False)):
             if not label:
                 lead = f"{labels} ; {title}: "
-                self.sentence(passage, lead + cell, len(lead), " ; ".join(header))
+                self.sentence(passage, lead + cell, len(lead), " ; ".join(header), index)
+            elif len(cell.split()) > 4 and cell not in cells[:index]:  # prose, such as a note across the table
+                self.sentence(replace(passage, cells=(), caption="", places=passage.places[index : index + 1]), cell)
 
-    def sentence(self, passage: Passage, text: str, start: int = 0, header: str = "") -> None:
+    def sentence(self, passage: Passage, text: str, start: int = 0, header: str = "", cell: int = 0) -> None:
         caption = plain(passage.caption)
         named, wider = self.names.find(text), self.names.find(f"{header} ; {caption}")
         rivals = cues.rivals(named)
         # In "it gains 5 points over B", the subject may be any condition.
         conditions = [] if len(rivals) == len(named.conditions) else [*named.conditions.values()]
         context = f"{named.text} {caption}"
+        cells = self._cells(self._labels_in(f"{text} {caption}"))
+        pools = self._pools(cells, context)
+        shown = self._cells(self._shown[passage.block]) if self._shown[passage.block] else []
+        if start and len(cells) > 1 and len(shown) > 1 and len(self.measured.cell_columns) == 1:
+            # Beside the rows or columns of single cells, one that is headed "Mean" is their mean.
+            pools = list(dict.fromkeys(pools + self.measured.pools(shown)))
+            cells = [] if says(r"\b(?:mean|average|avg|overall)\b\.?\s*[;:]", text[:start]) else cells
         scope = Scope(
-            self._cells(f"{text} {caption}"),
+            [*cells, *pools],
             list(dict.fromkeys(conditions or wider.conditions.values())),
             named.metrics or self.names.find(caption).metrics,
             context,
             rivals,
         )
-        labels = {label for cell in scope.cells for label in cell}
-        numbers = [number for number in cues.find_numbers(named, start) if number.printed.text not in labels]
+        labels = {label for cell in cells for label in cell}
+        sizes = self._means(scope) if scope.metrics and re.search(r"(?:19|20)\d\d", text) else []
+        found = cues.find_numbers(named, start, self.marks, sizes)
+        numbers = [number for number in found if number.printed.text.replace(",", ".") not in labels]
         if not numbers and named.conditions and not passage.cells:
-            self._add(self.report.unchecked, passage, passage.line, "it has no result in digits")
-        cued: set[str] | None = None
+            self.report.unchecked.append(passage.finding("it has no result in digits"))
+        statistics: list[set[str] | None] = []
+        for number in numbers:
+            statistics.append(cues.cued_statistics(number, statistics[-1] if statistics else None, context))
+        tie_to_conditions(numbers, statistics, named)
+        if not passage.cells and self._is_an_average(named.text, cells, numbers):
+            scope = replace(scope, cells=[*pools])
+        for number, reason, is_false in self._decide(numbers, statistics, scope, passage, bool(wider.metrics)):
+            remarks = self.report.findings if is_false else self.report.unchecked
+            remarks.append(passage.finding(reason, cell + text.count("\n", 0, number.start)))
+
+    def _decide(
+        self,
+        numbers: list[Number],
+        statistics: list[set[str] | None],
+        scope: Scope,
+        passage: Passage,
+        table_has_metrics: bool,
+    ) -> Iterator[tuple[Number, str, bool]]:
+        """Count the claims. Yield each number that matches nothing, with the reason and whether it is a finding."""
         matched: list[list[Candidate]] = []
         failed = []
-        for number in numbers:
-            cued = cues.cued_statistics(number, cued, context)
-            if number.follows("±") and matched and len(owners := {hit.group.condition for hit in matched[-1]}) == 1:
-                number.condition = owners.pop()
+        for number, cued in zip(numbers, statistics, strict=True):
+            is_a_spread = number.follows("±") or (cued and cued <= cues.SPREADS and CONDITION not in number.before)
+            if is_a_spread and matched and len(owners := {hit.group.condition for hit in matched[-1]}) == 1:
+                number.condition = number.condition or owners.pop() or None
+            # The spread of one condition's mean is no spread of a difference.
+            is_of_a_difference = is_a_spread and matched and any(hit.other for hit in matched[-1])
+            if cued and number.condition and (is_a_spread or number.is_labelled) and not is_of_a_difference:
+                cued = {name for name in cued if not name.startswith("diff") and name != "change"} or cued
             matched.append(self._matches(number, cued, scope))
             if not matched[-1]:
                 failed.append((number, cued))
         self.report.claims += len(numbers) - len(failed)
         hits = [hit for found in matched for hit in found if hit.statistic == "mean"]
         for number, cued in failed:
-            line = passage.line + text.count("\n", 0, number.start)
             if not passage.cells and any(self._matches(number, cued, other) for other in _wider(scope, hits)):
                 self.report.claims += 1
-            elif wider.metrics and not scope.metrics and not cued:
-                self._add(self.report.unchecked, passage, line, f"{number.printed.text} is under no metric's name")
+            elif table_has_metrics and not scope.metrics and not cued:
+                yield number, f"{number.printed.text} is under no metric's name", False
             elif doubt := self._doubt(number, cued, scope):
-                self._add(self.report.unchecked, passage, line, f"{number.printed.text} {doubt}")
+                yield number, f"{number.printed.text} {doubt}", False
             else:
                 self.report.claims += 1
-                self._add(self.report.findings, passage, line, self._explain(number, cued, scope))
+                yield number, self._explain(number, cued, scope), True
 
-    def _add(self, target: list[Finding], passage: Passage, line: int, reason: str) -> None:
-        target.append(Finding(line=line, message=f"{passage.excerpt}: {reason}."))
+    def _labels_in(self, text: str) -> set[str]:
+        return set(self._cell_names.find(text).conditions.values())
 
-    def _cells(self, text: str) -> list[Cell]:
-        """The cells of which the text names most."""
+    def _cells(self, said: set[str]) -> list[Cell]:
+        """The cells that have most of these labels."""
         cells = self.measured.rows
-        said = set(Names({label for cell in cells for label in cell if label}, ()).find(text).conditions.values())
         most = max(len(said.intersection(cell)) for cell in cells)
         return [cell for cell in cells if len(said.intersection(cell)) == most]
 
+    def _pools(self, cells: list[Cell], context: str) -> list[Pool]:
+        """Averages over the cells that a sentence names, and over all if it speaks of that too."""
+        every = list(self.measured.rows)
+        is_overall = cells != every and says(r"\bacross\b|overall|on average|averaged over", context)
+        return self.measured.pools(cells) + (self.measured.pools(every) if is_overall else [])
+
+    def _is_an_average(self, text: str, cells: list[Cell], numbers: list[Number]) -> bool:
+        """Whether a sentence gives means across the grid's one column, which no single cell can bear out."""
+        columns = self.measured.cell_columns
+        if len(columns) != 1 or len(cells) < max(len(self.measured.rows), 2):
+            return False
+        stem = r"[\s_-]?".join(re.findall(r"[^\W_]+", columns[0]))
+        is_across = says(rf"\b(?:across|over)\s+(?:\w+\s+){{0,3}}{stem}", text) and says(r"\bmean\b|averag", text)
+        is_listed = says(r"rang|\beach\b|\bper\b|up to|between|best|worst|est\b|\bmost\b", text)
+        return is_across and not is_listed and not any(re.fullmatch(r"\s*\S{0,8},\s*", n.before) for n in numbers[1:])
+
     def _groups(self, scope: Scope) -> list[Group]:
         parts = (scope.cells, scope.conditions or self.measured.conditions, scope.metrics or self.measured.metrics)
-        too_many = len(parts[0]) * len(parts[1]) * len(parts[2]) > MAX_GROUPS
-        return [] if too_many else [Group(*names) for names in product(*parts)]
+        pools = [cell for cell in scope.cells if isinstance(cell, Pool)]
+        if (len(scope.cells) - len(pools)) * len(parts[1]) * len(parts[2]) > MAX_GROUPS:
+            return []
+        return [Group(*names) for names in product(*parts)] if len(parts[1]) * len(parts[2]) <= MAX_GROUPS else []
+
+    def _means(self, scope: Scope) -> list[float]:
+        return [abs(self.measured.alone(group, 0.95).get("mean", 0)) for group in self._groups(scope)]
 
     def _candidates(self, number: Number, cued: set[str] | None, scope: Scope) -> Iterator[Candidate]:
         wanted = cued or _UNCUED | (cues.BOUNDS if says(r"\[|\bCI\b|interval", scope.context) else set())
@@ -153,14 +217,19 @@ class _Checker:
             if number.condition in (None, group.condition):
                 found = self.measured.alone(group, confidence)
                 yield from (Candidate(name, found[name], group) for name in found if name in wanted)
-        if len(groups) * len(rivals) > 4 * MAX_GROUPS:
+        if (
+            max(sum(not isinstance(group.cell, Pool) for group in groups), len(groups) / 6) * len(rivals)
+            > 4 * MAX_GROUPS
+        ):
             return
         for group, rival, paired in product(groups, rivals, (True, False)):
             for first, second in ((group, rival), (replace(group, condition=rival), group.condition)):
                 found = self.measured.against(first, second, paired, confidence) if rival != group.condition else {}
                 backwards = first.condition in scope.rivals and second not in scope.rivals
                 names = wanted - {"change"} if backwards else wanted
-                yield from (Candidate(name, found[name], first, second) for name in found if name in names)
+                for name, value in found.items():
+                    if (statistic := name.removeprefix("cell_")) in names:
+                        yield Candidate(statistic, value, first, second)
 
     def _counts(self, scope: Scope) -> set[float]:
         """Runs in a group, in a condition, in a cell and in all; and the numbers of seeds, conditions and failures."""
@@ -218,6 +287,8 @@ class _Checker:
             return "may be a threshold and not a result"
         if cued in ({"p"}, cues.BOUNDS):
             return "comes from a test that is not computed here" if says(_OTHER_TESTS, scope.context) else None
+        if number.condition and self._matches(replace(number, condition=None), cued, scope) and not number.is_a_setting:
+            return None
         if number.is_a_limit:
             return "is a limit and not a value"
         if len(scope.cells) > 1 and len(scope.conditions) < 2 and (cued == {"ratio"} or number.follows(r"\bby")):
@@ -234,9 +305,8 @@ class _Checker:
     def _is_near(self, number: Number, scope: Scope) -> bool:
         """Whether it is of the size of the values that it would describe."""
         sizes = [abs(number.printed.value) / (100 if number.printed.percent else 1), abs(number.printed.value)]
-        means = [abs(self.measured.alone(group, 0.95).get("mean", 0)) for group in self._groups(scope)]
         factor = 1.5 if scope.metrics else 1.25
-        return any(mean / factor < size < mean * factor for mean, size in product(means, sizes))
+        return any(mean / factor < size < mean * factor for mean, size in product(self._means(scope), sizes))
 
     def _explain(self, number: Number, cued: set[str] | None, scope: Scope) -> str:
         printed = number.printed

@@ -1,4 +1,4 @@
-"""A Markdown or LaTeX paper as sentences and table rows that know their lines."""
+"""The sentences and table rows that are checked, and those of Markdown that a model wrote, exactly as written."""
 
 import re
 from collections.abc import Iterator
@@ -7,28 +7,11 @@ from itertools import pairwise
 
 from markdown_it import MarkdownIt
 
-_SENTENCE_END = re.compile(
-    r"(?<!\bal)(?<!\bvs)(?<!\bcf)(?<!\bFig)(?<!\bEq)(?<!\bSec)(?<!\bTab)(?<!\bapprox)(?<!\b[A-Za-z]\.[A-Za-z])"
-    r"(?<!\s[A-Z](?=\. [a-z]))"
-    r"[.!?][*_)\"”]*\s+(?![\s(=])"
-)
+from labwright.core.text import split_sentences
+from labwright.evidence.claims.records import Finding, Place
+
 _REFERENCE = re.compile(r"\[\[[^\[\]]*\]\]")
-_BIBLIOGRAPHY = re.compile(r"[\d. ]*(references|bibliography|works cited)", re.IGNORECASE)
-_NOT_PROSE = re.compile(
-    r"\A.*?\\begin\{document\}|\\end\{document\}.*|(?<!\\)\\\[.*?\\\]"
-    r"|\\begin\{((?:equation|align|gather|multline|verbatim|lstlisting|minted|tikzpicture|thebibliography)\*?)\}"
-    r".*?\\end\{\1\}",
-    re.DOTALL,
-)
-_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
-_TABULAR = re.compile(
-    rf"\\begin\{{(tabular[x*]?|longtable)\}}(?:\[\w\])?(?:{_GROUP})+(?P<body>.*?)\\end\{{\1\}}", re.DOTALL
-)
-_RULE = re.compile(r"\\(?:(?:top|mid|bottom)rule|hline|addlinespace|c(?:midrule|line)(?:\(\w*\))?\{[^}]*\})")
-_LAYOUT = re.compile(
-    r"\\(?:begin|end|label|includegraphics|bibliography\w*|[vh]space|resizebox|setlength|renewcommand)\*?"
-    r"(?:\[[^\]]*\]|\{[^{}]*\}(?=[\s\[\\{]|$))+|\\(?:centering|maketitle)\b"
-)
+BIBLIOGRAPHY_HEADING = re.compile(r"(?i)[\d. ]*(references( cited)?|bibliography|(works|literature) cited):?")
 
 
 @dataclass(frozen=True)
@@ -39,11 +22,18 @@ class Passage:
     text: str
     """As written, line breaks included."""
     block: int
-    """The first line of its paragraph or table."""
+    """A number that it shares with the rest of its paragraph or table."""
     heading: bool = False
     cells: tuple[str, ...] = ()
     header: tuple[str, ...] = ()
     caption: str = ""
+    places: tuple[Place, ...] = ()
+    """Of each line of the text, or of each cell, if the paper is a file."""
+
+    def finding(self, reason: str, index: int = 0) -> Finding:
+        """A remark on the line or cell of this index."""
+        place = self.places[min(index, len(self.places) - 1)] if self.places else Place("", self.line)
+        return place.finding(f"{self.excerpt}: {reason}.")
 
     @property
     def is_a_label(self) -> bool:
@@ -60,7 +50,7 @@ class Passage:
 
 
 def read_markdown(text: str) -> list[Passage]:
-    text = _blank(re.compile(r"<!--.*?-->", re.DOTALL), text)
+    text = re.sub(r"(?s)<!--.*?-->", lambda comment: " " + "\n" * comment[0].count("\n"), text)
     # The bar in [[fact | format]] is no edge of a cell.
     text = _REFERENCE.sub(lambda match: match[0].replace("|", "¦"), text)
     tokens = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline").parse(text)
@@ -71,7 +61,7 @@ def read_markdown(text: str) -> list[Passage]:
         content = token.content.replace("¦", "|")
         line = token.map[0] + 1 if token.map else 0
         if before.type == "heading_open":
-            in_bibliography = bool(_BIBLIOGRAPHY.fullmatch(content))
+            in_bibliography = bool(BIBLIOGRAPHY_HEADING.fullmatch(content))
             passages.append(Passage(line, content, line, heading=True))
         elif token.type == "tr_open":
             rows.append((line, []))
@@ -79,34 +69,11 @@ def read_markdown(text: str) -> list[Passage]:
             rows[-1][1].append(content)
         elif token.type == "table_close":
             caption = " ".join(passage.text for passage in passages if passage.block == passages[-1].block)
-            passages += _table(rows, 1, caption if re.match(r"\W*Table", caption) else "")
+            passages += _table(rows, caption if re.match(r"\W*Table", caption) else "")
             rows = []
         elif token.type == "inline" and not in_bibliography:
             passages += _sentences(content, line)
     return passages
-
-
-def read_latex(text: str) -> list[Passage]:
-    text = re.sub(r"(?<!\\)%.*", "", text)
-    macros = dict(re.findall(rf"\\(?:newcommand|def)\*?\{{?(\\[A-Za-z]+)\}}?\s*({_GROUP})", text))
-    text = _blank(re.compile(rf"\\(?:newcommand|def)\b[^\n]*?{_GROUP}(?:\[\d\])?(?:{_GROUP})?"), text)
-    text = re.sub(r"\\[A-Za-z]+", lambda match: " ".join(macros.get(match[0], match[0]).split()), text)
-    text = _blank(_NOT_PROSE, text)
-    passages = [row for match in _TABULAR.finditer(text) for row in _tabular(text, match)]
-    text = _blank(_LAYOUT, _blank(_TABULAR, text))
-    pieces = re.split(rf"(\n[ \t]*\n|\\item\b|\\(?:(?:sub)*section|paragraph|chapter)\*?{_GROUP})", text)
-    line = 1
-    for index, piece in enumerate(pieces):
-        if index % 2 == 0:
-            passages += _sentences(piece, line)
-        elif piece.endswith("}"):
-            passages.append(Passage(line, piece.partition("{")[2][:-1], line, heading=True))
-        line += piece.count("\n")
-    return sorted(passages, key=lambda passage: passage.line)
-
-
-def _blank(pattern: re.Pattern[str], text: str) -> str:
-    return pattern.sub(lambda match: " " + "\n" * match[0].count("\n"), text)
 
 
 def _first_line(text: str, line: int) -> int:
@@ -115,40 +82,17 @@ def _first_line(text: str, line: int) -> int:
 
 def _sentences(paragraph: str, line: int) -> Iterator[Passage]:
     block = line
-    edges = [0, *(match.end() for match in _SENTENCE_END.finditer(paragraph)), len(paragraph)]
-    for start, end in pairwise(edges):
-        sentence = paragraph[start:end]
+    for sentence in split_sentences(paragraph):
         if re.search(r"\w", sentence):
             yield Passage(_first_line(sentence, line), sentence.strip(), block)
         line += sentence.count("\n")
 
 
-def _tabular(text: str, match: re.Match[str]) -> list[Passage]:
-    rows = []
-    line = text.count("\n", 0, match.start("body")) + 1
-    for row in re.split(r"\\\\(?:\[[^\]\n]*\])?", _blank(_RULE, match["body"])):
-        if row.strip():
-            cells = []
-            for cell in re.split(r"(?<!\\)&", row):
-                span = re.match(rf"\s*\\multicolumn\{{(\d\d?)\}}{_GROUP}", cell)
-                cells += [cell[span.end() :]] * int(span[1]) if span else [cell]
-            rows.append((_first_line(row, line), [re.sub(rf"\\multirow{_GROUP * 2}", "", c).strip() for c in cells]))
-        line += row.count("\n")
-    has_numbers = [any(re.match(r"(?:\\[a-z]+|\W)*\d", cell) for cell in cells[1:]) for _, cells in rows[1:]]
-    start, end = text.rfind("\\begin{table", 0, match.start()), text.find("\\end{table", match.end())
-    caption = re.search(rf"\\caption({_GROUP})", text[start:end]) if min(start, end) >= 0 else None
-    return _table(rows, has_numbers.index(True) + 1 if any(has_numbers) else 1, caption[1] if caption else "")
-
-
-def _table(rows: list[tuple[int, list[str]]], header_rows: int, caption: str) -> list[Passage]:
-    width = max((len(cells) for _, cells in rows), default=0)
-    header = tuple(
-        " ".join(cells[column] for _, cells in rows[:header_rows] if column < len(cells)).strip()
-        for column in range(width)
-    )
+def _table(rows: list[tuple[int, list[str]]], caption: str) -> list[Passage]:
+    header = tuple(rows[0][1])
     passages = []
     label = ""
-    for line, cells in rows[header_rows:]:
+    for line, cells in rows[1:]:
         # A row with no label goes on from the one above.
         label = cells[0] or label
         row = (label, *cells[1:])

@@ -1,6 +1,9 @@
 """What a model hands over, and what a check hands back."""
 
+from dataclasses import dataclass
 from typing import Literal
+
+from pydantic import Field
 
 from labwright.core.schema import Record
 
@@ -26,6 +29,21 @@ class Transcript(Record):
 class Finding(Record):
     line: int
     message: str
+    file: str = Field(default="", exclude_if=lambda file: not file)
+    part: str = Field(default="", exclude_if=lambda part: not part)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where something stands in a paper."""
+
+    file: str
+    line: int
+    part: str = ""
+    """Such as "cell 2" or "page 3", within which the line is counted, or "paragraph 4", whose number it is."""
+
+    def finding(self, message: str) -> Finding:
+        return Finding(line=self.line, message=message, file=self.file, part=self.part)
 
 
 class ClaimReport(Record):

@@ -2,35 +2,15 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
-from labwright.core.errors import BadInput
-from labwright.core.text import read_user_text
 from labwright.evidence.asking import Ask
 from labwright.evidence.claims.decide import Study
 from labwright.evidence.claims.expressions import Unusable, Value
-from labwright.evidence.claims.measured import Group, Measured
-from labwright.evidence.claims.passages import Passage, read_latex, read_markdown
+from labwright.evidence.claims.measured import Cell, Group, Measured, Pool
+from labwright.evidence.claims.passages import Passage
 from labwright.evidence.claims.records import ClaimReport
 from labwright.evidence.claims.transcribe import TEMPLATES, Transcriber
 from labwright.evidence.naming import word_for
-
-MAX_PAPER_MEGABYTES = 2
-
-
-def read_paper(path: Path) -> list[Passage]:
-    if path.suffix.lower() in (".pdf", ".docx", ".doc", ".odt", ".html"):
-        raise BadInput(f"{path} is not Markdown or LaTeX.", "Give the paper's source, or convert it with pandoc.")
-    try:
-        if path.stat().st_size > MAX_PAPER_MEGABYTES * 10**6:
-            raise BadInput(f"{path} is past the limit of {MAX_PAPER_MEGABYTES} MB for a paper.", "Check it in parts.")
-        text = read_user_text(path)
-    except OSError as error:
-        raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
-    passages = read_latex(text) if path.suffix.lower() in (".tex", ".latex", ".ltx") else read_markdown(text)
-    if not passages:
-        raise BadInput(f"{path} has no text to check.")
-    return passages
 
 
 async def check_with_model(ask: Ask, passages: Sequence[Passage], measured: Measured) -> ClaimReport:
@@ -47,13 +27,14 @@ class _Facts:
     def __init__(self, measured: Measured) -> None:
         self.measured = measured
         self.cells = {f"cell{number}": cell for number, cell in enumerate(measured.rows, 1)}
+        self._cells: dict[str, Cell | Pool] = {**self.cells, "all": Pool(tuple(measured.rows), "cells")}
         self.conditions = {word: name for name, word in word_for(measured.conditions).items()}
         self.metrics = {word: name for name, word in word_for(measured.metrics).items()}
 
     def lookup(self, name: str, paired: bool) -> Value:
         parts = name.split(".")
         found: dict[str, float] = {}
-        cell = self.cells.get(parts.pop(0) if len(self.cells) > 1 and len(parts) > 2 else "cell1")
+        cell = self._cells.get(parts.pop(0) if len(self.cells) > 1 and len(parts) > 2 else "cell1")
         match parts[:-1]:
             case ["total"]:
                 found = dict(self.measured.totals())

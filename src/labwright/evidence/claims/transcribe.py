@@ -15,7 +15,7 @@ from labwright.evidence.asking import Ask
 from labwright.evidence.claims.decide import Study, decide, is_quoted
 from labwright.evidence.claims.expressions import Unusable
 from labwright.evidence.claims.passages import Passage
-from labwright.evidence.claims.records import Claim, ClaimReport, Finding, Transcript
+from labwright.evidence.claims.records import Claim, ClaimReport, Transcript
 
 BATCH = 300
 """Sentences in one call: a paper of about 6,000 words."""
@@ -127,4 +127,4 @@ class Transcriber:
         report.claims += len(faults)
         for reasons, target in ((faults, report.findings), (doubts, report.unchecked)):
             if text := "; ".join(dict.fromkeys(filter(None, reasons))):
-                target.append(Finding(line=passage.line, message=f"{passage.excerpt}: {text}."))
+                target.append(passage.finding(text))

@@ -1,0 +1,134 @@
+"""Reads Markdown, Quarto, R Markdown and the Markdown of a notebook."""
+
+import json
+import re
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+
+from labwright.core.isolation import Unreadable
+from labwright.core.text import read_user_text
+from labwright.manuscripts.latex import read_latex
+from labwright.manuscripts.locate import locate
+from labwright.manuscripts.source import Project, Source, read_source
+from labwright.manuscripts.tree import Block, SyntaxFault, Tree, flatten, parse
+
+MAX_RAW_PIECES = 300
+"""Pieces of LaTeX or HTML, each of which takes a run of pandoc. Later ones are listed as not read."""
+
+# Pandoc's Markdown, and as lenient as GitHub's about empty lines.
+_READER = "markdown+lists_without_preceding_blankline-blank_before_header-blank_before_blockquote-smart-example_lists"
+_FRONT_MATTER = re.compile(r"(?s)\A\s*---[ \t]*\n(?![ \t]*\n).*?\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+_INCLUDE = re.compile(r"(?<!\{)\{\{<\s*include\s+[\"']?([^\n]+?)[\"']?\s*>\}\}|(?m:^)\\(?:input|include)\{([^{}\n]+)\}")
+_CHILD = re.compile(r"\bchild\s*[=:]\s*(c\([^()]*\)|\[[^\[\]]*\]|\S+)")
+_CHUNK_CAPTION = re.compile(r"(?:fig|tbl|tab)[.-]cap\s*[=:]\s*(?:\"([^\"]*)\"|'([^']*)'|(.+))")
+_COMPUTED = re.compile(r"`(?:r|\{\w+\}) [^`\n]+`|\{\{<\s*(?:var|meta|env|embed)\s[^\n]*?>\}\}")
+
+
+def read_markdown(project: Project) -> tuple[list[Block], Tree]:
+    paper = project.paper
+    cells = _notebook_cells(paper) if paper.suffix.lower() == ".ipynb" else [read_source(paper)]
+    source = Source.join(_gather(project, cell, paper) for cell in cells if cell.text)
+
+    def computed(match: re.Match[str]) -> str:
+        remark = f"{match[0]} is filled in when the paper is rendered. Check the rendered paper for its value."
+        project.unchecked.append(source.places[match.start()].finding(remark))
+        return "…"
+
+    source = source.sub(_COMPUTED, computed)
+    text = re.sub(r"(?is)<table\b.*?</table>", lambda table: f"\n\n```{{=html}}\n{table[0]}\n```\n\n", source.text)
+    try:
+        tree = parse(text, _READER)
+    except SyntaxFault:  # front matter that is not YAML is read as text
+        tree = parse(text, f"{_READER}-yaml_metadata_block")
+    macros = "".join(re.findall(r"(?m)^\\(?:newcommand|def)\b.*", text))
+
+    runs = count()
+
+    def read_raw(language: str, raw: str) -> list[Block]:
+        if (language != "html" or re.sub(r"<[^<>]*>", "", raw).strip()) and next(runs) < MAX_RAW_PIECES:
+            with suppress(SyntaxFault):
+                if language in ("tex", "latex"):
+                    return read_latex(raw, macros)[0]
+                if language == "html":
+                    return flatten(parse(raw, "html"))
+        return []
+
+    blocks = flatten(tree, read_raw)
+    front = _FRONT_MATTER.match(source.text)
+    settings = set(source.places[: front.end()]) if front and tree.meta else set()
+    project.unchecked += [place.finding(remark) for place, remark in locate(blocks, source) if place not in settings]
+    return blocks, tree
+
+
+def _notebook_cells(notebook: Path) -> list[Source]:
+    """The Markdown cells, and the Markdown that code cells have displayed."""
+    try:
+        sources = []
+        for number, cell in enumerate(json.loads(read_user_text(notebook))["cells"], 1):
+            shown = [output.get("data", {}).get("text/markdown", "") for output in cell.get("outputs", [])]
+            own = "".join(cell["source"])
+            is_text = cell["cell_type"] == "markdown" or (cell["cell_type"] == "raw" and _FRONT_MATTER.match(own))
+            sources.append(Source.of(own if is_text else "\n\n".join(map("".join, shown)), notebook, f"cell {number}"))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise Unreadable("it is not a Jupyter notebook of format 4") from error
+    return sources
+
+
+def _gather(project: Project, source: Source, file: Path) -> Source:
+    """A file's text with that of the files which it includes, and without code and comments."""
+
+    def include(start: int, name: str, within: Source) -> Source | str:
+        # Quarto starts from the main file's folder, or for /name from the project's; knitr from the including file's.
+        files = [project.paper.parent / name, file.parent / name, project.root / name.lstrip("/")]
+        files += [path.with_suffix(".tex") for path in files if path.name and not path.suffix]
+        return project.include(within.places[start], files, expand)
+
+    def expand(included: Source, path: Path) -> Source:
+        if path.suffix.lower() == ".tex" and included.text:
+            edges = [Source.at(included.places[0], edge) for edge in ("\n````{=latex}\n", "\n````\n")]
+            return Source.join([edges[0], included, edges[1]])
+        return _gather(project, included.sub(_FRONT_MATTER, lambda _: ""), path)
+
+    if not source.text:
+        return source
+    front = _FRONT_MATTER.match(source.text)
+    parts, done = [], 0
+    starts = [0, *(match.end() for match in re.finditer("\n", source.text)), len(source.text)]
+    outline = re.sub(r"[^\n]", " ", front[0]) + source.text[front.end() :] if front else source.text
+    for token in MarkdownIt("commonmark").enable("table").disable("inline").parse(outline):
+        if (
+            not token.map
+            or token.type not in ("fence", "hr", "table_open", "html_block")
+            or token.info.startswith("{=")
+        ):
+            continue
+        start, end = (starts[min(line, len(starts) - 1)] for line in token.map)
+        block, place = source[start:end], source.places[start]
+        new: list[Source | str] = ["\n"]
+        if token.type == "table_open":  # pandoc wants an empty line before it
+            new += [block]
+        elif token.type == "html_block":
+            new = [block.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda _: " ")]
+        elif token.type == "hr" and len(block.text.strip()) > 5:  # the edge of one of pandoc's tables
+            new = [block]
+        elif token.info.startswith("{"):
+            for caption in _CHUNK_CAPTION.finditer(block.text):
+                new += [block[slice(*caption.span(caption.lastindex or 0))], "\n\n"]
+            for child in _CHILD.finditer(block.text if token.info.startswith("{r") else ""):
+                new += [include(child.start(), name, block) for name in re.findall(r"[^\s\"',()\[\]]+\.\w+", child[1])]
+        parts += [source[done:start], *(Source.at(place, part) if isinstance(part, str) else part for part in new)]
+        done = end
+    prose = Source.join([*parts, source[done:], Source.at(source.places[-1], "\n\n")])
+    return prose.sub(
+        rf"(?s:<!--.*?-->)|`[^`\n]+`|{_INCLUDE.pattern}",
+        lambda match: (
+            include(match.start(), name, prose)
+            if (name := match[1] or match[2])
+            else " "
+            if match[0][0] == "<"
+            else match[0]
+        ),
+    )
