@@ -8,15 +8,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
+from scipy import signal
 from statsmodels.stats import contingency_tables, multitest, weightstats
 from statsmodels.stats import proportion as sm_proportion
 from statsmodels.tsa.stattools import diebold_mariano_test
 
 from labwright.evidence.stats.decisions import Claim, Support, adjust, at_least
+from labwright.evidence.stats.estimates import own_estimate
 from labwright.evidence.stats.inference import Untestable
-from labwright.evidence.stats.means import difference_of, mean_of, own_interval
+from labwright.evidence.stats.means import Procedure, difference_of, mean_of
 from labwright.evidence.stats.proportions import paired_proportions, proportion
 from labwright.evidence.stats.series import diebold_mariano, max_drawdown, sharpe_ratio
+from labwright.lab.trial import Estimate
 
 # Student's sleep data, with the results that R's t.test prints for them.
 DRUG_1 = dict(enumerate([0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0]))
@@ -26,11 +29,11 @@ MAIZE = np.array([49, -67, 8, 16, 6, 23, 28, 41, 14, 29, 56, 24, 75, 60, -48], d
 
 
 def p_of(inference, reference=0):
-    return Claim("higher", reference).weigh(inference).p
+    return Claim("higher", reference).weigh(inference.plain or inference).p
 
 
 def test_paired_t_on_the_sleep_data():
-    found = difference_of(DRUG_1, DRUG_2)
+    found = difference_of(DRUG_1, DRUG_2).plain
     assert (found.test, found.n) == ("paired t", 10)
     assert (found.estimate, *found.ci) == approx((-1.58, -2.4598858, -0.7001142))
     assert p_of(found) == approx(0.002833, abs=1e-6)
@@ -38,7 +41,7 @@ def test_paired_t_on_the_sleep_data():
 
 
 def test_welch_on_the_sleep_data():
-    found = difference_of(DRUG_1, DRUG_2, "welch")
+    found = difference_of(DRUG_1, DRUG_2, Procedure("welch")).plain
     assert found.ci == approx((-3.3654832, 0.2054832), abs=1e-6)
     assert p_of(found) == approx(0.07939, abs=1e-5)
     assert found.effect_size == approx(-1.8608 * math.sqrt(2 / 10), abs=1e-4)
@@ -56,21 +59,21 @@ def test_the_unit_does_not_matter(scale):
 
 def test_equivalence_is_the_two_one_sided_tests():
     one_sided, *_ = weightstats.ttost_paired(np.array([*DRUG_1.values()]), np.array([*DRUG_2.values()]), -2.6, 2.6)
-    assert Claim("within", margin=2.6).weigh(difference_of(DRUG_1, DRUG_2)).favour == approx(one_sided)
+    assert Claim("within", margin=2.6).weigh(difference_of(DRUG_1, DRUG_2).plain).favour == approx(one_sided)
 
 
 def test_permutation_counts_every_flip_of_signs():
     values = MAIZE[:10]
     extreme = sum(abs(np.dot(signs, values)) >= values.sum() for signs in itertools.product((1, -1), repeat=10))
-    assert p_of(mean_of(values, "permutation")) == approx(extreme / 1024)
+    assert p_of(mean_of(values, Procedure("permutation"))) == approx(extreme / 1024)
 
 
 def test_sampled_permutations_come_near_fishers_count():
-    assert p_of(mean_of(MAIZE, "permutation")) == approx(1726 / 32768, abs=0.008)
+    assert p_of(mean_of(MAIZE, Procedure("permutation"))) == approx(1726 / 32768, abs=0.008)
 
 
 def test_rank_test_on_the_maize():
-    found = mean_of(MAIZE, "rank")
+    found = mean_of(MAIZE, Procedure("rank"))
     sums = [sum(itertools.compress(range(1, 16), signs)) for signs in itertools.product((0, 1), repeat=15)]
     assert p_of(found) == approx(2 * sum(total <= 24 for total in sums) / 32768)
     assert (found.estimate, found.ci) == (25, (4, 41.5))
@@ -78,13 +81,13 @@ def test_rank_test_on_the_maize():
 
 @pytest.mark.parametrize("n", [12, 80])
 def test_the_rank_interval_ends_where_the_test_stops_rejecting(n):
-    found = mean_of(np.random.default_rng(0).normal(size=n), "rank")
+    found = mean_of(np.random.default_rng(0).normal(size=n), Procedure("rank"))
     assert p_of(found, found.ci[0] - 1e-9) < 0.05 < p_of(found, found.ci[0] + 0.03)
 
 
 def test_bootstrap_meets_the_t_interval_on_normal_data():
     values = np.random.default_rng(1).normal(0.2, size=200)
-    found, reference = mean_of(values, "bootstrap"), weightstats.DescrStatsW(values)
+    found, reference = mean_of(values, Procedure("bootstrap")), weightstats.DescrStatsW(values)
     assert found.ci == approx(reference.tconfint_mean(), abs=0.01)
     assert p_of(found) == approx(reference.ttest_mean()[1], abs=0.02)
 
@@ -93,12 +96,12 @@ def test_bootstrap_meets_the_t_interval_on_normal_data():
     ("method", "n"), [("bootstrap", 3), ("bootstrap", 19), ("rank", 5), ("permutation", 5), ("t", 1)]
 )
 def test_too_few_values_get_no_p_and_no_interval(method, n):
-    found = mean_of(np.arange(n) + 100.0, method)
+    found = mean_of(np.arange(n) + 100.0, Procedure(method))
     assert (found.tails, found.ci, found.test) == (None, None, "none")
 
 
 def test_the_codes_own_interval_is_exactly_at_five_percent_on_each_side():
-    found = own_interval(2, (1.5, 4))
+    found = own_estimate(Estimate(value=2, ci=(1.5, 4)))
     assert (p_of(found, 1.5), p_of(found, 4)) == approx((0.05, 0.05))
 
 
@@ -149,6 +152,11 @@ def test_sharpe_error_on_normal_returns_is_los():
     assert found.student.error == approx(math.sqrt(1.5 / 100_000), rel=0.02)
 
 
+def test_smoothed_returns_get_the_error_of_their_autoregression():
+    returns = signal.lfilter([1], [1, -0.6], np.random.default_rng(5).normal(size=20_000))
+    assert sharpe_ratio(returns).student.error == approx(math.sqrt(1.6 / 0.4 / 20_000), rel=0.05)
+
+
 def test_constant_returns_have_no_sharpe_ratio():
     with pytest.raises(Untestable, match="constant"):
         sharpe_ratio(np.diff(np.arange(101) * 0.01))
@@ -175,3 +183,14 @@ def test_holm_agrees_with_statsmodels():
 def test_partial_conjunction_runs_from_bonferroni_to_the_largest_p():
     parts = [Support(p, 1 - p) for p in (0.02, 0.001, 0.3)]
     assert [at_least(count, parts).favour for count in (1, 2, 3)] == approx([0.003, 0.04, 0.3])
+
+
+@pytest.mark.parametrize("n", [3, 8, 40])
+def test_the_interval_corrected_for_skew_ends_where_its_test_stops_rejecting(n):
+    found = mean_of(np.random.default_rng(n).exponential(size=n))
+    assert [Claim("higher", end).weigh(found).p for end in found.ci] == approx([0.05, 0.05])
+
+
+def test_the_resampled_t_test_follows_nadeau_and_bengios_formula():
+    found = mean_of(MAIZE, Procedure(overlap=1 / 3)).student
+    assert (found.error, found.df) == approx((math.sqrt((1 / 15 + 1 / 3) * MAIZE.var(ddof=1)), 14))

@@ -11,6 +11,8 @@ from support.studies import from_lists, lower, make_plan, make_trials, noisy
 
 from labwright.evidence.analysis import analyse
 from labwright.evidence.power import seeds_needed
+from labwright.evidence.stats.decisions import Claim
+from labwright.evidence.stats.means import mean_of
 from labwright.lab.plan import load_plan
 
 SGD = [5.0, 6.0, 7.0, 8.0, 9.0]
@@ -63,7 +65,7 @@ def test_identical_methods_on_different_seeds_claim_no_improvement():
 @pytest.mark.parametrize("seeds", [None, 5])
 def test_deterministic_values_are_compared_without_a_p_value(gap, tolerance, verdict, seeds):
     def result(condition, seed):
-        return 0.3 * (seed + 1) if condition == "sgd" else (0.1 + 0.2) * (seed + 1) + gap
+        return 0.3 if condition == "sgd" else 0.1 + 0.2 + gap
 
     found = outcome(lower(tolerance=tolerance), result, seeds=seeds)
     assert (found.verdict, found.p, found.p_adjusted, found.ci) == (verdict, None, None, None)
@@ -90,7 +92,7 @@ def test_a_failed_condition_leaves_it_untested_and_eases_no_other_test():
 
 
 def test_rounds_share_one_budget_and_a_later_one_changes_no_verdict():
-    marginal = lower(margin=0.77)
+    marginal = lower(margin=0.72)
     alone = outcomes(make_plan(marginal), BETTER)["h1"]
     assert 0.01 < alone.p < 0.05
     assert alone.verdict == "supported"
@@ -239,19 +241,24 @@ def needed(test, result, rounds=1, family=1):
     )
 
 
-def test_seeds_for_power_agree_with_statsmodels():
+def test_seeds_for_power_are_those_of_statsmodels_and_a_few_for_the_correction_for_skew():
     spread = math.sqrt(0.025)
-    assert needed(lower(smallest_effect=spread / 2), BETTER) == 34
     strict = TTestPower().solve_power(0.5, alpha=0.05 / 6, power=0.8)
-    assert needed(lower(smallest_effect=spread / 2), BETTER, rounds=3, family=2) == math.ceil(strict)
+    assert 0 < needed(lower(smallest_effect=spread / 2), BETTER, rounds=3, family=2) - strict < 5
     unpaired = TTestIndPower().solve_power(1 / math.sqrt(2.5), alpha=0.05, power=0.8)
-    assert needed(lower(smallest_effect=1, method="welch"), from_lists(sgd=SGD, heavy_ball=SGD)) == math.ceil(unpaired)
+    assert 0 < needed(lower(smallest_effect=1, method="welch"), from_lists(sgd=SGD, heavy_ball=SGD)) - unpaired < 4
+
+
+def test_the_seeds_for_power_give_that_power():
+    seeds, random = needed(lower(smallest_effect=math.sqrt(0.025)), BETTER), np.random.default_rng(0)
+    found = [Claim("higher").weigh(mean_of(random.normal(1, size=seeds))).p <= 0.05 for _ in range(1000)]
+    assert 0.78 < np.mean(found) < 0.88
 
 
 def test_power_for_a_huge_effect_and_for_several():
     assert needed(lower(smallest_effect=1e4), BETTER) == 2
     both = {"kind": "several", "at_least": 2, "tests": [lower(smallest_effect=0.1), lower(smallest_effect=9)]}
-    assert needed(both, BETTER) == math.ceil(TTestPower().solve_power(0.1 / math.sqrt(0.025), alpha=0.05, power=0.9))
+    assert 0 < needed(both, BETTER) - TTestPower().solve_power(0.1 / math.sqrt(0.025), alpha=0.05, power=0.9) < 3
 
 
 def test_power_cannot_be_told_without_an_effect_or_a_spread():

@@ -150,10 +150,11 @@ def relay_reply(run: Path, id: str, reply: str | dict[str, Any] | list[dict[str,
 def verify(run: Path) -> dict[str, Any]:
     """Check a finished run's hashes, and derive its statistics and its paper's numbers again."""
     from labwright.pipeline.revising.versions import versions_checked
-    from labwright.pipeline.verify import verify
+    from labwright.pipeline.verify import verdicts_that_would_differ, verify
 
     faults, versions = verify(run), versions_checked(run)
-    return {"verified": not faults, "faults": faults} | ({"versions": versions} if versions else {})
+    remarks = {"versions": versions, "by_todays_rules": [] if faults else verdicts_that_would_differ(run)}
+    return {"verified": not faults, "faults": faults} | {name: said for name, said in remarks.items() if said}
 
 
 def _launch(folder: RunFolder, flags: dict[str, Any]) -> dict[str, Any]:

@@ -54,11 +54,14 @@ def status(run: Path, as_json: bool, spend: bool) -> None:
 def verify(run: Path) -> None:
     """Check a finished run's hashes, and derive its numbers again."""
     from labwright.pipeline.revising.versions import versions_checked
-    from labwright.pipeline.verify import verify
+    from labwright.pipeline.verify import verdicts_that_would_differ, verify
 
     if versions := versions_checked(run):
         click.echo(versions)
-    _conclude(verify(run), "Verified: every hash holds, and the recorded trials give the reported numbers.")
+    faults = verify(run)
+    for line in [] if faults else verdicts_that_would_differ(run):
+        show(line)
+    _conclude(faults, "Verified: every hash holds, and the recorded trials give the reported numbers.")
 
 
 @click.command()

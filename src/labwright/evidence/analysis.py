@@ -5,14 +5,16 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from labwright.core.files import write_json
+from labwright.core.rules import CURRENT_RULES, RulesVersion
 from labwright.evidence import notes, result_facts, tables
 from labwright.evidence.comparisons import compare, describe
 from labwright.evidence.field_tests import FieldTests
 from labwright.evidence.ledger import Ledger, Names
-from labwright.evidence.measurements import Measurements, cell_key, measure
+from labwright.evidence.measurements import Measurements, cell_key, measure, overlap_of
 from labwright.evidence.naming import word_for
 from labwright.evidence.report import write_report
 from labwright.evidence.reported_facts import add_reported
+from labwright.evidence.stats.means import Procedure
 from labwright.evidence.summary import Analysis, Comparison, Summary
 from labwright.evidence.verdicts import judge
 from labwright.lab.design import Experiment
@@ -33,6 +35,7 @@ def analyse(
     rounds: int = 1,
     exploratory: Collection[str] = (),
     field_tests: FieldTests | None = None,
+    rules: RulesVersion = CURRENT_RULES,
 ) -> Analysis:
     """The same plan and trials, in any order, give the same analysis. It reads only the trials' tables."""
     by_experiment, stems = _by_experiment(plan, trials), _stems(plan)
@@ -41,7 +44,7 @@ def analyse(
     result_facts.add_levels(ledger, rounds)
     result_facts.add_counts(ledger, "trials", planned, "in all")
 
-    outcomes = judge(plan, by_experiment, root, rounds, exploratory, field_tests)
+    outcomes = judge(plan, by_experiment, root, rounds, exploratory, field_tests, rules)
     for hypothesis, stem in zip(plan.hypotheses, word_for(outcomes).values(), strict=True):
         settings = {name: value for name, value in hypothesis.test if name in _REGISTERED_NUMBERS and value}
         result_facts.add_outcome(ledger, stem, outcomes[hypothesis.id], settings)
@@ -50,13 +53,13 @@ def analyse(
 
     comparisons = []
     for experiment in plan.experiments:
-        comparisons += _analyse_one(ledger, plan, experiment, stems[experiment.id], by_experiment, root)
+        comparisons += _analyse_one(ledger, plan, experiment, stems[experiment.id], by_experiment, root, rules)
     # An experiment beside another repeats that one's conditions, whose short names must keep their meaning.
     ledger.set_aliases([stem for name, stem in stems.items() if not plan.by_id[name].beside])
 
     if any((experiment.seeds or 1) > 1 for experiment in plan.experiments):
         ledger.notes.append(notes.NOT_THE_WORLD)
-    said = [*ledger.notes, *notes.on_hypotheses(outcomes, rounds), *notes.on_comparisons(comparisons)]
+    said = [*ledger.notes, *notes.on_hypotheses(outcomes, rounds, rules), *notes.on_comparisons(comparisons)]
     counts = dict(sorted(Counter(str(trial.status) for trial in planned).items()))
     summary = Summary(hypotheses=outcomes, comparisons=comparisons, trials=counts, notes=said)
     return Analysis(summary=summary, evidence=ledger.evidence, notes=said)
@@ -128,11 +131,19 @@ def _treatments(plan: Plan, experiment: Experiment) -> dict[str, list[str]]:
 
 
 def _analyse_one(
-    ledger: Ledger, plan: Plan, experiment: Experiment, stem: str, by_experiment: dict[str, list[Trial]], root: Path
+    ledger: Ledger,
+    plan: Plan,
+    experiment: Experiment,
+    stem: str,
+    by_experiment: dict[str, list[Trial]],
+    root: Path,
+    rules: RulesVersion,
 ) -> list[Comparison]:
     trials, data = by_experiment[experiment.id], _measure(plan, experiment, by_experiment)
-    names, descriptions, comparisons = Names(stem, data), describe(data), compare(data, _treatments(plan, experiment))
-    ledger.notes += notes.on_experiment(experiment, trials)
+    overlap = max(overlap_of(plan.by_id[name], rules) for name in (experiment.id, experiment.beside or experiment.id))
+    names, descriptions = Names(stem, data), describe(data)
+    comparisons = compare(data, _treatments(plan, experiment), procedure=Procedure(overlap=overlap, rules=rules))
+    ledger.notes += notes.on_experiment(experiment, trials) + notes.on_resampling(experiment.id, overlap)
     result_facts.add_settings(ledger, experiment, names)
     result_facts.add_counts(ledger, f"{stem}.trials", trials, f"of {experiment.id}")
     result_facts.add_results(ledger, names, descriptions, comparisons)
@@ -141,5 +152,5 @@ def _analyse_one(
     if comparisons:
         ledger.add_table(tables.comparison_table(f"{stem}.comparisons", data, comparisons))
     good = [trial for trial in trials if trial.status == "ok"]
-    add_reported(ledger, names, good, root, replicated=(experiment.seeds or 1) > 1)
+    add_reported(ledger, names, good, root, rules, replicated=(experiment.seeds or 1) > 1)
     return comparisons

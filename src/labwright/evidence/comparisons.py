@@ -9,9 +9,11 @@ import pandas as pd
 from labwright.evidence.measurements import Codes, Measurements
 from labwright.evidence.stats.decisions import Correction, adjust
 from labwright.evidence.stats.inference import EXACT, NO_TEST, finite, finite_pair
-from labwright.evidence.stats.means import PAIRED, WELCH
+from labwright.evidence.stats.means import PAIRED, T_TEST, WELCH, Procedure
+from labwright.evidence.stats.repeats import SIGN, chance_of_one_sign, repeats_by_chance
 from labwright.evidence.stats.student import Floats, Moments, Numbers, Student, can_pair, one_sample, unit_scale, welch
 from labwright.evidence.summary import Comparison
+from labwright.evidence.yes_no import retest_yes_no
 
 
 class Description(NamedTuple):
@@ -71,26 +73,31 @@ def describe(data: Measurements) -> list[Description]:
 
 
 def compare(
-    data: Measurements, treatments: Mapping[str, Sequence[str]], correction: Correction = "holm"
+    data: Measurements,
+    treatments: Mapping[str, Sequence[str]],
+    correction: Correction = "holm",
+    procedure: Procedure = T_TEST,
 ) -> list[Comparison]:
     """Compare each baseline with its `treatments`, in every cell and on every metric, as one family."""
     if not data.values.size:
         return []
-    found = [item for baseline, names in treatments.items() for item in _against(data, baseline, names)]
+    found = [item for baseline, names in treatments.items() for item in _against(data, baseline, names, procedure)]
+    if procedure.rules > 1 and not procedure.overlap:
+        retest_yes_no(data, found)
     adjusted = adjust(np.array([item.p for item in found], dtype=float), correction)
     for item, p in zip(found, adjusted.tolist(), strict=True):
         item.p_adjusted = finite(p)
     return found
 
 
-def _against(data: Measurements, baseline: str, treatments: Sequence[str]) -> Iterator[Comparison]:
+def _against(
+    data: Measurements, baseline: str, treatments: Sequence[str], procedure: Procedure
+) -> Iterator[Comparison]:
     places = {name: place for place, name in enumerate(data.conditions)}
     treated = np.isin(data.condition, [places[name] for name in treatments])
     groups = np.unique(data.group[treated])
     cells, conditions = np.divmod(groups, len(places))
-    student, n, paired = _test(data, treated, places[baseline], groups)
-    tests = np.where(student.error > 0, np.where(paired, PAIRED, WELCH), np.where(student.error == 0, EXACT, NO_TEST))
-    numbers = np.stack([student.estimate, *student.interval, student.p, student.effect_size], axis=-1)
+    n, tests, numbers = _test(data, treated, places[baseline], groups, procedure)
     for column, metric in enumerate(data.metrics):
         columns = (cells, conditions, n[:, column], tests[:, column], numbers[:, column])
         for cell, condition, count, test, (estimate, low, high, p, effect) in zip(
@@ -113,8 +120,13 @@ def _against(data: Measurements, baseline: str, treatments: Sequence[str]) -> It
 
 
 @np.errstate(all="ignore")
-def _test(data: Measurements, treated: Numbers, baseline: int, groups: Codes) -> tuple[Student, Numbers, Numbers]:
-    """The t test of each group and metric against the baseline of its cell, its n, and whether it is paired."""
+def _test(
+    data: Measurements, treated: Numbers, baseline: int, groups: Codes, procedure: Procedure
+) -> tuple[Numbers, Numbers, Numbers]:
+    """Test each group and metric against the baseline of its cell.
+
+    Returns its n, the test's name, and its estimate, interval, p-value and effect size.
+    """
     everything = _Groups(data.values, data.group)
     one = everything.moments(groups)
     other = everything.moments(groups - groups % len(data.conditions) + baseline)
@@ -126,7 +138,19 @@ def _test(data: Measurements, treated: Numbers, baseline: int, groups: Codes) ->
     gaps = _Groups(data.values[rows] - data.values[partners], data.group[rows]).moments(groups)
 
     paired = can_pair(gaps.n, one.n, other.n)
-    by_pairs = one_sample(Moments(gaps.n, gaps.mean, gaps.sd, np.maximum(one.size, other.size)))
-    by_groups = welch(one, other)
-    chosen = {name: np.where(paired, value, getattr(by_groups, name)) for name, value in vars(by_pairs).items()}
-    return Student(**chosen), np.where(paired, gaps.n, np.minimum(one.n, other.n)), paired
+    size = np.maximum(one.size, other.size)
+    by_pairs = one_sample(Moments(gaps.n, gaps.mean, gaps.sd, size), procedure.overlap)
+    by_groups = welch(one, other, procedure.overlap)
+    student = Student(**{key: np.where(paired, value, vars(by_groups)[key]) for key, value in vars(by_pairs).items()})
+    n = np.where(paired, gaps.n, np.minimum(one.n, other.n))
+    by_t = np.where(paired, procedure.name(PAIRED), procedure.name(WELCH))
+    tests = np.where(student.error > 0, by_t, np.where(student.error == 0, EXACT, NO_TEST))
+    numbers = np.stack([student.estimate, *student.interval, student.p, student.effect_size], axis=-1)
+    if procedure.rules > 1:
+        differences = Moments(n, student.estimate, np.where(paired, gaps.sd, student.error), size)
+        by_sign = repeats_by_chance(differences, [one, other])
+        tests = np.where(by_sign, SIGN, tests)
+        numbers[by_sign, 1:] = np.nan
+        differ = by_sign & (student.estimate != 0)
+        numbers[differ, 3] = np.minimum(1, 2 * chance_of_one_sign(n[differ], procedure.overlap))
+    return n, tests, numbers

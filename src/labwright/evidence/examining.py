@@ -7,14 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from labwright.core.rules import CURRENT_RULES, RulesVersion
 from labwright.evidence.field_tests import FieldTests, field_test
-from labwright.evidence.measurements import SUPPLIED, cell_key, show_cell
+from labwright.evidence.measurements import SUPPLIED, cell_key, overlap_of, show_cell
 from labwright.evidence.stats.decisions import Claim
-from labwright.evidence.stats.inference import EXACT, NO_TEST, Inference, Untestable, exact, finite
-from labwright.evidence.stats.means import difference_of, mean_of, own_interval
+from labwright.evidence.stats.estimates import is_ratio, linear_interval, own_estimate
+from labwright.evidence.stats.inference import NO_TEST, Inference, Untestable, exact, finite
+from labwright.evidence.stats.means import Procedure, difference_of, geometric_mean_of, mean_of
 from labwright.evidence.stats.proportions import paired_proportions, proportion
 from labwright.evidence.stats.series import diebold_mariano, max_drawdown, sharpe_ratio
-from labwright.evidence.stats.student import Floats
+from labwright.evidence.stats.student import Floats, Moments
 from labwright.evidence.trial_tables import read_columns
 from labwright.lab import hypotheses as kinds
 from labwright.lab.design import ONLY_CONDITION, Experiment, Params
@@ -74,6 +76,7 @@ class Examination:
     """The experiment's, in order of seed."""
     root: Path
     field_tests: FieldTests = field(default_factory=dict)
+    rules: RulesVersion = CURRENT_RULES
     used: list[str] = field(default_factory=list)
     lost: int = 0
     selected: dict[str, Params] = field(default_factory=dict)
@@ -85,22 +88,28 @@ class Examination:
         inference = self._infer()
         if not math.isfinite(inference.estimate):
             raise Untestable("the values are too large to compute with")
-        return inference
+        return inference if self.rules > 1 else inference.plain or inference
+
+    @property
+    def _overlap(self) -> float:
+        return overlap_of(self.experiment, self.rules)
+
+    def _procedure(self, method: kinds.Method = "t") -> Procedure:
+        return Procedure(method, self._overlap, claim_of(self.test).tolerance, self.rules)
 
     def _infer(self) -> Inference:
         match test := self.test:
             case kinds.Compare() | kinds.Equivalence():
                 arms = self._arms([test.treatment, test.baseline], test.metric, test.select)
                 size = max(abs(value) for arm in arms for value in arm.values())
-                return self._if_unseeded(difference_of(arms[0], arms[1], test.method), test.metric, size)
+                difference = difference_of(arms[0], arms[1], self._procedure(test.method))
+                return self._if_unseeded(difference, test.metric, size)
             case kinds.Threshold():
                 return self._threshold(test)
             case kinds.Trend():
                 return self._trend(test)
             case kinds.Proportion():
-                names = [test.condition] if test.baseline is None else [test.condition, test.baseline]
-                outcomes = _shared(self._arms(names, test.metric))
-                return proportion(*outcomes) if test.baseline is None else paired_proportions(*outcomes)
+                return self._proportion(test)
             case kinds.DieboldMariano():
                 columns = [test.actual, test.treatment, test.baseline]
                 actual, *forecasts = self._columns(test.condition, test.table, columns)
@@ -109,7 +118,7 @@ class Examination:
             case kinds.Sharpe():
                 [returns] = self._columns(test.condition, test.table, [test.returns])
                 self.max_drawdown = finite(max_drawdown(returns))
-                return sharpe_ratio(returns, test.periods_per_year)
+                return sharpe_ratio(returns, test.periods_per_year, self.rules)
             case kinds.FieldTest():
                 return field_test(test.name, self.field_tests, self._samples(test), test.reference)
 
@@ -129,13 +138,29 @@ class Examination:
         trials = self._take(test.condition, self._tuned(test.condition, test.select), name)
         estimates = [trial.results.estimates[name] for trial in trials if name in trial.results.estimates]
         values = np.array(list(_values(trials, name).values()))
-        inference = mean_of(values, test.method)
+        if test.estimate and estimates:
+            # Seeds that all give one estimate add nothing to it, and take nothing from its uncertainty.
+            if estimates[0].has_uncertainty and (len(values) == 1 or Moments.of(values).spread == 0):
+                return (own_estimate if self.rules > 1 else linear_interval)(estimates[0])
+            if self.rules > 1 and len(values) > 1 and values.min() > 0 and all(map(is_ratio, estimates)):
+                return geometric_mean_of(values, self._procedure(test.method))
+        inference = mean_of(values, self._procedure(test.method))
         if inference.effect_size is not None:
-            inference = replace(inference, effect_size=mean_of(values - test.reference).effect_size)
-        # Seeds that all give one estimate add nothing to it, and take nothing from its interval.
-        if test.estimate and estimates and estimates[0].ci and (len(values) == 1 or inference.test == EXACT):
-            return own_interval(estimates[0].value, estimates[0].ci)
+            effect = mean_of(values - test.reference).effect_size
+            plain = inference.plain and replace(inference.plain, effect_size=effect)
+            inference = replace(inference, effect_size=effect, plain=plain)
         return self._if_unseeded(inference, name, np.abs(values).max())
+
+    def _proportion(self, test: kinds.Proportion) -> Inference:
+        arms = self._arms([test.condition] if test.baseline is None else [test.condition, test.baseline], test.metric)
+        outcomes = _shared(arms)
+        counted = proportion(*outcomes) if test.baseline is None else paired_proportions(*outcomes)
+        if not self._overlap:
+            return counted
+        # The exact tests take the seeds for independent, which splits of one data set are not.
+        if test.baseline is None:
+            return mean_of(outcomes[0], self._procedure())
+        return difference_of(arms[0], arms[1], self._procedure())
 
     def _trend(self, test: kinds.Trend) -> Inference:
         """Cells share their seeds, so their rows are not independent. Each seed's own slope is one replicate."""
@@ -150,7 +175,8 @@ class Examination:
         y = np.log10(y) if test.scale == "log-log" else y
         weights = (x - x.mean()) / np.sum((x - x.mean()) ** 2)
         size = np.abs(y).max() * np.abs(weights).sum()
-        return self._if_unseeded(mean_of(np.sum(weights[:, None] * y, axis=0), size=size), test.metric, size)
+        slopes = np.sum(weights[:, None] * y, axis=0)
+        return self._if_unseeded(mean_of(slopes, self._procedure(), list(y), size), test.metric, size)
 
     def _if_unseeded(self, inference: Inference, metric: str, size: float) -> Inference:
         """A plan without seeds declares its values deterministic, which a timing never is."""
@@ -165,7 +191,7 @@ class Examination:
 
     def _columns(self, condition: str, table: str, columns: list[str]) -> list[Floats]:
         [trial, *_] = self._take(condition, self.test.where)
-        return read_columns(trial, table, columns, self.root)
+        return read_columns(trial, table, columns, self.root, self.rules)
 
     def _matching(self, condition: str, where: Params) -> list[Trial]:
         return [

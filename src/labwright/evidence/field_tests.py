@@ -8,9 +8,10 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from labwright.core.schema import Record, explain
 from labwright.evidence.stats.decisions import BUDGET
+from labwright.evidence.stats.estimates import linear_interval
 from labwright.evidence.stats.inference import Inference, Untestable
-from labwright.evidence.stats.means import own_interval
 from labwright.evidence.stats.student import Floats
+from labwright.lab.trial import Estimate
 
 FieldTests = Mapping[str, Callable[..., Mapping[str, Any]]]
 
@@ -43,7 +44,7 @@ def field_test(name: str, tests: FieldTests, samples: Mapping[str, Floats], refe
     p = answer.p
     # Where the p-value and the interval disagree at 5%, the more cautious one decides.
     if p <= BUDGET and answer.ci[0] <= reference <= answer.ci[1]:
-        by_interval = own_interval(answer.estimate, answer.ci).tails
+        by_interval = linear_interval(Estimate(value=answer.estimate, ci=answer.ci)).tails
         assert by_interval
         p = max(2 * min(by_interval(reference)), math.nextafter(BUDGET, 1))
     tails = (p / 2, 1 - p / 2) if answer.estimate < reference else (1 - p / 2, p / 2)

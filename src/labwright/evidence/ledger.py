@@ -18,6 +18,7 @@ _STATISTICS: dict[str, tuple[str, Kind, bool]] = {  # its name in words, its kin
     "mean": ("Mean", "result", True),
     "sd": ("Standard deviation", "result", True),
     "sem": ("Standard error of the mean", "result", True),
+    "se": ("Standard error, on the estimate's scale", "result", False),
     "median": ("Median", "result", True),
     "min": ("Minimum", "result", True),
     "max": ("Maximum", "result", True),

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import JsonValue
 
+from labwright.core.rules import RulesVersion
 from labwright.evidence.stats.student import Floats
 from labwright.lab.design import ONLY_CONDITION, Experiment, Metric, Params
 from labwright.lab.trial import Trial
@@ -53,6 +54,11 @@ class Measurements:
         """The metric's name for a reader, with its unit."""
         about = self.metrics[metric]
         return (about.label or metric) + (f" ({about.unit})" if about.unit else "")
+
+
+def overlap_of(experiment: Experiment, rules: RulesVersion) -> float:
+    """Test rows over training rows, if the experiment's seeds draw splits of one data set. Otherwise 0."""
+    return experiment.tested_share / (1 - experiment.tested_share) if rules > 1 else 0
 
 
 def cell_key(cell: Params) -> str:

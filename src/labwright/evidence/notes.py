@@ -1,13 +1,17 @@
 """The sentences that any report of an analysis must carry."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from labwright.core.rules import RulesVersion
 from labwright.evidence.measurements import SUPPLIED
 from labwright.evidence.stats.decisions import BUDGET, CORRECTIONS, Correction, level
 from labwright.evidence.stats.inference import EXACT, NO_TEST
-from labwright.evidence.stats.means import PAIRED, WELCH
+from labwright.evidence.stats.means import PAIRED, RESAMPLED, WELCH
+from labwright.evidence.stats.repeats import SIGN
 from labwright.evidence.summary import Comparison, Outcome
+from labwright.evidence.yes_no import notes_on_yes_no
 from labwright.lab.design import Experiment
 from labwright.lab.trial import Trial
 
@@ -48,9 +52,21 @@ def on_experiment(experiment: Experiment, trials: Sequence[Trial]) -> list[str]:
     return notes + on_failures(experiment.id, Counter(trial.status for trial in trials), failed)
 
 
+def on_resampling(experiment: str, overlap: float) -> list[str]:
+    if not overlap:
+        return []
+    return [
+        f"The seeds of {experiment} are taken to split one data set, with {overlap / (1 + overlap):.0%} of it for "
+        "testing. Such splits share their rows, so its tests have Nadeau and Bengio's correction."
+    ]
+
+
 def on_comparisons(comparisons: Sequence[Comparison], correction: Correction = "holm") -> list[str]:
-    tests = {item.test for item in comparisons}
-    ways = {PAIRED: "paired t tests on the seeds that they share", WELCH: "Welch's t tests on unpaired replicates"}
+    tests = {item.test.removeprefix(RESAMPLED) for item in comparisons}
+    ways = {
+        PAIRED: "paired t tests on the seeds or units that they share",
+        WELCH: "Welch's t tests on unpaired replicates",
+    }
     notes = []
     if used := [text for test, text in ways.items() if test in tests]:
         notes.append(
@@ -59,18 +75,24 @@ def on_comparisons(comparisons: Sequence[Comparison], correction: Correction = "
         )
     if EXACT in tests:
         notes.append("A difference that is the same in every replicate is deterministic, and has no p-value.")
+    if SIGN in tests:
+        notes.append(
+            "A difference that may be the same in every replicate by chance gets a sign test, and no interval."
+        )
     if NO_TEST in tests:
         notes.append("A comparison with only one value on a side has no interval and no p-value.")
-    return notes
+    return notes + notes_on_yes_no(comparisons)
 
 
-def on_hypotheses(outcomes: Mapping[str, Outcome], rounds: int) -> list[str]:
+def on_hypotheses(outcomes: Mapping[str, Outcome], rounds: int, rules: RulesVersion) -> list[str]:
     if not outcomes:
         return []
     tests = "; ".join(f"{name}: {item.test}" for name, item in outcomes.items())
     note = f"Verdicts come from the planned tests ({tests}), with Holm's correction within a round, at level "
     note += f"{level(1, rounds):.3g}"
     notes = [note + (f": an error budget of {BUDGET} is split over {rounds} allowed rounds." if rounds > 1 else ".")]
+    if rules > 1 and any(re.search(r"\b(t|permutation|Mariano)\b", item.test) for item in outcomes.values()):
+        notes.append("A test of a mean gives a verdict only if it also holds when corrected for skew.")
     if names := [name for name, item in outcomes.items() if item.exploratory]:
         notes.append(f"These hypotheses are exploratory, and need confirming on new data: {', '.join(names)}.")
     if names := [name for name, item in outcomes.items() if item.lost and item.verdict != "untested"]:

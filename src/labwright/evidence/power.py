@@ -5,17 +5,23 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from scipy import special
 
+from labwright.core.rules import CURRENT_RULES
 from labwright.evidence.examining import Examination, claim_of
+from labwright.evidence.measurements import overlap_of
 from labwright.evidence.stats.decisions import level
 from labwright.evidence.stats.inference import Untestable
+from labwright.evidence.stats.skew import SkewCorrection, shrinkage
+from labwright.evidence.stats.student import variance_of_mean
 from labwright.lab.design import Experiment
 from labwright.lab.hypotheses import FEWEST_SEEDS, Compare, Equivalence, Hypothesis, Several, Single, Threshold, Trend
 from labwright.lab.trial import Trial
 
 MISS = 0.2
 _MOST = 10**9
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 
 
 def seeds_needed(
@@ -23,7 +29,8 @@ def seeds_needed(
 ) -> int | None:
     """The seeds of this experiment for 80% power at the test's `smallest_effect`, under Holm's strictest step.
 
-    `family` counts the hypotheses of the round. None without a smallest effect, or without a spread in the pilot.
+    `family` counts the hypotheses of the round. None without a smallest effect or a spread in the pilot, or if no
+    number of splits of one data set would do.
     """
     alpha, miss = level(1, rounds) / family, MISS
     test = hypothesis.test
@@ -56,11 +63,24 @@ def _needed(test: Single, experiment: Experiment, pilot: Sequence[Trial], alpha:
         return None
     if effect is None or seen.student is None:
         return None
-    shift, df_per_seed = effect / (seen.student.error * math.sqrt(seen.n)), seen.student.df / (seen.n - 1)
+    overlap, df_per_seed = overlap_of(experiment, CURRENT_RULES), seen.student.df / (seen.n - 1)
+    shift = effect * math.sqrt(variance_of_mean(seen.n, overlap)) / seen.student.error
+    has_skew_correction = overlap > 0 or method not in ("rank", "bootstrap")
 
     def is_enough(n: int) -> bool:
         df = df_per_seed * (n - 1)
-        missed = special.nctdtr(df, shift * math.sqrt(n), special.stdtrit(df, 1 - alpha / 2))
-        return not missed > miss  # SciPy gives NaN far out in the tail, where a miss is out of the question
+        critical = np.full(len(_NODES), special.stdtrit(df, 1 - alpha / 2))
+        if has_skew_correction:
+            # On normal values the skew that a sample shows is independent of its t, so the two can be averaged apart.
+            skew = _NODES * _spread_of_skew(n) / df_per_seed
+            critical = SkewCorrection(skew, shrinkage(n, welch=method == "welch")).critical_t(critical)
+        missed = special.nctdtr(df, shift / math.sqrt(variance_of_mean(n, overlap)), critical)
+        # SciPy gives NaN far out in the tail, where a miss is out of the question.
+        return bool(np.average(np.nan_to_num(missed), weights=_WEIGHTS) <= miss)
 
-    return bisect_left(range(_MOST), True, lo=fewest, key=is_enough)
+    return bisect_left(range(_MOST), True, lo=fewest, key=is_enough) if is_enough(_MOST) else None
+
+
+def _spread_of_skew(n: int) -> float:
+    """The standard deviation of `SkewCorrection.skew` for the mean of n normal values."""
+    return math.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)) * ((n - 1) / n) ** 3 / n)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from labwright.core.rules import RulesVersion
 from labwright.evidence.facts import Figure, Table
 from labwright.evidence.ledger import Kind, Ledger, Names
 from labwright.evidence.measurements import show_cell
@@ -20,12 +21,14 @@ MOST_FIGURES = 40
 _LABEL_COLUMNS = 3
 
 
-def add_reported(ledger: Ledger, names: Names, trials: Sequence[Trial], root: Path, *, replicated: bool) -> None:
+def add_reported(
+    ledger: Ledger, names: Names, trials: Sequence[Trial], root: Path, rules: RulesVersion, *, replicated: bool
+) -> None:
     """`trials` are those of one experiment that succeeded."""
     stems = [names.group(trial.condition, trial.cell) + (f".seed_{trial.seed}" * replicated) for trial in trials]
     stemmed = list(zip(stems, trials, strict=True))
     _add_estimates(ledger, names, stemmed, replicated)
-    _add_tables(ledger, names, stemmed, root)
+    _add_tables(ledger, names, stemmed, root, rules)
     _add_figures(ledger, names, stemmed)
 
 
@@ -37,7 +40,7 @@ def _add_estimates(ledger: Ledger, names: Names, trials: Sequence[tuple[str, Tri
             low, high = estimate.ci or (None, None)
             about = f"{name} {names.about(trial.condition, trial.cell)}"
             about += f" ({estimate.method})" if estimate.method else ""
-            values = {"value": estimate.value, "ci_low": low, "ci_high": high}
+            values = {"value": estimate.value, "ci_low": low, "ci_high": high, "se": estimate.se, "p": estimate.p}
             value, *_ = ledger.add_statistics(f"{stem}.{spelt[name]}", values, about, [trial.id], estimate.unit or "")
             ledger.short_names.append((f"{stem}.{spelt[name]}", value))
             place = [trial.condition if names.data.has_conditions else NONE, show_cell(trial.cell) or NONE]
@@ -50,7 +53,9 @@ def _add_estimates(ledger: Ledger, names: Names, trials: Sequence[tuple[str, Tri
         ledger.add_table(make_table(f"{names.experiment}.estimates", caption, header, rows, ids))
 
 
-def _add_tables(ledger: Ledger, names: Names, trials: Sequence[tuple[str, Trial]], root: Path) -> None:
+def _add_tables(
+    ledger: Ledger, names: Names, trials: Sequence[tuple[str, Trial]], root: Path, rules: RulesVersion
+) -> None:
     spelt = word_for(name for _, trial in trials for name in trial.results.tables)
     room, faults = MOST_EXPERIMENT_CELLS, []
     for stem, trial in trials:
@@ -58,7 +63,7 @@ def _add_tables(ledger: Ledger, names: Names, trials: Sequence[tuple[str, Trial]
             try:
                 if room <= 0:
                     raise Untestable(f"its tables have more than {MOST_EXPERIMENT_CELLS:,} cells in all")
-                header, *rows = read_table(trial, name, root, MOST_TABLE_CELLS + 2)
+                header, *rows = read_table(trial, name, root, MOST_TABLE_CELLS + 2, rules)
                 if len(header) * len(rows) > MOST_TABLE_CELLS:
                     raise Untestable(f"the table {name!r} has more than {MOST_TABLE_CELLS:,} cells")
             except Untestable as error:

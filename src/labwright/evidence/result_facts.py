@@ -12,8 +12,9 @@ from labwright.evidence.ledger import Ledger, Names
 from labwright.evidence.measurements import cell_key, show_value
 from labwright.evidence.naming import word_for
 from labwright.evidence.stats.decisions import BUDGET, level
-from labwright.evidence.stats.means import PAIRED
+from labwright.evidence.stats.means import PAIRED_TESTS
 from labwright.evidence.summary import Comparison, Finding, Outcome
+from labwright.evidence.yes_no import MCNEMAR
 from labwright.lab.design import Experiment
 from labwright.lab.trial import Trial, TrialStatus
 
@@ -90,7 +91,8 @@ def add_results(
         stem = f"{names.group(pair.treatment, pair.where)}.{names.metrics[pair.metric]}"
         arms = [by_seed(name, places[cell_key(pair.where)], pair.metric) for name in (pair.treatment, pair.baseline)]
         shared = arms[0].keys() & arms[1].keys()
-        trials = [trial for arm in arms for seed, trial in arm.items() if pair.test != PAIRED or seed in shared]
+        paired = bool(shared) and pair.test in (*PAIRED_TESTS, MCNEMAR)
+        trials = [trial for arm in arms for seed, trial in arm.items() if not paired or seed in shared]
         about = f"{metric.label or pair.metric} {names.about(pair.treatment, pair.where)}, minus {pair.baseline}"
         values = {"diff": pair.estimate, **_inferred(pair)}
         stem = f"{stem}.vs_{names.conditions[pair.baseline]}"

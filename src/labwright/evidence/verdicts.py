@@ -1,18 +1,21 @@
 """Gives each hypothesis its verdict, and the reason in a sentence."""
 
+import operator
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from labwright.core.rules import CURRENT_RULES, RulesVersion
 from labwright.evidence.examining import Examination, claim_of, estimand
 from labwright.evidence.field_tests import FieldTests
 from labwright.evidence.measurements import show_cell
 from labwright.evidence.printing import print_number
-from labwright.evidence.stats.decisions import Claim, Support, Verdict, at_least, decide, level
-from labwright.evidence.stats.inference import EXACT, NO_TEST, Untestable
+from labwright.evidence.stats.decisions import BUDGET, Claim, Support, Verdict, at_least, decide, level
+from labwright.evidence.stats.inference import EXACT, NO_TEST, Inference, Untestable
 from labwright.evidence.summary import Finding, Outcome
 from labwright.evidence.tables import show_interval
-from labwright.lab.hypotheses import Hypothesis, Several
+from labwright.lab.hypotheses import Hypothesis, Several, Single
 from labwright.lab.plan import Plan
 from labwright.lab.trial import Trial
 
@@ -25,6 +28,8 @@ class _Weighed:
     obstacle: str = ""
     """Why it is untested."""
     parts: Sequence[Finding] = ()
+    plain: "_Weighed | None" = None
+    """The same without the correction for skew."""
 
 
 def judge(
@@ -34,13 +39,18 @@ def judge(
     rounds: int,
     exploratory: Collection[str],
     field_tests: FieldTests | None = None,
+    rules: RulesVersion = CURRENT_RULES,
 ) -> dict[str, Outcome]:
     """`trials` is by experiment. An untested hypothesis stays in its family, so a failure eases no other test."""
+
+    def examine(test: Single) -> Examination:
+        return Examination(test, plan.by_id[test.experiment], trials[test.experiment], root, field_tests or {}, rules)
+
     outcomes = {}
     for number in {hypothesis.round for hypothesis in plan.hypotheses}:
         family = [hypothesis for hypothesis in plan.hypotheses if hypothesis.round == number]
-        weighed = [_weigh(hypothesis, plan, trials, root, field_tests or {}) for hypothesis in family]
         alpha = level(number, rounds)
+        weighed = _to_report([_weigh(item, list(map(examine, item.parts(plan.by_id)))) for item in family], alpha)
         decisions = decide([item.support for item in weighed], alpha)
         for hypothesis, item, (verdict, adjusted) in zip(family, weighed, decisions, strict=True):
             finding = item.finding.model_copy(update={"p_adjusted": None if item.finding.p is None else adjusted})
@@ -57,31 +67,59 @@ def judge(
     return {hypothesis.id: outcomes[hypothesis.id] for hypothesis in plan.hypotheses}
 
 
-def _weigh(
-    hypothesis: Hypothesis, plan: Plan, trials: Mapping[str, Sequence[Trial]], root: Path, field_tests: FieldTests
-) -> _Weighed:
-    parts = [
-        _weigh_one(Examination(test, plan.by_id[test.experiment], trials[test.experiment], root, field_tests))
-        for test in hypothesis.parts(plan.by_id)
-    ]
-    return _combine(hypothesis.test.at_least, parts) if isinstance(hypothesis.test, Several) else parts[0]
+def _to_report(family: Sequence[_Weighed], alpha: float) -> list[_Weighed]:
+    """The plain test, which a reader can repeat in any package, wherever the correction for skew bears it out.
+
+    The verdicts are those of the corrected tests either way.
+    """
+    plain = [item.plain or item for item in family]
+
+    def conclusions(tests: Sequence[_Weighed]) -> list[tuple[Verdict, bool]]:
+        decisions = decide([item.support for item in tests], alpha)
+        return [(verdict, item.support.p <= BUDGET) for item, (verdict, _) in zip(tests, decisions, strict=True)]
+
+    agree = map(operator.eq, conclusions(plain), conclusions(family))
+    return [simple if agrees else corrected for simple, corrected, agrees in zip(plain, family, agree, strict=True)]
+
+
+def _weigh(hypothesis: Hypothesis, examinations: Sequence[Examination]) -> _Weighed:
+    parts = list(map(_weigh_one, examinations))
+    if not isinstance(hypothesis.test, Several):
+        return parts[0]
+    plain = _combine(hypothesis.test.at_least, [part.plain or part for part in parts])
+    return replace(_combine(hypothesis.test.at_least, parts), plain=plain)
 
 
 def _weigh_one(examination: Examination) -> _Weighed:
     test, claim = examination.test, claim_of(examination.test)
-    finding, support, obstacle = Finding(about=estimand(test), where=test.where), Support(), ""
-    try:
-        inference = examination.run()
-    except Untestable as error:
-        obstacle = str(error)
-    else:
+
+    def finding(**result: Any) -> Finding:
+        return Finding(
+            about=estimand(test),
+            where=test.where,
+            selected=examination.selected,
+            max_drawdown=examination.max_drawdown,
+            trials=examination.used,
+            lost=examination.lost,
+            **result,
+        )
+
+    def weigh(inference: Inference) -> _Weighed:
         support = claim.weigh(inference)
-        finding.estimate, finding.ci, finding.n = inference.estimate, inference.ci, inference.n
-        finding.test, finding.effect_size = inference.test, inference.effect_size
-        finding.p = support.p if inference.tails and inference.gives_p else None
-    finding.selected, finding.max_drawdown = examination.selected, examination.max_drawdown
-    finding.trials, finding.lost = examination.used, examination.lost
-    return _Weighed(finding, support, claim, obstacle)
+        found = finding(
+            estimate=inference.estimate,
+            ci=inference.ci,
+            p=support.p if inference.tails and inference.gives_p else None,
+            n=inference.n,
+            test=inference.test,
+            effect_size=inference.effect_size,
+        )
+        return _Weighed(found, support, claim, plain=inference.plain and weigh(inference.plain))
+
+    try:
+        return weigh(examination.run())
+    except Untestable as error:
+        return _Weighed(finding(), Support(), claim, str(error))
 
 
 def _combine(count: int, parts: Sequence[_Weighed]) -> _Weighed:

@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from labwright.core.schema import Record
+from labwright.lab.resampling import read_test_fraction
 
 Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 Params = dict[str, JsonValue]
@@ -58,6 +59,8 @@ class Experiment(Record):
     """Replicates of each cell. Without it there is one trial a cell, and no statistics over seeds."""
     replicates: str = ""
     """What the seed varies, such as 'the train-test split'."""
+    test_fraction: float | None = Field(default=None, ge=0, lt=1, exclude_if=lambda value: value is None)
+    """Give it if the seeds split one data set: the share of rows tested on, such as 0.25. 0 says that they do not."""
     metrics: dict[str, Metric] = {}
     """Every trial must report each of these."""
     needs: list[str] = []
@@ -87,6 +90,13 @@ class Experiment(Record):
     @property
     def condition_params(self) -> dict[str, Params]:
         return self.conditions or {ONLY_CONDITION: {}}
+
+    @property
+    def tested_share(self) -> float:
+        """The share of one data set that each seed tests on, as the plan gives it in a number or in words."""
+        if (self.seeds or 1) == 1:
+            return 0
+        return read_test_fraction(self.replicates) if self.test_fraction is None else self.test_fraction
 
     @property
     def timed(self) -> bool:

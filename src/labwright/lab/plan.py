@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from labwright.core.errors import BadInput
 from labwright.core.plain_yaml import Dumper, Loader
 from labwright.core.schema import Record, explain
+from labwright.core.text import read_user_text
 from labwright.lab.design import Experiment, TrialLimits
 from labwright.lab.hypotheses import Hypothesis
 from labwright.lab.packages import check_package
@@ -85,10 +86,10 @@ def _check_beside(experiment: Experiment, other: Experiment | None) -> None:
 
 
 def load_plan(path: Path) -> Plan:
+    if not path.exists():
+        raise BadInput(f"{path} does not exist.", "An experiment needs a plan.yaml.")
     try:
-        return Plan.model_validate(yaml.load(path.read_bytes(), Loader))
-    except OSError as error:
-        raise BadInput(f"{path} cannot be read: {error.strerror}.", "An experiment needs a plan.yaml.") from error
+        return Plan.model_validate(yaml.load(read_user_text(path), Loader))
     except yaml.YAMLError as error:
         raise BadInput(f"{path.name} is not valid YAML: {' '.join(str(error).split())}.") from error
     except ValidationError as error:

@@ -1,30 +1,57 @@
 """A trial's record, and the results that its code reports."""
 
+from math import inf
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from labwright.core.schema import Record
 from labwright.lab.design import Params, TrialLimits
 
 Number = Annotated[float, Field(allow_inf_nan=False, strict=True)]
 TrialStatus = Literal["ok", "failed", "timeout", "memory", "invalid"]
+SCALE_RANGES = {"linear": (-inf, inf), "log": (0, inf), "logit": (0, 1), "fisher": (-1, 1)}
+
+
+def _optional(**limits: Any) -> Any:
+    """A field that is left out of stored records when it is not given."""
+    return Field(default=None, exclude_if=lambda value: value is None, **limits)
 
 
 class Estimate(Record):
-    """A value with the code's own interval: a fit, a posterior or a bootstrap."""
+    """A value with the code's own uncertainty: from a fit, a posterior or a bootstrap."""
 
     value: Number
     ci: tuple[Number, Number] | None = None
+    se: Number | None = _optional(ge=0)
+    """On its `scale`."""
+    p: Number | None = _optional(ge=0, le=1)
+    """Two-sided, against no effect: 0, or 1 for a ratio."""
+    df: Number | None = _optional(gt=0)
+    """If the interval, SE or p-value belongs to a t distribution."""
+    scale: Literal["linear", "log", "logit", "fisher"] | None = _optional()
+    """The scale on which its error is symmetric: log for a ratio. `value` and `ci` are never transformed."""
     unit: str | None = ""
     method: str | None = ""
 
+    @field_validator("scale", mode="before")
+    @classmethod
+    def _ratio_means_log(cls, scale: object) -> object:
+        return "log" if scale == "ratio" else scale
+
     @model_validator(mode="after")
-    def _is_ordered(self) -> Self:
+    def _is_consistent(self) -> Self:
         if self.ci and self.ci[0] > self.ci[1]:
             raise ValueError("ci must be [low, high]")
+        low, high = SCALE_RANGES[self.scale or "linear"]
+        if not all(low < number < high for number in (self.value, *(self.ci or ()))):
+            raise ValueError(f"on the {self.scale} scale, give value and ci untransformed: between {low} and {high}")
         return self
+
+    @property
+    def has_uncertainty(self) -> bool:
+        return bool(self.ci or self.se) or self.p is not None
 
 
 class Attachment(Record):

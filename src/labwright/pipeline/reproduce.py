@@ -5,8 +5,10 @@ import io
 import math
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from labwright.core.errors import BadInput
@@ -16,6 +18,7 @@ from labwright.core.files import hash_value
 from labwright.core.log import EventLog, Listener
 from labwright.core.settings import Settings
 from labwright.lab.design import Experiment
+from labwright.lab.frozen import Frozen, code_files, code_folder
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox, collect
 from labwright.lab.trial import Trial
@@ -27,7 +30,13 @@ TOLERANCES = (
     f"Metrics, estimates and table cells must agree to a relative {RELATIVE:g} (or {ABSOLUTE:g} near zero), and "
     f"timings within a factor of {TIMING_FACTOR}. Figures and other files are not compared."
 )
-_TIMING = re.compile(r"(?<![a-z])(time|runtime|walltime|seconds|secs?|ms|elapsed|duration|latency|throughput)(?![a-z])")
+_RUNNING_TIME = re.compile(r"(?<![a-z])(elapsed|throughput|(run|wall|cpu|fit|train)[_ ]?(time|seconds))(?![a-z])")
+_ANY_TIME = re.compile(r"(?<![a-z])(time|seconds|secs?|ms|duration|latency)(?![a-z])")
+_CLOCK = re.compile(
+    rb"(?i)perf_counter|process_time|monotonic|timeit|chrono|clock|\b(?:sys|proc|system|time)\.time|\bnow\b|elapsed"
+    rb"|import time|from time\b|\btic\b|@time|nanotime|timemillis|cpu_time|wtime|\bdate \+|\btime -"
+    rb"|cross_validate|benchmark"
+)
 
 
 @dataclass(frozen=True)
@@ -66,8 +75,10 @@ async def reproduce(root: Path, settings: Settings, listener: Listener | None = 
         finally:
             await lab.close()
         result = Reproduction(len(again) - len(reported), [], [])
+        clocked = _reads_a_clock(frozen, scratch)
         for old in execution.trials:
-            _compare(old, run.root, again.get(_place(old)), scratch, frozen.plan.by_id[old.experiment], result)
+            is_timing = partial(_is_timing, experiment=frozen.plan.by_id[old.experiment], clocked=clocked)
+            _compare(old, run.root, again.get(_place(old)), scratch, is_timing, result)
     return result
 
 
@@ -76,7 +87,7 @@ def _place(trial: Trial) -> str:
 
 
 def _compare(
-    old: Trial, root: Path, new: Trial | None, scratch: Path, experiment: Experiment, result: Reproduction
+    old: Trial, root: Path, new: Trial | None, scratch: Path, is_timing: Callable[[str], bool], result: Reproduction
 ) -> None:
     if new is None or new.status != old.status:
         ending = f"{new.status}. {new.reason}" if new else "not in the plan."
@@ -88,22 +99,33 @@ def _compare(
         if isinstance(was, float) and isinstance(now, float):
             if math.isclose(was, now, rel_tol=RELATIVE, abs_tol=ABSOLUTE):
                 continue
-            if _is_timing(name, experiment) and min(was, now) >= 0 and max(was, now) <= TIMING_FACTOR * min(was, now):
+            if is_timing(name) and min(was, now) >= 0 and max(was, now) <= TIMING_FACTOR * min(was, now):
                 result.timings.append(f"{old.experiment}: {name}")
                 continue
         if was != now:
             result.differences.append(f"trials/{old.id}: {name} was {was!r}, and is now {now!r}.")
 
 
-def _is_timing(name: str, experiment: Experiment) -> bool:
+def _reads_a_clock(frozen: Frozen, root: Path) -> bool:
+    files = (path for code in set(frozen.code.values()) for path in code_files(code_folder(root, code)).values())
+    commands = (experiment.command.encode() for experiment in frozen.plan.experiments)
+    return any(map(_CLOCK.search, chain(commands, map(Path.read_bytes, files))))
+
+
+def _is_timing(name: str, experiment: Experiment, clocked: bool) -> bool:
+    """A name such as `survival_time` makes a timing only in a study whose code reads a clock."""
     metric = experiment.metrics.get(name)
-    return bool(metric and metric.timing) or bool(_TIMING.search(name.lower()))
+    by_name = _RUNNING_TIME.search(name.lower()) or (clocked and _ANY_TIME.search(name.lower()))
+    return bool((metric and metric.timing) or by_name)
 
 
 def _values(trial: Trial, root: Path) -> Iterator[tuple[str, float | str]]:
     yield from trial.results.metrics.items()
     for name, estimate in trial.results.estimates.items():
         yield name, estimate.value
+        for part, number in (("SE", estimate.se), ("p", estimate.p)):
+            if number is not None:
+                yield f"{name} ({part})", number
         yield from zip((f"{name} (low)", f"{name} (high)"), estimate.ci or (), strict=False)
     for name, table in trial.results.tables.items():
         path = trial.folder(root) / table.path

@@ -4,17 +4,16 @@ import json
 import math
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from labwright.core.errors import BadInput, LabwrightError
-from labwright.core.files import hash_file, hash_files, hash_value, read_text
+from labwright.core.files import differences, hash_file, hash_files, hash_value, read_text
 from labwright.core.folder import RunFolder
 from labwright.core.manifest import MANIFEST_FILE, current_hashes
-from labwright.evidence.analysis import analyse
+from labwright.core.rules import CURRENT_RULES
 from labwright.lab.data import FETCHED, hash_data
-from labwright.lab.frozen import code_files, code_folder
 from labwright.lab.results import InvalidResults, read_results
 from labwright.lab.runner import read_pins
 from labwright.lab.table import write_results_table
@@ -24,6 +23,8 @@ from labwright.pipeline.artifacts.paper import Draft, Publication
 from labwright.pipeline.artifacts.study import Execution, Findings, Registration
 from labwright.pipeline.context import History
 from labwright.pipeline.courses import stages_of
+from labwright.pipeline.integrity import changed_code, changed_inputs
+from labwright.pipeline.judging import analyse_run
 from labwright.pipeline.materials import as_notes, counted_trials, gather_materials
 from labwright.pipeline.revising.earlier import EarlierVersion
 from labwright.pipeline.revising.versions import is_being_revised, version_of
@@ -51,9 +52,27 @@ def verify(root: Path) -> list[str]:
     return faults
 
 
+def verdicts_that_would_differ(root: Path) -> list[str]:
+    """One line for each verdict of a verified run that today's statistical rules would not give. They are no faults."""
+    state = RunFolder.open(root).state
+    if state.statistical_rules == CURRENT_RULES:
+        return []
+    run = EarlierVersion(root, version_of(state) - 1) if is_being_revised(state) else open_finished(root)
+    if (findings := run.latest(Findings)) is None:
+        return []
+    given = findings.analysis.summary.hypotheses
+    today = analyse_run(run, *counted_trials(run), findings.exploratory, CURRENT_RULES).summary.hypotheses
+    return [
+        f"{name} is {given[name].verdict} by the statistical rules that judged this run (version "
+        f"{state.statistical_rules}). By today's rules it would be {outcome.verdict}. {outcome.reason}"
+        for name, outcome in today.items()
+        if outcome.verdict != given[name].verdict
+    ]
+
+
 def _faults(run: History) -> list[str]:
     faults: list[str] = []
-    for check in (_manifest, _registrations, _trials, _statistics, _paper):
+    for check in (_inputs, _manifest, _registrations, _trials, _statistics, _paper):
         try:
             faults.extend(check(run))
         except LabwrightError as error:
@@ -63,26 +82,22 @@ def _faults(run: History) -> list[str]:
     return list(dict.fromkeys(faults))
 
 
-def _differences(recorded: Mapping[str, str], found: Mapping[str, str], prefix: str = "") -> Iterator[str]:
-    for name in sorted({*recorded, *found}):
-        if name not in found:
-            yield f"{prefix}{name} is missing."
-        elif name not in recorded:
-            yield f"{prefix}{name} was added."
-        elif found[name] != recorded[name]:
-            yield f"{prefix}{name} was changed."
+def _inputs(run: History) -> Iterator[str]:
+    yield from changed_inputs(run.folder)
 
 
 def _manifest(run: History) -> Iterator[str]:
     if isinstance(run, EarlierVersion):
-        yield from _differences(*run.hashes())
+        yield from differences(*run.hashes())
         return
+    if run.folder.has_damaged_state():
+        yield "run.json is damaged. `labwright resume` restores it from its spare copy."
     try:
         recorded = dict(json.loads(read_text(run.root / MANIFEST_FILE)))
     except (OSError, ValueError, TypeError):
         yield f"{MANIFEST_FILE} is missing or damaged."
         return
-    yield from _differences(recorded, current_hashes(run.folder))
+    yield from differences(recorded, current_hashes(run.folder))
 
 
 def _registrations(run: History) -> Iterator[str]:
@@ -97,9 +112,7 @@ def _trials(run: History) -> Iterator[str]:
         return
     frozen = execution.frozen
     for code in {frozen.source, *frozen.code.values()}:
-        files = code_files(code_folder(run.root, code))
-        if hash_value({name: hash_file(path) for name, path in files.items()})[:16] != code:
-            yield f"code/{code}/ is not the code that was frozen."
+        yield from changed_code(run.root, code, frozen.plan.experiments)
     for environment in {frozen.environment, *frozen.kept_environments.values()}:
         if hash_value(read_pins(run.root, environment))[:16] != environment:
             yield f"environments/{environment}.txt was changed."
@@ -113,11 +126,12 @@ def _trials(run: History) -> Iterator[str]:
     for trial in execution.trials:
         folder, place = trial.folder(run.root), f"trials/{trial.id}/"
         found = {name: digest for name, digest in hash_files(folder).items() if name != "record.json"}
-        yield from _differences(trial.files, found, place)
+        yield from differences(trial.files, found, place)
         same = False
         with suppress(OSError, ValueError, InvalidResults):
             same = Trial.model_validate_json((folder / "record.json").read_bytes()) == trial and (
-                trial.status != "ok" or read_results(folder, frozen.plan.by_id[trial.experiment]) == trial.results
+                trial.status != "ok"
+                or read_results(folder, frozen.plan.by_id[trial.experiment], check_pictures=False) == trial.results
             )
         if not same:
             yield f"{place}record.json does not agree with the trial's results and with what was analysed."
@@ -127,10 +141,7 @@ def _statistics(run: History) -> Iterator[str]:
     if (findings := run.latest(Findings)) is None:
         return
     plan, trials = counted_trials(run)
-    tests = run.field.tests_for(plan, run.root)
-    analysis = analyse(
-        plan, trials, run.root, rounds=run.rounds_allowed, exploratory=findings.exploratory, field_tests=tests
-    )
+    analysis = analyse_run(run, plan, trials, findings.exploratory)
     values = {name: fact.value for name, fact in analysis.evidence.facts.items()}
     used = {name: fact.value for name, fact in findings.analysis.evidence.facts.items()}
     tables = findings.analysis.evidence.tables

@@ -27,7 +27,7 @@ from labwright.evidence.facts import Figure
 from labwright.evidence.ledger import Ledger, Names
 from labwright.evidence.measurements import Measurements, cell_key, show_cell
 from labwright.evidence.naming import unused
-from labwright.evidence.stats.means import PAIRED
+from labwright.evidence.stats.means import PAIRED_TESTS
 from labwright.evidence.stats.student import Floats
 from labwright.evidence.summary import Comparison
 
@@ -125,7 +125,7 @@ def _differences(data: Measurements, comparisons: Sequence[Comparison]) -> tuple
         one, other = (
             replicates_of(data, name, cells[cell_key(item.where)]) for name in (item.treatment, item.baseline)
         )
-        gaps = [one[seed] - other[seed] for seed in one if seed in other] if item.test == PAIRED else []
+        gaps = [one[seed] - other[seed] for seed in one if seed in other] if item.test in PAIRED_TESTS else []
         text = f"{item.treatment} − {item.baseline}" + (f", {show_cell(item.where)}" if item.where else "")
         rows.append((text, data.conditions.index(item.treatment), item.estimate, item.ci, gaps))
     label = data.label(comparisons[0].metric)

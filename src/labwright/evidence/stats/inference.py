@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from labwright.evidence.stats.skew import SkewCorrection
 from labwright.evidence.stats.student import ROUNDING, Student
 
 Tails = Callable[[float], tuple[float, float]]
@@ -32,6 +33,8 @@ class Inference:
     """False where the tails are fit to correct an interval, but not to be printed."""
     student: Student | None = None
     """The t approximation, from which power is worked out."""
+    plain: "Inference | None" = None
+    """The same test without its correction for skew, if it has one."""
 
 
 def finite(value: float) -> float | None:
@@ -53,3 +56,17 @@ def from_student(test: str, student: Student, n: int, size: float) -> Inference:
     if not (ci := finite_pair(*student.interval)):
         return Inference(NO_TEST, estimate, n)
     return Inference(test, estimate, n, ci, student.tails, finite(student.effect_size), student=student)
+
+
+def corrected_for_skew(plain: Inference, correction: SkewCorrection) -> Inference:
+    """A test of a mean that rejects only what both it and the skew-corrected t test reject."""
+    student, plain_tails = plain.student, plain.tails
+    assert student
+    assert plain_tails
+
+    def tails(null: float) -> tuple[float, float]:
+        below, above = map(max, plain_tails(null), correction.tails(student, null))
+        return below, above
+
+    ci = finite_pair(*correction.interval(student))
+    return replace(plain, test=f"{plain.test}, corrected for skew", ci=ci, tails=tails, plain=plain)

@@ -1,83 +1,150 @@
 """Tests of a mean, and of a difference of means."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
-from labwright.evidence.stats.inference import NO_TEST, Inference, exact, finite_pair, from_student
+from labwright.core.rules import CURRENT_RULES, RulesVersion
+from labwright.evidence.stats.inference import NO_TEST, Inference, corrected_for_skew, finite_pair, from_student
+from labwright.evidence.stats.repeats import SIGN, repeats_by_chance, restore_ties, rounding_noise, sign_test
+from labwright.evidence.stats.skew import SkewCorrection
 from labwright.evidence.stats.student import Floats, Moments, can_pair, one_sample, welch
 from labwright.lab.hypotheses import FEWEST_SEEDS, Method
 
 PAIRED, WELCH = "paired t", "Welch t"
+RESAMPLED = "resampled "
+"""Begins the name of a t test with the correction for splits of one data set."""
+PAIRED_TESTS = (PAIRED, RESAMPLED + PAIRED, SIGN)
 RESAMPLES = 9999
 Z = float(special.ndtri(0.975))
 
 
-def mean_of(values: Floats, method: Method = "t", size: float = 0) -> Inference:
-    """`size` is the magnitude of the numbers that these values were derived from, if any."""
-    moments = Moments.of(values, size)
-    by_t = from_student("one-sample t", one_sample(moments), len(values), moments.size)
-    if method == "t" or by_t.tails is None:
+@dataclass(frozen=True)
+class Procedure:
+    """How a mean is to be tested."""
+
+    method: Method = "t"
+    overlap: float = 0
+    """Test rows over training rows, if the seeds draw splits of one data set. Only a t test can allow for that."""
+    tolerance: float = 0
+    rules: RulesVersion = CURRENT_RULES
+
+    @property
+    def is_t(self) -> bool:
+        return self.method in ("t", "welch") or self.overlap > 0
+
+    def name(self, test: str) -> str:
+        return RESAMPLED + test if self.overlap else test
+
+
+T_TEST = Procedure()
+
+
+def mean_of(
+    values: Floats,
+    procedure: Procedure = T_TEST,
+    sources: Sequence[Floats] = (),
+    size: float = 0,
+    name: str = "one-sample t",
+) -> Inference:
+    """Test the mean of the values.
+
+    If they were worked out from other values of the same seeds, those are the `sources`, and `size` is the magnitude
+    that sets the values' rounding error.
+    """
+    n, moments, sources = len(values), Moments.of(values, size), sources or [values]
+    by_t = from_student(procedure.name(name), one_sample(moments, procedure.overlap), n, moments.size)
+    if procedure.rules > 1 and repeats_by_chance(moments, [Moments.of(source) for source in sources]):
+        return sign_test(by_t.estimate, n, moments.size, procedure.overlap, procedure.tolerance)
+    if by_t.tails is None:
         return by_t
-    if len(values) < FEWEST_SEEDS[method]:
-        return Inference(NO_TEST, by_t.estimate, len(values))
-    return {"permutation": _permutation, "rank": _rank, "bootstrap": _bootstrap}[method](values, by_t)
+    if procedure.is_t:
+        return corrected_for_skew(by_t, SkewCorrection.of_mean(values))
+    if n < FEWEST_SEEDS[procedure.method]:
+        return Inference(NO_TEST, by_t.estimate, n)
+    if procedure.method == "bootstrap":
+        return _bootstrap(values, by_t)
+    sizes = np.abs(sources).max(axis=0) if procedure.rules > 1 else None
+    if procedure.method == "rank":
+        return _rank(values, by_t, sizes)
+    return corrected_for_skew(_permutation(values, by_t, sizes), SkewCorrection.of_mean(values))
 
 
-def difference_of(treatment: Mapping[int, float], baseline: Mapping[int, float], method: Method = "t") -> Inference:
-    """Treatment minus baseline, each given by seed."""
+def difference_of(
+    treatment: Mapping[int, float], baseline: Mapping[int, float], procedure: Procedure = T_TEST
+) -> Inference:
+    """Test treatment minus baseline, each given by seed."""
     one, other = (np.array(list(arm.values())) for arm in (treatment, baseline))
     size = max(np.abs(one).max(), np.abs(other).max())
     shared = [seed for seed in treatment if seed in baseline]
-    if method != "welch" and can_pair(len(shared), len(one), len(other)):
-        paired = mean_of(np.array([treatment[seed] - baseline[seed] for seed in shared]), method, size)
-        return replace(paired, test=PAIRED) if method == "t" and paired.tails else paired
-    unpaired = from_student(WELCH, welch(Moments.of(one), Moments.of(other)), min(len(one), len(other)), size)
-    return unpaired if method in ("t", "welch") else Inference(NO_TEST, unpaired.estimate, unpaired.n)
+    if procedure.method != "welch" and can_pair(len(shared), len(one), len(other)):
+        one, other = (np.array([arm[seed] for seed in shared]) for arm in (treatment, baseline))
+        return mean_of(one - other, procedure, [one, other], size, PAIRED)
+    n, arms = min(len(one), len(other)), (Moments.of(one), Moments.of(other))
+    student = welch(*arms, procedure.overlap)
+    unpaired = from_student(procedure.name(WELCH), student, n, size)
+    if not procedure.is_t:
+        return Inference(NO_TEST, unpaired.estimate, n)
+    if unpaired.tails:
+        return corrected_for_skew(unpaired, SkewCorrection.of_difference(one, other))
+    if procedure.rules > 1 and repeats_by_chance(Moments(n, student.estimate, student.error, size), arms):
+        return sign_test(unpaired.estimate, n, size, procedure.overlap, procedure.tolerance)
+    return unpaired
 
 
-def own_interval(value: float, ci: tuple[float, float] | None) -> Inference:
-    """An estimate with the 95% interval that the experiment's code gave it.
+def geometric_mean_of(ratios: Floats, procedure: Procedure = T_TEST) -> Inference:
+    """Test positive ratios on the log scale. Their plain mean is above 1 where there is no effect."""
 
-    Each side is read as normal, so that a correction can widen it. At 5% the interval decides as it stands.
-    """
-    if ci is None or ci[0] == ci[1]:
-        return exact(value, 1, abs(value))
-    low, high = ci
-    centre = value if low < value < high else (low + high) / 2
-
-    def tails(null: float) -> tuple[float, float]:
-        z = Z * (centre - null) / (centre - low if null < centre else high - centre)
-        return special.ndtr(z), special.ndtr(-z)
-
-    return Inference("the code's own interval", value, 1, ci, tails, gives_p=False)
-
-
-def _permutation(values: Floats, by_t: Inference) -> Inference:
-    """Flips signs: every way for up to 13 values, else a seeded sample. The interval is the t interval."""
-    from scipy import stats
-
-    def tails(null: float) -> tuple[float, float]:
-        below, above = (
-            stats.permutation_test(
-                (values - null,), np.mean, permutation_type="samples", n_resamples=RESAMPLES, alternative=side, rng=0
-            ).pvalue
-            for side in ("less", "greater")
+    def as_ratio(logs: Inference) -> Inference:
+        log_tails = logs.tails
+        return replace(
+            logs,
+            test=f"{logs.test} of the logarithms" if log_tails else logs.test,
+            estimate=math.exp(logs.estimate),
+            ci=logs.ci and finite_pair(*np.exp(logs.ci)),
+            tails=log_tails and (lambda null: log_tails(math.log(null)) if null > 0 else (1, 0)),
+            effect_size=None,
+            student=None,
+            plain=logs.plain and as_ratio(logs.plain),
         )
-        return below, above
 
-    return replace(by_t, test="sign-flip permutation", tails=tails)
+    return as_ratio(mean_of(np.log(ratios), procedure, [ratios]))
 
 
-def _rank(values: Floats, by_t: Inference) -> Inference:
-    """Wilcoxon's test, with the Hodges-Lehmann estimate and interval that belong to it."""
+def _permutation(values: Floats, by_t: Inference, sizes: Floats | None) -> Inference:
+    """Flip signs: every way for up to 13 values, else a seeded sample. The interval is the t interval.
+
+    Given the `sizes` of the numbers behind the values, means that differ by rounding error count as equal.
+    """
+    from scipy import stats
+
+    def tail(null: float, side: str) -> float:
+        test = stats.permutation_test(
+            (values - null,), np.mean, permutation_type="samples", n_resamples=RESAMPLES, alternative=side, rng=0
+        )
+        if sizes is None:
+            return float(test.pvalue)
+        beyond = (test.null_distribution - test.statistic) * (1 if side == "greater" else -1)
+        as_extreme = np.sum(beyond >= -rounding_noise(values - null, np.maximum(sizes, abs(null))).mean())
+        is_sampled = len(beyond) == RESAMPLES
+        return float((as_extreme + is_sampled) / (len(beyond) + is_sampled))
+
+    return replace(by_t, test="sign-flip permutation", tails=lambda null: (tail(null, "less"), tail(null, "greater")))
+
+
+def _rank(values: Floats, by_t: Inference, sizes: Floats | None) -> Inference:
+    """Wilcoxon's test, with the Hodges-Lehmann estimate and interval that belong to it.
+
+    Given the `sizes` of the numbers behind the values, those that differ by rounding error are tied.
+    """
     from scipy import stats
 
     def tails(null: float) -> tuple[float, float]:
-        below, above = (stats.wilcoxon(values - null, alternative=side).pvalue for side in ("less", "greater"))
+        distances = values - null if sizes is None else restore_ties(values, null, sizes)
+        below, above = (stats.wilcoxon(distances, alternative=side).pvalue for side in ("less", "greater"))
         return below, above
 
     n = len(values)

@@ -80,17 +80,30 @@ def _denoised(estimate: Numbers, size: Numbers) -> Numbers:
     return np.where(np.abs(estimate) <= ROUNDING * size, 0.0, estimate)
 
 
+def variance_of_mean(n: Numbers, overlap: float) -> Numbers:
+    """The variance of a mean of n values, as a share of one value's.
+
+    `overlap` is test rows over training rows, where the values come from random splits of one data set. Such splits
+    share their rows, so no number of them takes the variance below it (Nadeau and Bengio, 2003).
+    """
+    return 1 / n + overlap
+
+
+def _error(sample: Moments, overlap: float) -> Numbers:
+    return sample.spread * np.sqrt(variance_of_mean(sample.n, overlap))
+
+
 @np.errstate(all="ignore")
-def one_sample(sample: Moments) -> Student:
+def one_sample(sample: Moments, overlap: float = 0) -> Student:
     """On differences this is the paired test, and its effect size is Cohen's d_z."""
-    spread = sample.spread
-    return Student(_denoised(sample.mean, sample.size), spread / np.sqrt(sample.n), sample.n - 1, sample.mean / spread)
+    estimate = _denoised(sample.mean, sample.size)
+    return Student(estimate, _error(sample, overlap), sample.n - 1, sample.mean / sample.spread)
 
 
 @np.errstate(all="ignore")
-def welch(treatment: Moments, baseline: Moments) -> Student:
+def welch(treatment: Moments, baseline: Moments, overlap: float = 0) -> Student:
     """Its effect size is Cohen's d over the root mean square of the two standard deviations."""
-    one, other = treatment.spread / np.sqrt(treatment.n), baseline.spread / np.sqrt(baseline.n)
+    one, other = _error(treatment, overlap), _error(baseline, overlap)
     error = np.hypot(one, other)
     df = 1 / ((one / error) ** 4 / (treatment.n - 1) + (other / error) ** 4 / (baseline.n - 1))
     estimate = _denoised(treatment.mean - baseline.mean, np.maximum(treatment.size, baseline.size))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from labwright.core.files import hash_files, read_text, write_text
 from labwright.core.folder import RunFolder, RunState
+from labwright.core.rules import RulesVersion
 from labwright.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ QUESTION = (
     "and why or why not?"
 )
 RECORDING = Path(__file__).parent / "recording"
+_RECORDED_RULES: RulesVersion = 1
+"""The recorded paper is written about the verdicts of these statistical rules."""
 
 # The recorded quotations were taken from this release's documentation.
 _VERSION = "1.9.1"
@@ -32,7 +35,11 @@ def demo_state(user: Settings, record: Path | None) -> RunState:
     study |= {"knowledge": False}
     recording = str(record.resolve()) if record else None
     return RunState(
-        question=QUESTION, settings=Settings().changed(model | machine | study), demo=True, recording=recording
+        question=QUESTION,
+        settings=Settings().changed(model | machine | study),
+        demo=True,
+        recording=recording,
+        statistical_rules=_RECORDED_RULES,
     )
 
 

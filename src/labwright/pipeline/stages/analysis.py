@@ -4,7 +4,7 @@ from collections.abc import Container
 from pathlib import Path
 
 from labwright.core.folder import Return
-from labwright.evidence.analysis import analyse, write_analysis
+from labwright.evidence.analysis import write_analysis
 from labwright.evidence.catalogue import catalogue
 from labwright.evidence.facts import Evidence
 from labwright.lab.table import write_results_table
@@ -14,6 +14,7 @@ from labwright.pipeline.artifacts.scope import Brief, Scope
 from labwright.pipeline.artifacts.study import Coverage, Decision, Execution, Findings
 from labwright.pipeline.context import Run
 from labwright.pipeline.debate import debate
+from labwright.pipeline.judging import adopt_current_rules, analyse_run
 from labwright.pipeline.materials import caveats, counted_trials, latest_account
 from labwright.pipeline.registration import find_exploratory
 from labwright.pipeline.revising.versions import version_of
@@ -57,8 +58,8 @@ async def result_analysis(
 ) -> Findings:
     plan, trials = counted_trials(run)
     exploratory, tested = find_exploratory(run, execution, earlier) if execution else ({}, {})
-    tests = run.field.tests_for(plan, run.root)
-    analysis = analyse(plan, trials, run.root, rounds=run.rounds_allowed, exploratory=exploratory, field_tests=tests)
+    adopt_current_rules(run)
+    analysis = analyse_run(run, plan, trials, exploratory)
     findings = Findings(
         plan=plan,
         analysis=write_analysis(analysis, plan, trials, run.root, run.out),

@@ -1,7 +1,7 @@
 """The stages of `labwright experiment`: the user's own plan and code, with no model."""
 
 from labwright.core.schema import Record
-from labwright.evidence.analysis import analyse, write_analysis, write_report
+from labwright.evidence.analysis import write_analysis, write_report
 from labwright.evidence.audit import probe
 from labwright.lab.frozen import PLAN_FILE
 from labwright.lab.plan import load_plan
@@ -11,6 +11,7 @@ from labwright.pipeline.artifacts.study import Code, Execution, Findings
 from labwright.pipeline.context import Run
 from labwright.pipeline.delivery import deliver, deliver_code, deliver_results
 from labwright.pipeline.inputs import left_out_notices
+from labwright.pipeline.judging import adopt_current_rules, analyse_run
 from labwright.pipeline.stage import stage
 
 
@@ -46,7 +47,8 @@ async def experiment_run(run: Run, code: Code) -> Execution:
 async def result_analysis(run: Run, execution: Execution) -> Findings:
     plan, trials = execution.frozen.plan, execution.trials
     write_results_table(trials, run.out)
-    analysis = write_analysis(analyse(plan, trials, run.root), plan, trials, run.root, run.out)
+    adopt_current_rules(run)
+    analysis = write_analysis(analyse_run(run, plan, trials), plan, trials, run.root, run.out)
     for name, result in analysis.summary.hypotheses.items():
         run.say(f"{name} is {result.verdict}. {result.reason}")
     return Findings(plan=plan, analysis=analysis)
