@@ -55,3 +55,25 @@ def test_each_subtopic_has_its_turn():
 def test_a_withdrawn_preprint_does_not_discredit_its_printed_version(doi, retracted):
     (merged,) = merge([work("arxiv", arxiv="2001.00001", preprint=True, retracted=True), work("openalex", doi=doi)])
     assert merged.retracted == retracted
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ({"doi": "10.1234/book"}, {"doi": "10.1234/book", "title": "Gradient noise"}),
+        ({"title": "Editorial", "venue": "Examples"}, {"title": "Editorial", "venue": "Examples", "year": 2021}),
+        ({"title": "Introduction", "venue": "Rivers"}, {"title": "Introduction", "venue": "Beekeeping"}),
+        ({"authors": ["Li Wang"]}, {"authors": ["Bo Wang"]}),
+        ({"authors": ["Ada Example", "Cy Model"]}, {"authors": ["Bo Sample", "Cy Model"]}),
+        ({"doi": "10.1234/abc"}, {"year": 2017}),
+        ({"arxiv": "2001.00001"}, {"arxiv": "2001.00002"}),
+    ],
+)
+def test_records_with_one_field_in_common_stay_apart(one, other):
+    assert len(merge([work("crossref", **one), work("openalex", **other)])) == 2
+
+
+def test_one_doi_joins_titles_whose_mathematics_is_spelt_differently():
+    titles = [r"Jets in $pp$ collisions at $\sqrt{s}=7\,\mathrm{TeV}$", "Jets in pp collisions at √s = 7 TeV"]
+
+    assert len(merge(work("crossref", title, doi="10.1234/abc") for title in titles)) == 1

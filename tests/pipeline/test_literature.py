@@ -12,6 +12,10 @@ from support.service_server import NAMES, Paper, Sent, ServiceServer
 from support.study import QUESTION, QUOTE, Study, calls, paper, write_pdf
 
 import labwright
+from labwright.core.folder import RunFolder
+from labwright.pipeline.context import History
+from labwright.pipeline.courses import stages_of
+from labwright.pipeline.literature.report import statement
 from labwright.pipeline.verify import verify
 
 BALL = Paper(
@@ -301,3 +305,36 @@ def test_a_verdict_on_novelty_needs_words_that_the_source_has(conduct, tmp_path)
     assert "does not contain" in last.messages[2]
     notes = (tmp_path / "run/stage-08/novelty.md").read_text(encoding="utf-8")
     assert f"Already reported in “Rolling downhill” (page 1): “{QUOTE}”" in notes
+
+
+def test_every_supplied_work_is_screened_and_the_counts_are_true(tmp_path):
+    def shortlist(request):
+        keys = re.findall(r"^## (\w+) \(", request.text, re.MULTILINE)
+        return {
+            "decisions": [{"source": {"key": k, "title": "Notes"}, "keep": k == "n0", "reason": "So."} for k in keys]
+        }
+
+    (papers := tmp_path / "papers").mkdir()
+    for number in range(20):
+        (papers / f"n{number}.txt").write_text(f"Notes\nOn trial {number}.")
+    entries = [f"@article{{other{n}, title={{Momentum of nucleus {n}}}, abstract={{Spin.}}}}" for n in range(70)]
+    wanted = ["@article{ball, title={Rolling}, abstract={It rolls.}}", "@article{early, title={No text}}"]
+    (papers / "mine.bib").write_text("\n".join(entries + wanted))
+    study = as_review(shortlist=shortlist)
+    with ServiceServer() as services:
+        run(study, services, tmp_path / "run", to_stage=5, papers=papers, offline=True)
+
+    assert len(read_json(tmp_path / "run/stage-05/shortlist.json")) == 92
+    assert max(request.messages[0].count("\n## ") for request in study.requests["selection"]) <= 60
+    said = statement(History(folder := RunFolder.open(tmp_path / "run"), stages_of(folder.state)))
+    assert "3 out of 92 were found relevant" in said
+    assert "1 had no text to be read or had been retracted, which left 2" in said
+
+
+def test_a_supplied_book_does_not_take_the_record_of_its_authors_article(tmp_path):
+    (tmp_path / "mine.bib").write_text("@book{ball, title={Rolling downhill}, author={Example, Ada}, year=1995}")
+    with ServiceServer([BALL]) as services:
+        run(as_review(), services, tmp_path / "run", to_stage=4, papers=tmp_path / "mine.bib")
+
+    records = read_json(tmp_path / "run/stage-04/output.json")["records"]
+    assert [(record["key"], record["work"]["doi"]) for record in records] == [("ball", None), ("example2011", BALL.doi)]

@@ -91,14 +91,14 @@ def same_work(one: Description, other: Description) -> Ground | None:
         return None
     if one.doi and one.doi == other.doi:
         return "DOI"
-    authors = _same_authors(one, other)
     if (arxiv := one.details.arxiv) and arxiv == other.details.arxiv:
         # A preprint's title may change between its versions.
         is_sure = one.is_preprint != other.is_preprint or any(each.from_service or each.pages for each in (one, other))
-        if _similar_titles(one, other) or (is_sure and authors is not False):
+        if _similar_titles(one, other) or (is_sure and _same_authors(one, other) is not False):
             return "arXiv id"
-    if not _same_titles(one, other) or _details_differ(one, other):
+    if _differ(one, other) or not _same_titles(one, other):
         return None
+    authors = _same_authors(one, other)
     same_year = bool(one.details.year) and one.details.year == other.details.year
     if one.is_generic:
         return "title" if authors and same_year and (one.pages or other.pages or _same_venue(one, other)) else None
@@ -113,7 +113,7 @@ def may_join(group: Sequence[Description], others: Sequence[Description]) -> boo
     grounds = {same_work(*pair) for pair in pairs} - {None}
     if not grounds or any(_are_two_publications(*pair) for pair in pairs):
         return False
-    return grounds != {"title"} or not any(_same_titles(*pair) and _details_differ(*pair) for pair in pairs)
+    return grounds != {"title"} or not any(_same_titles(*pair) and _differ(*pair) for pair in pairs)
 
 
 def group_by_work(descriptions: Sequence[Description]) -> list[list[int]]:
@@ -159,10 +159,15 @@ def _are_two_publications(one: Description, other: Description) -> bool:
     return False
 
 
-def _details_differ(one: Description, other: Description) -> bool:
+def _differ(one: Description, other: Description) -> bool:
     """Whether anything tells apart two works of one title."""
+    return _published_apart(one, other) or _same_authors(one, other) is False
+
+
+def _published_apart(one: Description, other: Description) -> bool:
+    """Whether their kinds, years, numbers or venues are those of two publications."""
     a, b = one.details, other.details
-    if (a.arxiv and b.arxiv and a.arxiv != b.arxiv) or _same_authors(one, other) is False:
+    if a.arxiv and b.arxiv and a.arxiv != b.arxiv:
         return True
     kinds = {one.kind, other.kind} - {""}
     if len(kinds) > 1 and not (kinds <= {"article", "conference"} or kinds == {"conference", "chapter"}):

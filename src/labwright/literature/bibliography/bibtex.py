@@ -20,6 +20,13 @@ _MOST_CHARACTERS = 10_000
 _MOST_PARENTS = 8
 # What an entry takes from the volume that it names in `crossref`. The volume's DOI, address and file are not its own.
 _INHERITED = ("author", "editor", "organization", "publisher", "journal", "journaltitle", "booktitle", "volume")
+# A dictionary or a volume of proceedings may be by nobody in particular.
+_IN_PLACE_OF_AUTHORS = {
+    "book": ["publisher"],
+    "inbook": ["publisher"],
+    "collection": ["title"],
+    "proceedings": ["title"],
+}
 _NOTES = ("url", "ee", "link", "note", "howpublished", "addendum", "eprint", "volume", "bdsk-url-1", "journal")
 
 
@@ -165,8 +172,9 @@ def _reference(entry: _Entry, fields: dict[str, str]) -> Reference:
         kind=entry.kind,
         title=": ".join(filter(None, [text("title"), text("subtitle")])),
         authors=[_from_tex(name) for name in split_name_list(" ".join(fields.get("author", "").split()))],
-        editors=text("editor", "organization", "collaboration", "institution")
-        or (text("publisher") if entry.kind in ("book", "proceedings", "collection") else ""),
+        editors=text(
+            "editor", "organization", "collaboration", "institution", *_IN_PLACE_OF_AUTHORS.get(entry.kind, ())
+        ),
         date=text("year", "date", "pubstate", "early access date"),
         venue=text("journal", "journaltitle", "booktitle", "school", "institution", "publisher"),
         doi=re.sub(r"^\s*\{(.*)\}\s*$", r"\1", fields.get("doi", "")),

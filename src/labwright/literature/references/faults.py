@@ -34,7 +34,9 @@ def faults_of(reference: Reference, is_confirmed: bool = False) -> Iterator[str]
         if all(map(_PLACEHOLDER.fullmatch, source.authors)) and not (reference.editors or is_confirmed):
             lacking.append("author")
         # In physics an article is cited by its journal, volume and page alone.
-        if _PLACEHOLDER.fullmatch(source.title) and not (is_identified or (source.venue and reference.numbers)):
+        if _PLACEHOLDER.fullmatch(source.title) and not (
+            is_identified or reference.numbers.keys() >= {"volume", "pages"}
+        ):
             lacking.append("title")
         is_early = _NOT_YET_OUT.search(" ".join([reference.notes, source.venue or "", *reference.numbers.values()]))
         if not (reference.date or is_identified or is_early) and (reference.is_paper or reference.undefined):
@@ -54,7 +56,7 @@ def faults_of(reference: Reference, is_confirmed: bool = False) -> Iterator[str]
 def _impossible_year(reference: Reference) -> str | None:
     """A book may be of any age, but no article is older than the first journal."""
     numbers = re.findall(r"(?<!\d)\d{3,5}(?!\d)", reference.date)
-    earliest = _FIRST_JOURNAL if reference.is_paper or reference.kind in ("software", "data") else 0
+    earliest = _FIRST_JOURNAL if reference.is_paper or reference.kind in ("software", "data") else 1
     possible = range(earliest, datetime.now(UTC).year + _YEARS_AHEAD + 1)
     if any(int(number) in possible or int(number) in _PERSIAN_AND_ISLAMIC_YEARS for number in numbers):
         return None
