@@ -1,6 +1,7 @@
 """A run notices when its copy of the inputs, or its frozen code, is changed."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -99,8 +100,11 @@ def test_verify_names_a_changed_input_even_under_a_new_manifest():
     assert verify(root) == ["inputs/code/plan.yaml was changed."]
 
 
-def test_a_paper_that_is_changed_while_a_stage_works_stops_the_run(conduct, tmp_path):
+def test_a_paper_that_is_changed_while_a_stage_works_makes_that_stage_start_afresh(conduct, tmp_path):
     Path("notes.txt").write_text("Momentum saves steps. " * 20)
     study = Study(subtopics=lambda _: (tmp_path / "run/inputs/papers/notes.txt").write_text("") or None)
     with pytest.raises(BadInput, match=r"inputs/papers/notes\.txt"):
         conduct(study, papers="notes.txt", to_stage=2)
+    shutil.copy("notes.txt", "run/inputs/papers")
+    conduct(again := Study(), to_stage=2)
+    assert dict(again.started) == {"subtopics": 1}

@@ -67,13 +67,15 @@ def sync(path: Path) -> None:
 
 def sync_tree(folder: Path) -> None:
     """Sync a folder, and the folders and regular files in it. No link is followed."""
-    paths = []
-    for parent, _, names in os.walk(folder):
-        paths.append(Path(parent))
-        for name in names:
-            with suppress(OSError):
-                if stat.S_ISREG((path := Path(parent, name)).lstat().st_mode):
-                    paths.append(path)
+    paths, pending = [], [folder]
+    while pending:
+        with suppress(OSError), os.scandir(parent := pending.pop()) as entries:  # a job may have closed it to us
+            paths.append(parent)
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(Path(entry))
+                elif stat.S_ISREG(entry.stat(follow_symlinks=False).st_mode):
+                    paths.append(Path(entry))
     if len(paths) > _MOST_SYNCED_ONE_BY_ONE and hasattr(os, "sync"):
         os.sync()
         return

@@ -105,13 +105,13 @@ class EventLog:
 
     def emit(self, event: Event) -> None:
         event.parent = _parent.get()
-        # A trial's own record has just been synced.
-        self._append(EVENTS_FILE, event.model_dump_json(), synced=not isinstance(event, TrialEnded))
-        self._count(event)
         if entry := _transcript_entry(event):
             self._append("transcript.txt", f"[{event.time:%H:%M:%S}] {entry}\n")
         if isinstance(event, ModelCall):
             self._append("agent_prompts.txt", f"===== {event.call} ({event.role}) =====\n{event.prompt}\n")
+        # Last, so that an error means that the event was not logged. A trial's own record has just been synced.
+        self._append(EVENTS_FILE, event.model_dump_json(), synced=not isinstance(event, TrialEnded))
+        self._count(event)
         if self._listener:
             self._listener(event)
 

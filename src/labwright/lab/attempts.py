@@ -5,6 +5,7 @@ from pathlib import Path
 
 from labwright.core.disk import NO_ROOM_MESSAGES, move
 from labwright.core.files import read_text
+from labwright.lab.sandbox import remove_tree
 from labwright.lab.trial import Trial
 
 SET_ASIDE = "set-aside"
@@ -37,4 +38,12 @@ def set_aside(root: Path, name: str, folder: Path) -> str:
     """Move a folder that no longer counts to set-aside/NAME/N. Returns that path, from the run folder."""
     place = f"{SET_ASIDE}/{name}/{attempts_set_aside(root, name) + 1}"
     move(folder, root / place)
+    return place
+
+
+def set_attempt_aside(root: Path, trial: str, folder: Path) -> str:
+    """Keep the log and the record of a trial that must run again. What it had half written would only fill the disk."""
+    place = set_aside(root, trial, folder)
+    for name in ("results.json", "outputs"):
+        remove_tree(root / place / name)
     return place

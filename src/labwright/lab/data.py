@@ -18,12 +18,12 @@ def hash_data(data: Path) -> tuple[str, dict[str, str]]:
     hashes = hash_files(data)
     fetched: dict[str, dict[str, str]] = {}
     for name, digest in hashes.items():
-        if name.startswith(f"{FETCHED}/") and not name.endswith(IGNORED):
+        if name.startswith(f"{FETCHED}/"):
             fetched.setdefault(name.split("/")[1], {})[name] = digest
     return hash_of_given(hashes), {name: hash_value(files)[:16] for name, files in fetched.items()}
 
 
 def hash_of_given(hashes: Mapping[str, str]) -> str:
     """One hash for the user's files, from the hashes of all the data."""
-    own = (name for name in hashes if not name.startswith(f"{FETCHED}/") and not name.endswith(IGNORED))
+    own = (name for name in hashes if not name.startswith(f"{FETCHED}/") and Path(name).name != IGNORED)
     return hash_value({name: hashes[name] for name in own})[:16]

@@ -17,7 +17,7 @@ from labwright.core.log import EventLog
 from labwright.core.settings import Settings
 from labwright.core.tasks import side_by_side
 from labwright.core.watch import FileWatch, InputsChanged
-from labwright.lab.attempts import ATTEMPTS_AT_ONCE, attempts_set_aside, set_aside, was_interrupted
+from labwright.lab.attempts import ATTEMPTS_AT_ONCE, attempts_set_aside, set_attempt_aside, was_interrupted
 from labwright.lab.data import FETCHED, hash_data
 from labwright.lab.design import Experiment, Params, TrialLimits
 from labwright.lab.environment import Environment, PackagesUnavailable, build, resolve
@@ -251,7 +251,7 @@ class Lab:
                 move(kept, trial.folder(self.root))
                 self._announce(trial, reused=False)
                 return trial
-            place = set_aside(self.root, trial.id, kept)
+            place = set_attempt_aside(self.root, trial.id, kept)
             text = f"Trial {trial.id} was interrupted. {trial.reason} It runs again; this attempt is in {place}/."
             self._log.emit(Notice(text=text, warning=True))
             if is_last:
@@ -274,7 +274,7 @@ class Lab:
             raise
         self.require_unchanged(self.data, given.code)
         report.ran_on.executor = self._settings.executor
-        _take_in(report, trial, experiment, kept)
+        await asyncio.to_thread(_take_in, report, trial, experiment, kept)
         return report.disk_was_full
 
     def _announce(self, trial: Trial, *, reused: bool) -> None:

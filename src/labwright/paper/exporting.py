@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from labwright.core.errors import BadInput, RunFailed
+from labwright.core.disk import NO_ROOM_MESSAGES, REMEDY
+from labwright.core.errors import BadInput, DiskFull, RunFailed
 from labwright.core.files import write_bytes
 from labwright.lab.sandbox import Sandbox
 from labwright.paper.compiling import compile_tex, in_tex_live
@@ -52,6 +53,8 @@ async def export_paper(paper: Paper, venue: Venue, kit: Path | None, sandbox: Sa
         compiled = await compile_tex(tex, files, sandbox)
     except RunFailed as error:
         failure = str(error)
+        if any(message in failure for message in NO_ROOM_MESSAGES):
+            raise DiskFull(error.cause, REMEDY) from error
     else:
         tex, most = compiled.tex, venue.rules.pages
         write_bytes(out / "paper.pdf", compiled.pdf)

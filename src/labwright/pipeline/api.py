@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from labwright.core.disk import reporting_full_disk
 from labwright.core.errors import BadInput
 from labwright.core.folder import RunFolder, RunState, Status, SuppliedResults
 from labwright.core.log import Listener, read_spend
@@ -18,11 +19,13 @@ from labwright.lab.executors.choice import check_executor
 from labwright.lab.frozen import PLAN_FILE
 from labwright.lab.packages import check_package
 from labwright.lab.plan import load_plan
+from labwright.lab.sandbox import remove_tree
 from labwright.pipeline.demo import demo_state
 from labwright.pipeline.field import choose_field
 from labwright.pipeline.inputs import Inputs, create_run
 from labwright.pipeline.knowledge import notes_folder
 from labwright.pipeline.knowledge.projects import with_project
+from labwright.pipeline.recovery.state import open_to_resume
 from labwright.pipeline.steering.advice import advice_for
 from labwright.pipeline.steering.points import read_pause
 from labwright.pipeline.stored_settings import check_stored_settings, trust_stored_settings
@@ -54,13 +57,14 @@ class RunStatus:
 def status(run: PathLike) -> RunStatus:
     folder = RunFolder.open(Path(run))
     spend, paper = read_spend(folder.logs), folder.deliverables / "paper.pdf"
+    damage = " run.json is damaged; `labwright resume` restores it." if folder.has_damaged_state() else ""
     return RunStatus(
         folder=folder.root,
         status=folder.status(),
         stage=folder.state.stage,
         model_calls=spend.model_calls,
         cost_usd=spend.cost_usd,
-        message=folder.state.message,
+        message=(folder.state.message + damage).strip(),
         paper=paper if paper.exists() else None,
         waiting=folder.state.waiting,
         lost_calls=spend.lost_calls,
@@ -109,7 +113,7 @@ async def aresume(
     if first and last and last < first:
         raise BadInput(f"--to-stage {last} comes before --from-stage {first}, so nothing would be redone.")
     _refuse_fixed(settings)
-    folder = RunFolder.open(Path(run))
+    folder = open_to_resume(Path(run))
     if folder.state.status == "done" and first is None:
         return status(run)
     with folder.hold():
@@ -190,7 +194,13 @@ def new_research(
             "--baseline, --by, --unit and --metric describe a table of results.", "Give the table with --results."
         )
     folder = create_run(_path(out), state, inputs)
-    choice.store(folder.root)
+    try:
+        with reporting_full_disk(folder.root):
+            choice.store(folder.root)
+    except BaseException:
+        for path in folder.root.iterdir():  # without its field, the run would resume as one of the generic field
+            remove_tree(path)
+        raise
     return trust_stored_settings(folder)
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from labwright.core.disk import move, reporting_full_disk, sync_tree
+from labwright.core.errors import DiskFull
 from labwright.core.files import write_bytes, write_text
 from labwright.lab.frozen import PLAN_FILE, Frozen, code_files, code_folder, copy_files
 from labwright.lab.runner import read_pins
@@ -48,6 +49,8 @@ def replacing(folder: Path, root: Path) -> Iterator[Path]:
             if os.path.lexists(folder):
                 folder.rename(scratch / "old")
             move(scratch / "new", folder)
+    except DiskFull as error:
+        raise DiskFull(error.cause.replace(str(scratch / "new"), str(folder)), error.remedy) from error
     finally:
         with suppress(OSError):
             remove_tree(scratch)

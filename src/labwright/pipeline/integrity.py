@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from labwright.core.errors import BadInput
@@ -23,7 +22,7 @@ def changed_inputs(folder: RunFolder) -> list[str]:
     found = hash_files(folder.inputs)
     found |= {path.relative_to(folder.inputs).as_posix(): "" for path in folder.inputs.rglob("*") if path.is_symlink()}
     recorded = {**_fetched(folder), **folder.state.inputs}
-    found = {name: digest for name, digest in found.items() if name in recorded or not name.endswith(IGNORED)}
+    found = {name: digest for name, digest in found.items() if name in recorded or Path(name).name != IGNORED}
     return list(differences(recorded, found, "inputs/"))
 
 
@@ -38,8 +37,8 @@ def require_inputs(folder: RunFolder) -> None:
 
 
 def listed(faults: Sequence[str]) -> str:
-    more = f" So it is with {len(faults) - _SHOWN} more files." if faults[_SHOWN:] else ""
-    return " ".join(islice(faults, _SHOWN)) + more
+    more = f" {len(faults) - _SHOWN} more files differ." if faults[_SHOWN:] else ""
+    return " ".join(faults[:_SHOWN]) + more
 
 
 def _fetched(folder: RunFolder) -> dict[str, str]:

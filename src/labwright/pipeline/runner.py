@@ -8,7 +8,9 @@ from labwright.core.errors import Paused
 from labwright.core.events import StageEnded, StageStarted
 from labwright.core.folder import Visit
 from labwright.core.manifest import MANIFEST_FILE
+from labwright.core.watch import InputsChanged
 from labwright.models.budget import Budget
+from labwright.pipeline.artifacts.study import Code, Execution
 from labwright.pipeline.context import OUTPUT_FILE, Run
 from labwright.pipeline.rewinding import withdraw
 from labwright.pipeline.stage import Stage
@@ -54,13 +56,12 @@ async def _visit(run: Run, stage: Stage, pauses: Collection[int]) -> None:
     run.stage, run.visit, run.going_back = stage, run.folder.begin(stage.number, stage.name), None
     with run.log.under(StageStarted(number=stage.number, name=stage.name)):
         take_advice(run.folder, run.log)
-        lab = await run.lab()
         try:
             output = await stage.perform(run, afresh=_was_rejected(run))
         except Exception:
-            lab.require_unchanged()  # a changed input would be the cause
+            await _require_unchanged_inputs(run)  # a changed input would be the cause
             raise
-        lab.require_unchanged()
+        await _require_unchanged_inputs(run)
         run.write(OUTPUT_FILE, output)
         sync_tree(run.out)
         # One atomic write finishes the stage and says where the run goes next.
@@ -72,6 +73,16 @@ async def _visit(run: Run, stage: Stage, pauses: Collection[int]) -> None:
             run.say(f"Going back to {run.stages[run.going_back.target].name}: {run.going_back.reason}")
         _pass_unless_asked(run, pauses)
         run.log.emit(StageEnded(number=stage.number, name=stage.name))
+
+
+async def _require_unchanged_inputs(run: Run) -> None:
+    """A stage that may have read a changed file starts afresh. Code is kept, since only its trials give results."""
+    try:
+        (await run.lab()).require_unchanged()
+    except InputsChanged:
+        if run.stage.makes not in (Code, Execution):
+            run.state.current = None
+        raise
 
 
 def _was_rejected(run: Run) -> bool:

@@ -14,7 +14,7 @@ from labwright.core.folder import RunFolder, Visit
 from labwright.core.manifest import MANIFEST_FILE, current_hashes
 from labwright.core.schema import Record
 from labwright.domains.modes import OWN_LOOP
-from labwright.lab.attempts import set_aside
+from labwright.lab.attempts import set_attempt_aside
 from labwright.lab.data import hash_of_given
 from labwright.lab.frozen import Frozen
 from labwright.lab.runner import Lab
@@ -51,6 +51,7 @@ async def recover(run: Run, *, was_running: bool) -> None:
                 continue
             _go_back(run, index, f"{name} is damaged", reuse=not _is_an_edit(run, visit))
             break
+    _clear_unfinished_visit(run)
     _log_lost_calls(run)
 
 
@@ -97,7 +98,7 @@ def _set_trials_aside(run: Run, outputs: list[Record | None]) -> None:
             break
     for name, folder in trial_folders(run.root).items():
         if name in again:
-            place = set_aside(run.root, name, folder)
+            place = set_attempt_aside(run.root, name, folder)
             run.say(f"Trial {name} {again[name]} It runs again; the last attempt is in {place}/.", warning=True)
 
 
@@ -127,6 +128,18 @@ def _go_back(run: Run, index: int, why: str, *, reuse: bool) -> None:
     run.say(f"{why}, so the run goes back to {run.stages[visit.stage].name}.", warning=True)
     if _is_an_edit(run, visit):
         run.say("Your edit of that stage is lost. Its difference is in logs/tool_calls.jsonl.", warning=True)
+
+
+def _clear_unfinished_visit(run: Run) -> None:
+    """Its own files are written again as it goes on. A workspace that has lost its packages needs a new start."""
+    if run.state.current:
+        folder = run.folder.path(run.state.current)
+        if not all(map(is_json, folder.glob("*/packages.json"))):
+            run.say(f"A workspace in {folder.name}/ is damaged, so that stage starts afresh.", warning=True)
+            run.state.current = None
+        for path in folder.glob("*"):
+            if path.is_file() and _is_cut(path):
+                path.unlink()
 
 
 def _readable_output(run: Run, visit: Visit) -> Record | None:
