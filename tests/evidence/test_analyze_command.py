@@ -140,8 +140,8 @@ def test_a_supplied_table_past_the_limit_is_refused():
 
 
 SUBJECTS = "subject,condition,visit,State,score\n" + "".join(
-    f"{subject},{'old' if subject < 3 else 'new'},{visit},{'crashed' if subject == 5 else 'finished'},{subject + visit}\n"
-    for subject in range(6)
+    f"{n},{'old' if n < 3 else 'new'},{visit},{'crashed' if n == 5 else 'finished'},{n + visit}\n"
+    for n in range(6)
     for visit in (1, 2)
 )
 

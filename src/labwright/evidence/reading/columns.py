@@ -79,6 +79,7 @@ class Columns:
         self.is_own = tuple(self.cells)[:4] == FIXED_COLUMNS
         """It has the header of Labwright's results_table.csv."""
         self._codes: dict[str, Codes] = {}
+        self._spreads: dict[tuple[str, ...], Spread] = {}
 
     def find(self, wanted: Sequence[str], option: str, also: Sequence[str] = ()) -> list[str]:
         """The columns that an option names, as the file spells them."""
@@ -143,6 +144,12 @@ class Columns:
         return not filled.any() or len(pd.unique(group)) == _combine(group, self.codes(other)[filled]).max() + 1
 
     def spread(self, name: str, by: Sequence[str]) -> Spread:
+        """How a column's values are spread over the conditions, within the cells of `by`."""
+        if (key := (name, *by)) not in self._spreads:
+            self._spreads[key] = self._spread(name, by)
+        return self._spreads[key]
+
+    def _spread(self, name: str, by: Sequence[str]) -> Spread:
         filled = self.codes(name) >= 0
         if not filled.any():
             return Spread()

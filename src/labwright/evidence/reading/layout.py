@@ -1,6 +1,7 @@
 """Deciding what each column of a table means, from its name and the pattern of its values, or else asking."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import NoReturn
 
 import numpy as np
@@ -129,11 +130,15 @@ class _Reader:
     def _numeric(self) -> list[str]:
         return self.chosen or [name for name in self.open if name in self.columns.numbers]
 
+    def _is_only_metric(self, name: str) -> bool:
+        numeric = (other for other in self.chosen or self.open if other in self.columns.numbers)
+        return list(islice(numeric, 2)) == [name]
+
     def _is_alike(self, name: str) -> bool:
         """The only column of numbers is a metric, however its values repeat."""
         columns = self.columns
         repeats = columns.codes(name).max() < columns.rows * 0.7
-        return bool(repeats) and self._numeric != [name] and columns.spread(name, self.by).alike
+        return bool(repeats) and not self._is_only_metric(name) and columns.spread(name, self.by).alike
 
     def _refuse_summaries(self, labels: Sequence[str]) -> None:
         columns = self.columns
@@ -191,7 +196,7 @@ class _Reader:
     def _find_unit(self, labels: list[str]) -> None:
         columns = self.columns
         labels = [name for name in labels if units.names_a_unit(columns, name)]
-        candidates = [] if columns.has_seeds else [name for name in self.open if self._numeric != [name]]
+        candidates = [] if columns.has_seeds else [name for name in self.open if not self._is_only_metric(name)]
         unfamiliar = [name for name in candidates if units.looks_like_a_unit(columns, name, self.by)]
         factors = [name for name in candidates if name not in names.TIME and self._is_alike(name)] if labels else []
         if (unit := units.choose_unit(columns, labels, unfamiliar, factors, self.by)) is None:
@@ -209,7 +214,7 @@ class _Reader:
         series = ["condition", *self.by, *self.unit]
         has_series = bool(self.unit) and columns.count(*series) < columns.rows
         for name in [name for name in self.open if name in names.TIME or name in names.STEP]:
-            if name not in columns.numbers or self._numeric == [name]:
+            if name not in columns.numbers or self._is_only_metric(name):
                 continue
             orders_rows = has_series and _orders_rows(columns, name, series)
             if name in names.STEP and orders_rows and self._has_every_label(name):
@@ -237,7 +242,7 @@ class _Reader:
             traits = [name for name in self._numeric if columns.determines(self.unit, name)]
             self.take(lambda name: name in traits and traits != self._numeric, "traits of each unit")
         for name in list(self.open):
-            if name in names.TRAIT or name in names.OUTCOME or self._numeric == [name]:
+            if name in names.TRAIT or name in names.OUTCOME or self._is_only_metric(name):
                 continue
             if self.unit and (name not in columns.numbers or self.chosen):
                 continue  # a unit's mean covers all its rows
@@ -246,8 +251,16 @@ class _Reader:
                     self._ask(name, "occur in every condition with several rows, as the labels of subjects do")
             elif self.unit and columns.is_consecutive(name) and _orders_rows(columns, name, series):
                 self.take(name.__eq__, "counters of each unit's rows")
-            elif not _is_zero_or_one(columns, name) or (name == self._numeric[0] and _in_one_order(columns, name)):
+            elif not self._is_alike_by_chance(name):
                 self._ask(name, _ALIKE)
+
+    def _is_alike_by_chance(self, name: str) -> bool:
+        """Scores on a short scale often are. A grid stands before the metrics, or has one order in every condition."""
+        columns = self.columns
+        if not columns.is_whole(name) or np.nanmax(np.abs(columns.numbers[name])) > 10:
+            return False
+        signs = [name in self._numeric[:1], _in_one_order(columns, name)]
+        return not (all(signs) if columns.values(name) == {"0", "1"} else any(signs))
 
     def _ask(self, name: str, pattern: str) -> NoReturn:
         metric = ", name it and the other metrics with --metric if it was measured" * (name in self.columns.numbers)
@@ -308,11 +321,7 @@ def _is_calendar(columns: Columns, name: str) -> bool:
     return names.plain_words(name) == "year" and not ((values < 1800) | (values > 2200)).any()
 
 
-def _is_zero_or_one(columns: Columns, name: str) -> bool:
-    return name in columns.numbers and columns.values(name) == {"0", "1"}
-
-
 def _in_one_order(columns: Columns, name: str) -> bool:
-    """Whether every condition has the same values in the same order. Yes and no often split alike by chance."""
+    """Whether every condition has the same values in the same order."""
     orders = pd.Series(columns.codes(name)).groupby(columns.codes("condition")).agg(tuple)
     return bool(orders.nunique() == 1)

@@ -37,7 +37,7 @@ def evident_parameters(columns: Columns, candidates: Sequence[str], succeeded: N
     """The parameters of a table without its run. They come first, and never vary within a condition."""
     constant = []
     for name in candidates:
-        if name in columns.numbers and not columns.determines(["condition"], name):
+        if not columns.determines(["condition"], name):
             break
         constant.append(name)
     # The grid's columns are parameters, so what stands before one of them is too.

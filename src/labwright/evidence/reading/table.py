@@ -64,7 +64,11 @@ def read_results(
 def read_again(path: Path, by: Sequence[str], layout: TableLayout | None) -> ResultsTable:
     """Read a run's table as it was read when the run began. A run under the first rules has no layout."""
     columns = Columns(read_sheet(path), by)
-    return _arrange(columns, layout or first_rules_layout(columns))
+    layout = layout or first_rules_layout(columns)
+    labels = {*layout.by, *layout.unit, *layout.failures}
+    if not (layout.metrics and columns.numbers.keys() >= set(layout.metrics) and columns.cells.keys() >= labels):
+        raise BadInput(f"{path} no longer has the columns that the run began with.", "Restore the file.")
+    return _arrange(columns, layout)
 
 
 def _arrange(columns: Columns, layout: TableLayout) -> ResultsTable:
