@@ -5,23 +5,25 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
+from labwright.paper import mathml
 from labwright.paper.constants import Constants
+from labwright.paper.formula_tex import ROW_SPACE, for_mathml, for_word
 from labwright.paper.marks import MARK, MARKS, Formula, Lifted
 from labwright.paper.materials import PrintedNumber
 from labwright.paper.prose import INTERVAL, NUMBER_REMEDY, check_text
 from labwright.paper.references import LOWER, RAISED
 from labwright.paper.tree import Node, node, write
 from labwright.paper.typesetter import compile_errors
+from labwright.paper.typst_math import to_typst
 
 # Formulas reach paper.tex as they were typed, and pandoc skips over some TeX unread. So only listed commands pass.
 COMMANDS = frozenset((files("labwright.paper") / "commands.txt").read_text(encoding="utf-8").split())
 _ENVIRONMENTS = {"aligned", "gathered", "cases", "array", "matrix", "pmatrix", "bmatrix", "vmatrix", "Vmatrix"}
-_TEXT = re.compile(r"(\\(?:text[a-z]*|mbox)\s*\{)([^{}]*)\}")
+_TEXT = re.compile(r"(\\(?:text(?:rm|bf|it|tt|sf)?|mbox)\s*\{)([^{}]*)\}")
 _ESCAPES = {"\\": r"\textbackslash", "^": r"\textasciicircum", "~": r"\textasciitilde"}
 _ESCAPES |= {character: "\\" + character for character in "{}$%&#_"}
-_SCRIPTED = {"msub", "msup", "msubsup", "munder", "mover", "munderover"}
 _SMALL = 10
 _LARGEST_INDEX = 100
 
@@ -41,22 +43,17 @@ def check_formulas(lifted: Lifted, constants: Constants) -> None:
     for formula in formulas:
         _normalise(formula)
     formulas = [formula for formula in formulas if _is_plain(formula, lifted)]
-    for formula, html in zip(
-        formulas, _convert([as_node(f, f.tex) for f in formulas], "html", "--mathml"), strict=True
-    ):
-        if mathml := re.search("<math.*</math>", html, re.DOTALL):
-            formula.mathml = re.sub("<annotation.*</annotation>", "", mathml[0], flags=re.DOTALL)
-            leaves = list(_leaves(ElementTree.fromstring(formula.mathml), "line", 0))
-            for message in _typed_numbers(leaves, formula, lifted, constants):
-                _report(formula, message, lifted)
-        else:
+    for formula, (typed, marked, printed) in zip(formulas, _as_mathml(formulas, lifted), strict=True):
+        if typed is None or marked is None:
             _report(formula, "the TeX cannot be read. Close each brace, \\left and environment.", lifted)
-    formulas = [formula for formula in formulas if formula.mathml]
-    sources = _convert([as_node(f, filled(f, lifted)) for f in formulas], "typst")
-    for formula, source in zip(formulas, sources, strict=True):
-        formula.typst = _with_tight_bars(source.strip(), formula.tex)
-        if not formula.typst.startswith("$"):
+            continue
+        formula.mathml = mathml.serialise(mathml.corrected(marked))
+        for message in _typed_numbers(list(_leaves(typed, "line", 0)), formula, lifted, constants):
+            _report(formula, message, lifted)
+        if printed is None:
             _report(formula, "the TeX cannot be read once its references are printed. Move them out.", lifted)
+        else:
+            formula.typst = to_typst(mathml.corrected(printed))
     for index, error in compile_errors([formula.typst for formula in formulas]).items():
         _report(formulas[index], f"the TeX cannot be typeset ({error}). Write it more simply.", lifted)
 
@@ -95,6 +92,9 @@ def _normalise(formula: Formula) -> None:
     tex = re.sub(r"\\(?:begin|end)\{equation\*?\}|\\(?:nonumber|notag)\b", " ", tex)
     tex = tex.replace("{split}", "{aligned}")
     tex = re.sub(r"\\(begin|end)\{(align|gather)\*?\}", r"\\\1{\2ed}", tex)
+    tex = re.sub(r"(\\begin\{(?:aligned|gathered)\})\[[tbc]\]", r"\1", tex)
+    # A bracket that opens a row would be taken for an option, and never printed.
+    tex = re.sub(rf"(\\\\|\\begin\{{(?:aligned|gathered)\}})\s*(?!{ROW_SPACE})(?=\[)", r"\1 {}", tex)
     tex = re.sub(r"\\.|%", lambda match: r"\%" if match[0] == "%" else match[0], tex)
 
     def tidy_text(match: re.Match[str]) -> str:
@@ -115,32 +115,27 @@ def _is_plain(formula: Formula, lifted: Lifted) -> bool:
     return not unknown
 
 
-def _convert(formulas: list[Node], writer: str, *options: str) -> list[str]:
-    """Convert them all in one run of pandoc."""
+def _as_mathml(formulas: list[Formula], lifted: Lifted) -> list[list[Element | None]]:
+    """Convert each three times, in one run of pandoc: to be checked, for the web page, and for the PDF."""
     if not formulas:
         return []
-    separator = node("RawBlock", [writer, "\ue000"])
-    blocks = [block for formula in formulas for block in (node("Plain", [formula]), separator)]
-    return write(blocks, writer, *options).split("\ue000")[:-1]
+    blocks = [
+        block
+        for formula in formulas
+        for tex in (for_word(formula.tex), for_mathml(formula.tex), for_mathml(filled(formula, lifted)))
+        for block in (node("Plain", [as_node(formula, tex)]), node("RawBlock", ["html", "\ue000"]))
+    ]
+    parsed = [mathml.parse(html) for html in write(blocks, "html", "--mathml").split("\ue000")[:-1]]
+    return [parsed[start : start + 3] for start in range(0, len(parsed), 3)]
 
 
-def _with_tight_bars(source: str, tex: str) -> str:
-    """Pandoc sets the bars of |x| and of a norm as if they were relations, with space on both sides."""
-    bars = {"\\|": "bar.v"} | ({} if "\\parallel" in tex else {"parallel": "bar.v.double"})
-    return re.sub(
-        r'"(?:[^"\\]|\\.)*"|\\.|[a-z.]+',
-        lambda match: f'class("normal", {bars[match[0]]})' if match[0] in bars else match[0],
-        source,
-    )
-
-
-def _leaves(element: ElementTree.Element, place: str, group: int) -> Iterator[_Leaf]:
-    tag = element.tag.rpartition("}")[2]
+def _leaves(element: Element, place: str, group: int) -> Iterator[_Leaf]:
+    tag = element.tag
     if element.text and element.text.strip():
         text = "".join(unicodedata.normalize("NFKC", c) if c >= "\U0001d400" else c for c in element.text)
         yield _Leaf(tag, text, place, group)
     for index, child in enumerate(element):
-        if tag in _SCRIPTED and index:
+        if tag in mathml.SCRIPTED and index:
             yield from _leaves(child, "script", id(child))
         elif tag in ("mfrac", "mroot"):
             yield from _leaves(child, "script" if place == "script" else "fraction", id(child))

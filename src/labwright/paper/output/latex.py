@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 from labwright.evidence.facts import Table
+from labwright.paper.formula_tex import for_latex
 from labwright.paper.formulas import filled
 from labwright.paper.marks import Cite, Formula
 from labwright.paper.output.citing import author_years
@@ -62,7 +63,7 @@ class LatexWriter(Writer):
         return [self.raw_block(f"\\begin{{flushleft}}\\small\\ttfamily\n{text}\n\\end{{flushleft}}")]
 
     def formula(self, mark: str, formula: Formula) -> list[Node]:
-        tex = filled(formula, self.lifted)
+        tex = for_latex(filled(formula, self.lifted))
         if not formula.display:
             return [self.raw(f"${tex}$")]
         label = rf"\label{{eq-{self.paper.draft.numbering[mark]}}}"
@@ -186,7 +187,7 @@ def _symbols(characters: list[str]) -> dict[str, str]:
     html = "".join(f"<p><math><mi>{character}</mi></math></p>" for character in characters)
     commands = re.findall(r"\\\((.*)\\\)", pandoc(html, "html", "latex")) if characters else []
     pairs = zip(characters, commands, strict=True)
-    return {character: rf"\ensuremath{{{command}}}" for character, command in pairs if command.isascii()}
+    return {character: rf"\ensuremath{{{for_latex(command)}}}" for character, command in pairs if command.isascii()}
 
 
 def _in_other_font(match: re.Match[str]) -> str:

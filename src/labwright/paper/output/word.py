@@ -5,6 +5,7 @@ import mimetypes
 import tempfile
 from pathlib import Path
 
+from labwright.paper.formula_tex import for_word
 from labwright.paper.formulas import as_node, filled
 from labwright.paper.marks import Cite, Formula
 from labwright.paper.output.citing import author_years
@@ -36,7 +37,7 @@ class WordWriter(MarkdownWriter):
 
     def formula(self, mark: str, formula: Formula) -> list[Node]:
         tag = rf" \qquad ({self.paper.draft.numbering[mark]})" if formula.display else ""
-        return [as_node(formula, filled(formula, self.lifted) + tag)]
+        return [as_node(formula, for_word(filled(formula, self.lifted)) + tag)]
 
     def figure(self, name: str, number: int, caption: list[Node]) -> list[Node]:
         # Pandoc may read no file, so the picture goes in with the text.
