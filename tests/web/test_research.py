@@ -19,11 +19,13 @@ def lab(tmp_path_factory):
     place = tmp_path_factory.mktemp("a lab")
     (place / "labwright.toml").write_text('strong_model = "relay"\nmax_trials = 77\n', encoding="utf-8")
     with ModelServer(study := Study()) as server:
-        models = json.dumps([{"name": MODEL}, {"name": UNPRICED, "url": server.url}])
+        models = json.dumps([{"name": MODEL}, {"name": UNPRICED, "url": server.url, "shared_key": "LAB_KEY"}])
         variables = {
             "LABWRIGHT_SERVER_MODELS": models,
             "LABWRIGHT_FALLBACK_MODEL": "relay",
             "LABWRIGHT_KNOWLEDGE": "true",
+            "LABWRIGHT_PROJECT": "the servers",
+            "LAB_KEY": "key-of-the-listed-server",
         }
         with Site(place, server.variables | variables | {"LABWRIGHT_EXPERIMENT_MODE": "no-such-mode"}) as site:
             site.provider, site.requests = server, study.requests
@@ -113,7 +115,7 @@ def test_a_run_is_steered_to_its_end_within_its_limits_and_revised(lab, tmp_path
     me.call("POST", f"{address}/approve")
     done, calls = me.at_rest(address), events(folder, "model_call")
     assert (done["status"], done["model_calls"]) == ("done", len(calls))
-    assert done["cost_usd"] == pytest.approx(sum(call["cost_usd"] for call in calls))
+    assert done["cost_usd"] == pytest.approx(sum(call["cost_usd"] for call in calls + events(folder, "lost_call")))
     assert [act["stage"] for act in events(folder, "steered") if act["action"] == "approve"] == [5, 9, 20]
 
     note = me.call("GET", "/api/knowledge?q=momentum&kind=finding")["items"][0]
@@ -150,3 +152,20 @@ def test_a_model_with_no_price_takes_no_budget(lab):
     ]
     assert f"{MODEL} (no key saved)" in me.get("/runs/new/").text
     assert "takes no budget" in refusal(lab, me.post("/api/runs", data={"question": "Why?", "budget": "5"}), 400)
+
+
+def test_a_run_belongs_to_the_project_that_its_user_names_or_to_none(lab):
+    me, projects = lab.member(), []
+    for given in ({"project": "Kilns"}, {}):
+        run = me.call("POST", "/api/runs", json={"question": QUESTION, "model": UNPRICED} | given)
+        me.call("POST", f"/api/runs/{run['id']}/stop")
+        projects.append(read_json(lab.folder(run["id"]) / "run.json")["settings"]["project"])
+    assert projects == ["Kilns", str(lab.folder(run["id"]))]
+
+
+def test_a_listed_server_gets_the_key_that_is_listed_for_it(lab):
+    me = lab.member()
+    run = me.call("POST", "/api/runs", json={"question": QUESTION, "model": UNPRICED, "pause": "steps"})
+    assert me.at_rest(f"/api/runs/{run['id']}")["waiting"]
+    sent = {request.headers["authorization"] for request in lab.provider.requests if request.model == UNPRICED}
+    assert sent == {"Bearer key-of-the-listed-server"}

@@ -75,9 +75,9 @@ class Models:
         if web and not conversation.web and not turns:
             self._warn("The model's own web search is not used: its cost has no upper bound, and the run has a limit.")
         next_turn = partial(self._next_turn, role)
-        logged = partial(self._in_flight.remove, conversation)
+        on_saved = partial(self._in_flight.remove, conversation)
         loop = Loop(
-            conversation, saved, toolbox, returns, check, next_turn, logged, self._log, self._settings.max_turns
+            conversation, saved, toolbox, returns, check, next_turn, on_saved, self._log, self._settings.max_turns
         )
         with self._log.under(RoleStarted(role=role, conversation=key)):
             try:

@@ -64,7 +64,7 @@ StartAttempt = Callable[[], AbstractAsyncContextManager[Attempt]]
 
 
 class InFlight:
-    """Attempts that were sent and are not yet in the log. Each has a file, which outlives a killed process."""
+    """Attempts that were sent and have no saved reply yet. Each has a file, which outlives a killed process."""
 
     def __init__(self, folder: Path, log: EventLog) -> None:
         self._folder = folder

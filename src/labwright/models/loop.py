@@ -27,8 +27,8 @@ class Loop(Generic[T]):
     returns: type[T]
     check: Callable[[T], Awaitable[None]] | None
     next_turn: Callable[[Conversation], Awaitable[Turn]]
-    logged: Callable[[], None]
-    """Called once a new turn is in the journal and in the log."""
+    on_saved: Callable[[], None]
+    """Called once a new turn is in the journal, from which a resume can always count it."""
     log: EventLog
     max_turns: int
     outside_fault: bool = False
@@ -47,8 +47,8 @@ class Loop(Generic[T]):
             self._stop_at_a_limit()
             turns.append(await self.next_turn(self.conversation))
             self.journal.save_last(turns)
+            self.on_saved()
             self._log_call(len(turns))
-            self.logged()
 
     async def _run_tools(self, turn: Turn) -> None:
         for call in turn.reply.calls[len(turn.results) :]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from labwright.core.disk import NO_ROOM_MESSAGES
 from labwright.core.errors import BadInput
-from labwright.core.files import read_text, write_json
+from labwright.core.files import is_json, read_text, write_json
 from labwright.pipeline.artifacts.scope import Scope
 from labwright.pipeline.knowledge import notes_folder
 from labwright.pipeline.knowledge.index import NO_LIMIT, Hit, search, words_of
@@ -50,7 +50,7 @@ def with_knowledge(run: "Run", role: str, prompt: str) -> str:
     if role not in _ADVISED.get(run.stage.number, ()) or not uses_knowledge(run):
         return prompt
     path = run.root / GIVEN_FILE
-    if not path.exists():
+    if not is_json(path):
         write_json(path, _recall(run))
     notes = json.loads(read_text(path))
     return f"{prompt}\n\n{render('_knowledge', notes=notes)}" if notes else prompt
