@@ -74,6 +74,8 @@ def refused(site):
         ({}, [("data", ("big", bytes(3_000_000)))], "quota"),
         ({}, [("code", ("main.py", b"print(1)"))], "no zip"),
         ({}, [("code", ("c.zip", zipped({"../x.py": "1"})))], "leads out"),
+        ({}, [("code", ("c.zip", zipped({"a.txt": "7"}, {"b.txt": "a.txt"})))], "holds the link 'b.txt'"),
+        ({}, [("data", ("kaggle.json", b"{}"))], "is a credential"),
         ({}, [("data", ("a", b"1")), ("code", ("c.zip", zipped({"m.py": "", "data/a": "2"})))], "both be data/a"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -148,6 +150,7 @@ def test_uploads_become_inputs_and_reach_no_file_of_the_server(site, provider, m
         "papers/refs.bib",
     ]
     assert details["settings"]["profile"] == "ml"
+    assert sorted(read_json(folder / "left_out.json").values()) == [["code/.env"], ["code/link.py"]]
     assert "Slopes" in json.dumps(read_json(folder / "stage-05/output.json"))
     assert not [path for path in folder.rglob("*") if path.is_file() and b"own words" in path.read_bytes()]
 

@@ -44,14 +44,14 @@ _SECRET_VARIABLE = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)(?:_|$)(?!.*(?:PATH
 _TOKENS = (
     rb"sk-(?<![\w-]sk-)(?:(?:ant|proj|or|svcacct|admin)-[\w-]{12,}|(?=[\w-]*\d)[\w-]*[A-Za-z0-9]{16}[\w-]*)",
     rb"sk_(?<!\wsk_)(?:live|test)_[A-Za-z0-9]{20,}",
-    rb"gh[pousr]_[A-Za-z0-9]{20,}",
+    rb"gh(?<![A-Za-z_]gh)[pousr]_[A-Za-z0-9]{20,}",
     rb"github_pat_\w{20,}",
     rb"glpat-[\w-]{20,}",
-    rb"gsk_[A-Za-z0-9]{40,}",
+    rb"gsk_(?<![A-Za-z_]gsk_)[A-Za-z0-9]{40,}",
     rb"hf_(?<!\whf_)(?=[a-z]*[A-Z\d])[A-Za-z0-9]{30,}",
     rb"xox[abeprs]-[\w-]{15,}",
     rb"xai-[A-Za-z0-9]{40,}",
-    rb"npm_[A-Za-z0-9]{36}\b",
+    rb"npm_(?<![A-Za-z_]npm_)[A-Za-z0-9]{36}\b",
     rb"pypi-AgE[\w-]{40,}",
     rb"wandb_v1_\w{30,}",
     rb"hooks\.slack\.com/services/[\w/]{20,}",
@@ -67,7 +67,7 @@ _SECRET_NAME = (
     rb"(?:(?i:api[_-]?(?:key|token)|(?:access|auth|bot|hf|github|refresh)[_-]?token|(?:secret|access)[_-]?key"
     rb"|(?:client|api|app)[_-]?secret|password|passwd)|TOKEN|SECRET)[\\\"'\]]{0,3}[ \t]*(?:[=:]|<-)[ \t]*"
 )
-_SECRET_VALUE = rb"(?![/~.$%<{])(?=[^\s\"']*\d)(?=[^\s\"']*[A-Za-z])([^\s\"'\\{}<>(),;]{8,500})"
+_SECRET_VALUE = rb"(?![/~.$%<{])(?=[^\s\"']{0,100}\d)(?=[^\s\"']{0,100}[A-Za-z])([^\s\"'\\{}<>(),;]{8,500})"
 _QUOTED = re.compile(_SECRET_NAME + rb"\\?[\"']" + _SECRET_VALUE + rb"\\?[\"']")
 _UNQUOTED = re.compile(_SECRET_NAME + _SECRET_VALUE + rb"(?=\s|$)")
 _IN_A_URL = re.compile(rb"://[\w.%-]{1,100}:(?![$%<{])([^\s/@\"'\\{}]{4,200})@[\w-]")

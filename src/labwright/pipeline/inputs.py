@@ -135,7 +135,7 @@ class Inputs:
         real = Path(os.path.realpath(path)) if path.is_symlink() else above[-1] / path.name
         if is_credential_path(Path(above[0].name, name)) or (path.is_symlink() and is_credential_path(real)):
             return MADE_BY_TOOLS if _is_environment(path) else CREDENTIAL
-        if path.name in CLUTTER or _is_environment(path):
+        if is_tools_folder(path):
             return MADE_BY_TOOLS
         if path.is_dir() and self._is_own_folder(real):
             return OWN_FOLDER
@@ -159,7 +159,7 @@ class Inputs:
         if folder in self._own_folders:
             return True
         state = folder / "run.json"
-        return state.is_file() and (
+        return os.path.lexists(state) and (
             (folder / "logs" / EVENTS_FILE).exists() or {"format_version", "question"} <= (_keys_of(state) or set())
         )
 
@@ -249,8 +249,13 @@ def _holds_only_placeholders(path: Path) -> bool:
     return all(item.is_dir() or item.name in (".gitkeep", ".keep", ".gitignore", *CLUTTER) for item in found)
 
 
+def is_tools_folder(path: Path) -> bool:
+    """Whether it is version history, a cache or a virtual environment."""
+    return path.name in (*CLUTTER, "lost+found") or _is_environment(path)
+
+
 def _is_environment(path: Path) -> bool:
-    return path.is_dir() and ((path / "pyvenv.cfg").exists() or (path / "conda-meta").exists())
+    return path.is_dir() and any(os.path.lexists(path / name) for name in ("pyvenv.cfg", "conda-meta"))
 
 
 def _keys_of(path: Path) -> set[str] | None:

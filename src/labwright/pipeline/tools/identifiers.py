@@ -27,6 +27,7 @@ _PEOPLE = _set(
     "physician clinician surgeon nurse provider gp attending therapist teacher interviewer recipient applicant "
     "resident proband paciente teilnehmer"
 )
+_ROLES = _set("author rater reviewer investigator examiner assessor observer by referring treating primary emergency")
 _NAME_PARTS = _set("first last full given middle maiden family fore sur nick legal preferred your real")
 _NAME = _set("name nm nom nombre nome naam namn navn")
 _NUMBER = _set("id no nr num number code identifier ref numero nummer")
@@ -98,6 +99,7 @@ def identifying_columns(columns: Sequence[tuple[str, Iterable[object]]]) -> dict
     # In a table of people, what would be harmless elsewhere is likely to be theirs.
     labelled = any((_PEOPLE | _OF_A_PERSON) & set(words) for words, _ in samples)
     first_and_last = any(all(map(_may_be_half_a_name, pair)) for pair in itertools.pairwise(samples))
+    first_and_last |= all([word] in [words for words, _ in samples] for word in ("first", "last"))
     if labelled or first_and_last or set(found.values()) - {FREE_TEXT}:
         found |= {place: kind for place, sample in enumerate(samples) if (kind := _kind(*sample, of_people=True))}
     return found
@@ -187,7 +189,9 @@ def _labelled_kind(words: list[str], values: list[str], *, of_people: bool = Fal
         given = _share(values, lambda value: _plain(value).partition(" ")[0] in _GIVEN_NAMES)
         likely = _share(values, is_full_name) >= 0.5 or given >= 0.2 or (of_people and lone_words >= 0.5)
         return NAMES if likely and not is_binomial else None
-    if labels & _PEOPLE and labels <= _PEOPLE | _NAME_PARTS | {"referring", "treating", "primary", "emergency"}:
+    if words and words[-1] in _ROLES and _share(values, is_full_name) >= 0.5:
+        return NAMES
+    if labels & _PEOPLE and labels <= _PEOPLE | _NAME_PARTS | _ROLES:
         if _share(values, _is_long_code) >= 0.5:
             return NUMBERS
         all_differ = len(set(values)) == len(values) > 2 and _share(values, _is_word) == 1

@@ -76,7 +76,11 @@ def private_columns(frame: Any) -> dict[int, str]:
 
 def lies_on_its_side(frame: Any) -> bool:
     """Whether its rows are labelled as the columns of a table of people would be."""
-    first = [str(frame.columns[0]), *map(str, frame.iloc[:40, 0])] if frame.size else []
+    if not frame.size:
+        return False
+    first, heads = [str(frame.columns[0]), *map(str, frame.iloc[:40, 0])], list(map(str, frame.columns[1:40]))
+    if heads[1:] and all(map(is_name, heads)) and identifies(first[0], heads) and not any(map(is_value, first[1:])):
+        return True
     # A dictionary of variables lists such labels too, but with no one's values beside them.
     return any(
         (labels_people(label) or label.lower() == "name") and identifies(label, cells) and any(map(is_value, cells))
@@ -190,6 +194,16 @@ def single(name: str, value: object, length: int = 60) -> str:
     return "(withheld)" if identifies(name, [value]) else shown(value, length)
 
 
+def own_values(key: str, value: Any) -> list[Any]:
+    """What to judge a key by: its single value, or all the parts of a name, an address or an identifier."""
+    if type(value) in (str, int):
+        return [value]
+    if isinstance(value, dict | list) and (labels_people(key) or key.lower() in ("name", "identifier")):
+        parts = itertools.islice(value.values() if isinstance(value, dict) else value, 20)
+        return [leaf for part in parts for leaf in own_values(key, part)]
+    return []
+
+
 def as_table(value: Any) -> Any:
     """The table that plain lists and dictionaries form, in any of the usual layouts; or None."""
     if isinstance(value, dict) and isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
@@ -255,7 +269,7 @@ def structure(value: Any, name: str = "", depth: int = 0, label: str = "") -> Li
             yield from structure(next(iter(value.values())), "the first", depth + 1, label)
             return
         items = list(itertools.islice(value.items(), (20, 8, 4, 0)[min(depth, 3)]))
-        private = identifying_columns([(str(key), [item] if type(item) in (str, int) else []) for key, item in items])
+        private = identifying_columns([(str(key), own_values(str(key), item)) for key, item in items])
         for place, (key, item) in enumerate(items):
             if place in private:
                 yield f"{'  ' * (depth + 1)}{shown(key)}: (withheld)"
@@ -299,7 +313,7 @@ def raw_lines(lines: list[str], count: int) -> Lines:
 
 
 def separator_of(lines: list[str]) -> str:
-    return max(",;\t|", key=lambda sign: sum(sign in line for line in lines[:50]) + 0.5 * (sign != ","))
+    return max(",;\t|", key=lambda sign: sum(sign in line for line in lines[:50]) * (1 if sign == "," else 1.01))
 
 
 def read_delimited(path: Path, text: str, encoding: str, separator: str) -> tuple[Any, str]:
@@ -308,10 +322,10 @@ def read_delimited(path: Path, text: str, encoding: str, separator: str) -> tupl
     width = max(map(len, rows), default=0)
 
     def read(skip: int, header: int | None) -> Any:
-        # Named columns let rows be longer than the first, which pandas would otherwise take for an index.
         options = {"sep": separator, "encoding": encoding, "encoding_errors": "replace", "skiprows": skip}
-        names = range(width) if header is None else None
-        return pd.read_csv(path, header=header, names=names, nrows=ROWS, **options)
+        comment = "#" if text.startswith("#") and "#" not in "".join(rows[skip]) else None
+        names = range(width) if header is None else None  # so that a row may be longer than the first
+        return pd.read_csv(path, header=header, names=names, comment=comment, nrows=ROWS, **options)
 
     return read_table(rows, read)
 

@@ -45,7 +45,7 @@ def start(user: User, wish: NewRun, files: Uploads) -> Run:
     with _making(run) as place:
         flags |= {kind: uploads.save(files[kind], place / kind) for kind in ("data", "papers")}
         for archive in files["code"]:
-            uploads.unpack(archive, place / "code", user, refuse_links=True)
+            uploads.unpack(archive, place / "code", user, is_code=True)
         code = place / "code" if files["code"] else None
         with only_variables(variables):
             # With no file named, it would read the server's labwright.toml, and so the server's models.

@@ -9,7 +9,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -19,10 +19,8 @@ from django.core.files.uploadedfile import UploadedFile
 from filelock import FileLock, Timeout
 
 from labwright.core.errors import BadInput
-from labwright.lab.frozen import CLUTTER
 from labwright.lab.sandbox.trees import BLOCK
-from labwright.pipeline.credentials import is_credential_path
-from labwright.pipeline.inputs import MAX_FILES, MAX_GB
+from labwright.pipeline.inputs import MAX_FILES, MAX_GB, is_tools_folder
 from labwright.web.access import Conflict, release_database
 from labwright.web.accounts.quotas import require_storage
 from labwright.web.config import web_home
@@ -42,7 +40,8 @@ class Member(NamedTuple):
     """None for a folder, a link or a device, which are left out."""
     place: int
     """Of its content in the archive. Two names of one file have the same."""
-    is_link: bool
+    link: str
+    """Where it leads, if it is a symbolic link."""
 
 
 @contextmanager
@@ -68,13 +67,14 @@ def save(uploads: list[UploadedFile], into: Path) -> list[Path]:
     return paths
 
 
-def unpack(upload: UploadedFile, into: Path, user: User, *, refuse_links: bool = False) -> None:
+def unpack(upload: UploadedFile, into: Path, user: User, *, is_code: bool = False) -> None:
     """A zip or tar.gz, without the folders that hold all of it. Nothing is written until all of it is known to fit.
 
-    Links are left out. `refuse_links` is for code, which would run on without what they lead to.
+    No link is followed. Code would run on without what its links lead to, so there none is dropped without a word.
     """
     try:
-        files = _fitting(_without_links(_members(upload)) if refuse_links else _members(upload), user)
+        files = _fitting(_members(upload), user)
+        links, files = [member for _, member in files if member.link], [file for file in files if not file[1].link]
         top = os.path.commonpath([name.parent for name, _ in files])
         written: dict[int, Path] = {}
         for name, member in sorted(files, key=lambda file: file[1].place):
@@ -84,6 +84,8 @@ def unpack(upload: UploadedFile, into: Path, user: User, *, refuse_links: bool =
                 _write(content, path := into / name.relative_to(top), into)
             written[member.place] = path
             path.chmod(0o755 if member.mode & stat.S_IXUSR else 0o644)
+        if is_code:
+            _mark_links(links, top, into)
     except UnicodeDecodeError as error:
         remedy = "Give its files names without accents, or pack it as tar.gz."
         raise BadInput(f"A file's name in {upload.name} is not in the UTF-8 encoding.", remedy) from error
@@ -91,21 +93,22 @@ def unpack(upload: UploadedFile, into: Path, user: User, *, refuse_links: bool =
         raise BadInput(f"{upload.name} is damaged, or is no zip or tar.gz file.", "Pack it again.") from error
 
 
-def _without_links(members: Iterator[Member]) -> Iterator[Member]:
-    """Refuse the first link that matters. Those of a virtual environment, or to a credential, do not."""
-    links, environments = [], set()
-    for member in members:
-        name = PurePosixPath(member.name)
-        if member.is_link and not is_credential_path(name) and {*CLUTTER, "node_modules"}.isdisjoint(name.parts):
-            links.append(name)
-        if name.name in ("pyvenv.cfg", "conda-meta"):
-            environments.add(name.parent)
-        yield member
-    if link := next((name for name in links if environments.isdisjoint(name.parents)), None):
-        raise BadInput(
-            f"The code's archive holds the link {str(link)[:100]!r}.",
-            "Pack what it leads to in its place, as `tar -h` and `zip` without -y do.",
-        )
+def _mark_links(links: list[Member], top: str, into: Path) -> None:
+    """Refuse a link to something in the archive. Any other becomes a broken link, which the run names as left out."""
+    for member in links:
+        name = _inside(member.name)
+        path = into / (name.relative_to(top) if name.is_relative_to(top) else name.name)
+        if any(is_tools_folder(folder) for folder in path.parents if into in folder.parents):
+            continue
+        target = Path(os.path.normpath(path.parent / member.link))
+        if target.is_relative_to(into) and os.path.lexists(target) and "node_modules" not in name.parts:
+            raise BadInput(
+                f"The code's archive holds the link {member.name[:100]!r}.",
+                "Pack what it leads to in its place, as `tar -h` and `zip` without -y do.",
+            )
+        with suppress(OSError):  # its name is taken
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.symlink_to(path.name)  # a link to itself leads nowhere
 
 
 def _fitting(members: Iterator[Member], user: User) -> list[tuple[PurePosixPath, Member]]:
@@ -115,9 +118,9 @@ def _fitting(members: Iterator[Member], user: User) -> list[tuple[PurePosixPath,
         if count > MAX_FILES or size > MAX_GB * 1e9:
             raise BadInput(f"The archive holds over {MAX_FILES:,} files or {MAX_GB} GB, which are the limits.")
         # macOS packs a shadow of each file.
-        if member.open and "__MACOSX" not in (name := _inside(member.name)).parts:
+        if (member.open or member.link) and "__MACOSX" not in (name := _inside(member.name)).parts:
             files += [] if name.name.startswith("._") or name.name == ".DS_Store" else [(name, member)]
-    if not files:
+    if not any(member.open for _, member in files):
         raise BadInput("The archive holds no file.")
     # An archive need not list its folders, and each takes room too.
     folders: set[PurePosixPath] = set()
@@ -147,7 +150,8 @@ def _of_zip(upload: IO[bytes]) -> Iterator[Member]:
         mode = entry.external_attr >> 16
         regular = stat.S_IFMT(mode) in (0, stat.S_IFREG) and not entry.filename.endswith(("/", "\\"))
         opener = partial(archive.open, entry) if regular else None
-        yield Member(entry.filename, entry.file_size, mode, opener, place, stat.S_ISLNK(mode))
+        link = archive.open(entry).read(_LONGEST_PATH) if stat.S_ISLNK(mode) else b""
+        yield Member(entry.filename, entry.file_size, mode, opener, place, link.decode(errors="replace"))
 
 
 class _ShortReads(gzip.GzipFile):
@@ -174,7 +178,9 @@ def _of_tar(upload: IO[bytes]) -> Iterator[Member]:
         content = entry if entry.isreg() else regular.get(entry.linkname) if entry.islnk() else None
         opener = partial(archive.extractfile, content) if content else None
         stored = content or entry
-        yield Member(entry.name, stored.size, entry.mode, opener, stored.offset, entry.issym())
+        yield Member(
+            entry.name, stored.size, entry.mode, opener, stored.offset, entry.linkname if entry.issym() else ""
+        )
     stream.left = math.inf  # Only the files' contents are read from here on.
 
 
