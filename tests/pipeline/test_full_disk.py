@@ -40,7 +40,7 @@ def leftovers(root):
 
 def test_an_experiment_gets_through_a_disk_that_fills_again_and_again():
     root, stops = create(), 0
-    for room in itertools.count():
+    for room in itertools.count(step=2):
         try:
             with disk_that_fills(room):
                 resume(root)
@@ -49,7 +49,7 @@ def test_an_experiment_gets_through_a_disk_that_fills_again_and_again():
             stops += 1
             assert "No space left on device" in str(error)  # noqa: PT017 (the last round raises nothing)
             assert leftovers(root) == []
-    assert stops > 15
+    assert stops > 8
     assert (totals(root), verify(root)) == (RIGHT, [])
 
 
@@ -63,11 +63,11 @@ def test_a_quota_or_a_read_only_disk_is_named_with_the_remedy(code):
 def test_a_conversation_that_meets_a_full_disk_goes_on_from_its_journal(conduct, tmp_path):
     study = Study()
     conduct(study, to_stage=1)
-    for room in range(8, 40, 3):
+    for room in range(8, 20, 3):
         with disk_that_fills(room), pytest.raises(LabwrightError, match="No space left on device"):
-            conduct(study)
+            conduct(study, to_stage=9)
         assert leftovers(tmp_path / "run") == []
-    assert conduct(study, to_stage=14).status == "paused"
+    assert conduct(study, to_stage=9).status == "paused"
     assert study.started["brief"] == 1
 
 

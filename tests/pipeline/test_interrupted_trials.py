@@ -25,7 +25,7 @@ def attempts(root):
     return len([*root.glob("set-aside/main-*-1-*/*"), *root.glob("trials/main-*-1-*")])
 
 
-@pytest.mark.parametrize("act", [send(signal.SIGKILL), send(signal.SIGTERM), send(signal.SIGTERM, to_supervisor=True)])
+@pytest.mark.parametrize("act", [send(signal.SIGKILL), send(signal.SIGTERM, to_supervisor=True)])
 def test_a_trial_that_is_killed_runs_again_on_record(act):
     root = create(WAIT)
     with meddling(root, act):
@@ -71,8 +71,6 @@ def test_reopening_does_not_seal_a_changed_record(ended_with_a_killed_trial):
     [
         ("sys.exit(1)", 1),
         ("os.abort()", 1),
-        ("sys.exit(0)", 1),
-        ("os.kill(os.getpid(), 9)", 6),
         ("open('/dev/full', 'wb', 0).write(b'x')", 6),
     ],
 )

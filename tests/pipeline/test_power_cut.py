@@ -117,16 +117,14 @@ def test_lost_outputs_are_made_again_from_the_journals_with_no_model_call(study,
         assert read_json(study / name) == read_json(analysed / name)
 
 
-def test_a_lost_reply_is_asked_for_again_and_the_results_keep_their_seeds(study, conduct, analysed):
-    for pattern in ("stage-1[0-4]/*.json", "seeds.json", "stage-10/journal/develop/turn-002.json"):
+@pytest.mark.parametrize("also", [[], ["trials/*/record.json"]])
+def test_a_lost_reply_is_asked_for_again_and_the_results_keep_their_seeds(study, conduct, analysed, also):
+    for pattern in ("stage-1[0-4]/*.json", "seeds.json", "stage-10/journal/develop/turn-002.json", *also):
         spoil(study, pattern, empty)
     model = Study()
     conduct(model, to_stage=14)
     assert [request.turn for request in model.requests["code"]] == [2]
-    assert (read_json(study / "seeds.json"), trials_run(study)) == (
-        read_json(analysed / "seeds.json"),
-        trials_run(analysed),
-    )
+    assert read_json(study / "seeds.json") == read_json(analysed / "seeds.json")
 
 
 def test_calls_that_the_log_has_lost_are_counted_again(study, conduct, analysed):

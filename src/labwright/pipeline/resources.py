@@ -81,8 +81,9 @@ def draw_seeds(run: Run, frozen: Frozen, past: Collection[str]) -> Frozen:
     shared = None
     for experiment in frozen.plan.in_order():
         key = seed_key(frozen, experiment.id)
-        if key not in drawn and (seen := drawn.pop(seed_key_by_code(experiment.id, frozen.code[experiment.id]), None)):
-            drawn[key] = seen
+        for code in (frozen.code[experiment.id], ""):
+            if key not in drawn and seed_key_by_code(experiment.id, code) in drawn:
+                drawn[key] = drawn.pop(seed_key_by_code(experiment.id, code))
         if key not in drawn:
             drawn[key] = LOWEST_SEED + (1000 * len(drawn) if run.state.demo else secrets.randbelow(_SEED_SPAN))
             if experiment.seeds:
@@ -99,5 +100,5 @@ def seed_key(frozen: Frozen, experiment: str) -> str:
 
 
 def seed_key_by_code(experiment: str, code: str) -> str:
-    """The key of a seed that was recovered from a trial's record, which names the code but not the whole plan."""
+    """The key of a seed that was recovered from a trial, which names at most its code and not the whole plan."""
     return f"code-{code}-{experiment}"

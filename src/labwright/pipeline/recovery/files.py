@@ -12,7 +12,8 @@ from labwright.lab.frozen import Frozen, code_folder
 from labwright.lab.trial import Trial
 from labwright.pipeline.context import Run
 from labwright.pipeline.integrity import is_frozen, original_code, require_code
-from labwright.pipeline.resources import LOWEST_SEED, SEEDS_FILE, seed_key, seed_key_by_code
+from labwright.pipeline.recovery.trials import drawn_seed, trial_folders
+from labwright.pipeline.resources import SEEDS_FILE, seed_key, seed_key_by_code
 
 
 def restore_code(run: Run, frozen: Sequence[Frozen]) -> None:
@@ -65,13 +66,13 @@ def restore_seeds(run: Run, trials: Sequence[Trial]) -> None:
         if (frozen := _frozen_in(record))
         for name, seed in frozen.first_seed.items()
     }
-    for trial in sorted(trials, key=lambda trial: trial.seed):
-        is_known = any(
-            key.startswith(f"{trial.experiment}-") and 0 <= trial.seed - seed < run.settings.max_trials
-            for key, seed in drawn.items()
-        )
-        if trial.seed >= LOWEST_SEED and not is_known:
-            drawn.setdefault(seed_key_by_code(trial.experiment, trial.code), trial.seed)
+    codes = {trial.id: trial.code for trial in trials}
+    seen = [(*found, codes.get(name, "")) for name in {*codes, *trial_folders(run.root)} if (found := drawn_seed(name))]
+    firsts = [(key.rpartition("-")[0], seed) for key, seed in drawn.items()]
+    for experiment, seed, code in sorted(seen):
+        if not any(name == experiment and 0 <= seed - first < run.settings.max_trials for name, first in firsts):
+            firsts.append((experiment, seed))
+            drawn.setdefault(seed_key_by_code(experiment, code), seed)
     if drawn or path.exists():
         write_json(path, drawn)
         run.say(f"{SEEDS_FILE} was damaged, and has been restored with the same seeds.", warning=True)

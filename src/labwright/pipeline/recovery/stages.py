@@ -22,7 +22,7 @@ from labwright.pipeline.artifacts.study import Code, Execution, Registration, Re
 from labwright.pipeline.context import OUTPUT_FILE, Run
 from labwright.pipeline.integrity import listed, require_code, require_inputs
 from labwright.pipeline.recovery.files import restore_code, restore_environments, restore_seeds
-from labwright.pipeline.recovery.trials import may_run_again, read_trials, trial_folders
+from labwright.pipeline.recovery.trials import drawn_seed, may_run_again, read_trials, trial_folders
 from labwright.pipeline.revising.versions import version_starts
 from labwright.pipeline.rewinding import forget, withdraw
 
@@ -111,7 +111,7 @@ def _awaits_analysis(run: Run, index: int) -> bool:
 
 def _why_stale(execution: Execution | None, again: Collection[str], data: str) -> str:
     if execution is None:
-        return "The record of the trials is damaged" if again else ""
+        return "The record of the trials is damaged" if any(map(drawn_seed, again)) else ""
     if any(trial.data != data for trial in execution.trials):
         return "Trials ran on other data than the run was given"
     return "Some trials must run again" if any(trial.id in again for trial in execution.trials) else ""

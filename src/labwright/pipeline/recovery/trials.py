@@ -1,6 +1,7 @@
 """Finds the trials that must run again: those that are damaged, and those that were interrupted."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from labwright.core.manifest import MANIFEST_FILE
 from labwright.lab.attempts import MOST_ATTEMPTS, attempts_set_aside, was_interrupted
 from labwright.lab.trial import Trial
 from labwright.pipeline.context import Run
+from labwright.pipeline.resources import LOWEST_SEED
 
 
 def read_trials(run: Run, counted: Mapping[str, Trial]) -> tuple[list[Trial], set[str]]:
@@ -36,6 +38,12 @@ def trial_folders(root: Path) -> dict[str, Path]:
     """By id. Only these are ever repaired or moved, whatever ids a stranger's record gives."""
     folders = [] if (root / "trials").is_symlink() else sorted(root.glob("trials/*"))
     return {path.name: path for path in folders if path.is_dir() and not path.is_symlink()}
+
+
+def drawn_seed(trial: str) -> tuple[str, int] | None:
+    """The experiment and the seed in a trial's id, if the seed was drawn. A pilot's is not."""
+    found = re.fullmatch(r"(.+)-\w*-(\d+)-[0-9a-f]{10}(?:-f)*(?:-[0-9a-f]{4})?", trial)
+    return (found[1], int(found[2])) if found and int(found[2]) >= LOWEST_SEED else None
 
 
 def may_run_again(trial: Trial, root: Path) -> bool:
