@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
@@ -210,7 +210,7 @@ def _read_state(root: Path) -> RunState:
         raise BadInput(f"{path} cannot be read: {error}.") from error
 
 
-def _parse_state(root: Path) -> object:
+def _parse_state(root: Path) -> Any:
     for path in (root / STATE_FILE, root / SPARE_STATE):
         with suppress(FileNotFoundError, ValueError):
             return json.loads(read_text(path))

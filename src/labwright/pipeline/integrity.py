@@ -42,7 +42,7 @@ def listed(faults: Sequence[str]) -> str:
 
 
 def _fetched(folder: RunFolder) -> dict[str, str]:
-    hashes = {}
+    hashes: dict[str, str] = {}
     for record in sorted((folder.root / RECORDS).glob("[!.]*")):
         place = f"data/{FETCHED}/{record.stem}"
         if record.suffix == ".json" or (record.suffix == ARRIVING and (folder.inputs / place).exists()):
