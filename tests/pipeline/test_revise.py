@@ -159,7 +159,7 @@ def test_a_third_version_survives_a_failure_and_a_rejection(revised, tmp_path):
         ("empty.txt", b" \n", "no text"),
         ("review.docx", b"PK", "files are read"),
         ("broken.pdf", b"not a PDF", "broken"),
-        ("word.txt", "Add a baseline.".encode("utf-16"), "UTF-8"),
+        ("word.txt", b"PK\3\4\0\0", "is not text"),
         ("long.md", b"word " * 30_000, "limit"),
         ("missing.md", None, "No such file"),
     ],
