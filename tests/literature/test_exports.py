@@ -203,6 +203,12 @@ def test_a_paper_that_quotes_a_reference_is_still_a_paper(ending):
     assert (entry.source.title, bool(entry.document)) == ("Lamps and moths", True)
 
 
+def test_a_publishers_heading_does_not_make_one_short_record_a_paper():
+    heading = "Provider: A publisher of many journals\nDatabase: Its online library\nContent: text/plain\n\n"
+
+    assert listed(written("one.txt", f"{heading}TY  - JOUR\nTI  - Moths\nER  -"))[0]["title"] == "Moths"
+
+
 def test_a_text_file_in_windows_encoding_keeps_its_signs():
     (entry,) = read_library([written("paper.txt", "Doses\nWe gave 5 µg ± 2.", "cp1252")])
 

@@ -27,10 +27,10 @@ _SAYS_OWN = re.compile(
 _SAYS_OTHER = re.compile(
     r"(?i)\b(?:data(?: ?sets?)?|code|software|materials?|protocol)\b"
     r"(?: doi\b|:| (?:at|in|on|from) *$|.{0,60}\b(?:availab|deposit|archiv|found)\w*)"
-    r"|\b(?:supplement|errat(?:um|a)\b|corrigend|correction\b|retract|reprint|see\b|cf\.|references:)"
+    r"|\b(?:supplementa|errat(?:um|a)\b|corrigend|correction\b|retract|reprint|see\b|cf\.|references:)"
     r"|\b(?:comment(?:s|ary)?|reply|response|refers) (?:on|in|to)\b|\b(?:companion|related) (?:article|paper)\b"
     r"|\boriginal (?:article|paper)\b.{0,40}\bat\b|\btranslat(?:ion of|ed from)\b|\b(?:journal|book|series) doi\b"
-    r"|\b(?:cites|cited in|based on|extends|reviews? of|version of|preprint (?:at|doi))\b"
+    r"|\b(?:cites|cited in|based on|extends|(?-i:review of)|version of|(?:preprint|supplement) (?:at|doi))\b"
 )
 _CITATION = re.compile(r"\W*\d{0,3}\W*[A-Z][\w'’-]+,? (?:[A-Z]\.?[ -]?){1,3}(?:[,(]|\b(?:and|et al)\b|&| \(?\d{4})")
 _LABEL = re.compile(r"(?i)\S*doi\.org/$|\b(?:doi|https?|digital object identifier|available online|at)\b|\S+://\S*")
@@ -110,7 +110,9 @@ def _goes_on(head: str, tail: str, whole: set[str]) -> bool:
         return has_digit or tail.islower()
     if not re.search(r"\d", head.partition("/")[2]):
         return has_digit and not re.match(r"\d[A-Z][a-z]{2}|\d\d?$", tail)
-    if re.fullmatch(r"0\d+|\d{5,}|[\d.]+\.\d+\.\d+", tail):
+    if re.fullmatch(r"0\d+|\d{5,}|[\d.]+\.\d+\.\d+|\d{2,}-[\dw-z]", tail):
+        return True
+    if tail.isdigit() and re.search(r"[./-](?:19|20)\d\d\.(?:\d\d?\.)?$", head):
         return True
     return head[-1] == "." and bool(re.fullmatch(r"[a-z]+[.-]?\d[\w.-]*|\d+[.-]\d[\w.-]*", tail))
 
@@ -123,9 +125,19 @@ def _find(text: str) -> Iterator[tuple[str, str, str]]:
         doi = _trim(re.split(r"</|\\|\[(?:doi|pii)\]", match[0])[0])
         if address := re.search(r"(?:https?://|www\.)\S*$", before[-200:]):
             doi = _without_the_page(doi, address[0])
-        is_cut = re.search(r"[/_-]$", doi) or (re.fullmatch(r"[^/]*/\D*\.", match[0]) and re.match(r" *\n", after))
-        if "/" in doi and not (is_cut or _PLACEHOLDER.search(doi) or _OF_NO_WORK.search(doi)):
+        if "/" in doi and not (
+            _may_be_cut(doi, match[0], after) or _PLACEHOLDER.search(doi) or _OF_NO_WORK.search(doi)
+        ):
             yield doi, before, after.partition("\n")[0]
+
+
+def _may_be_cut(doi: str, printed: str, after: str) -> bool:
+    """Whether a DOI seems to stop short. A number on the line below may be its end, or the page's."""
+    if doi.endswith(("/", "_", "-")):
+        return True
+    if not (printed.endswith(".") and re.match(r" *\n", after)):
+        return False
+    return not re.search(r"/.*\d", doi) or bool(re.match(r"\s*\d{2,4}\.? *(?:\n|$)", after))
 
 
 def _trim(doi: str) -> str:
@@ -168,12 +180,14 @@ def _clause(before: str) -> str:
 def _is_cited(before: str, after: str) -> bool:
     """Whether a DOI stands in running text, or ends a reference to another work."""
     *earlier, line = before.split("\n")
-    if len(earlier) < 2 and len(before) < 500 and not re.search(r"\b[a-z]+ [a-z]+ [a-z]+ ", line):
-        return False  # the page's header
-    in_prose = sum(word.islower() and len(word) > 2 for word in _words(_clause(before) + after.partition(". ")[0])) > 3
-    is_bracketed = re.search(r"[a-z]{3}.*[(\[][^)\]]*$", line)
+    lower_case = [word for word in _words(_clause(before) + after.partition(". ")[0]) if word.islower() and word[2:]]
+    is_bracketed = re.search(r"[a-z]{3}.*[(\[][^)\]]*$", line) and len(_words(line)) > 1 and lower_case
+    is_introduced = re.search(r"\b(?:in|by|of|from|and) (?:doi:? ?|\S+://\S*)?$", line)
+    if len(lower_case) > 3 or is_bracketed or is_introduced:
+        return True
+    is_header = len(earlier) < 2 and len(before) < 500
     above = earlier[-1] if earlier and re.search(r"\b(?:19|20)\d\d\b", earlier[-1]) else ""
-    return bool(in_prose or is_bracketed or _CITATION.match(line) or _CITATION.match(above))
+    return not is_header and bool(_CITATION.match(line) or _CITATION.match(above))
 
 
 def _only(dois: Sequence[str]) -> str | None:

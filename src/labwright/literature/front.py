@@ -10,7 +10,7 @@ from labwright.evidence.facts import Source
 from labwright.literature.documents import Document
 from labwright.literature.doi import doi_on_page
 from labwright.literature.identity import ARXIV_ID, letters, plain
-from labwright.literature.layout import SOFT_HYPHEN, Block, read_first_pages
+from labwright.literature.layout import SOFT_HYPHEN, Block, read_front, read_layout
 
 _YEAR = r"\b(19[5-9]\d|20\d\d)\b"
 _STAMP = re.compile(rf"arXiv:{ARXIV_ID}v\d+\s+(?:\[[\w.-]+\]\s+)?\d\d? \w{{3}} {_YEAR}")
@@ -42,9 +42,9 @@ def describe(path: Path, document: Document) -> Source:
     """Read a paper's title, year and identifiers. Raises Unreadable for a PDF that cannot be parsed."""
     first, texts, properties = _before_references(document.pages[0]), document.pages, dict[str, str]()
     if path.suffix.lower() == ".pdf":
-        pages, properties = parse(read_first_pages, path)
-        titles = (_title(page.blocks, page.height, plain(properties["Title"])) for page in pages)
-        title, texts = next(filter(None, titles), ""), [page.text for page in pages]
+        texts, properties = parse(read_front, path)
+        layouts = (parse(read_layout, path, number) for number in range(min(len(document.pages), 3)))
+        title = next(filter(None, (_title(*layout, plain(properties["Title"])) for layout in layouts)), "")
     else:
         title = _heading(first)
     stamp = _STAMP.search(first)

@@ -9,9 +9,10 @@ from urllib.parse import urljoin
 from xml.etree import ElementTree
 
 from labwright.core.files import hash_value, write_text
+from labwright.core.isolation import Unreadable
 from labwright.core.options.literature import LiteratureOptions
 from labwright.core.settings import home
-from labwright.literature.documents import Unreadable, read_pages
+from labwright.literature.documents import read_pages
 from labwright.literature.fetch import NotFetched, download
 from labwright.literature.identity import words
 from labwright.literature.merging import merge_into

@@ -16,7 +16,6 @@ from labwright.core.media import Content, open_pdf
 SOFT_HYPHEN = "\u00ad"
 _MOST_CHARACTERS = 8000
 _MOST_BLOCKS = 200
-_PAGES = 3
 _DISPLAY_SIZE = 13
 _ACCENTS = dict(zip("´`¨ˆ˜ˇ˚˘˝", "\u0301\u0300\u0308\u0302\u0303\u030c\u030a\u0306\u030b", strict=True))
 
@@ -33,25 +32,21 @@ class Block:
     """Of a single character, from the left."""
 
 
-@dataclass
-class Page:
-    blocks: list[Block]
-    height: float
-    text: str
-    """With its line breaks, and with the hyphens before them, which may be part of a DOI."""
+def read_layout(content: Content, number: int) -> tuple[list[Block], float]:
+    """The blocks and the height of a page, counted from 0. Call it through `media.parse`."""
+    page = open_pdf(content)[number]
+    return _blocks(page)[:_MOST_BLOCKS], page.get_cropbox()[3]
 
 
-def read_first_pages(content: Content) -> tuple[list[Page], dict[str, str]]:
-    """The pages that may hold the title, and the file's properties. Call it through `media.parse`."""
+def read_front(content: Content) -> tuple[list[str], dict[str, str]]:
+    """The text of the first two pages, and the file's properties. Call it through `media.parse`."""
     pdf = open_pdf(content)
-    pages = [
-        Page(_blocks(page)[:_MOST_BLOCKS], page.get_cropbox()[3], _text(page))
-        for page in (pdf[number] for number in range(min(len(pdf), _PAGES)))
-    ]
-    return pages, {name: pdf.get_metadata_value(name) for name in ("Title", "Subject", "Keywords", "doi")}
+    properties = {name: pdf.get_metadata_value(name) for name in ("Title", "Subject", "Keywords", "doi")}
+    return [_text(pdf[number]) for number in range(min(len(pdf), 2))], properties
 
 
 def _text(page: pypdfium2.PdfPage) -> str:
+    """With the hyphens at the ends of lines, which may be part of a DOI."""
     return re.sub("[\x02\ufffe]", "-\n", page.get_textpage().get_text_range().replace("\r", ""))
 
 

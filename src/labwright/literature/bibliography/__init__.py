@@ -1,5 +1,6 @@
 """Reads bibliographies, as reference managers and databases export them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def is_bibliography(path: Path) -> bool:
     except Unreadable:
         return True
     except (BadInput, OSError):
-        return False
+        return suffix in (".xml", ".csv", ".tsv")  # reading it then names the cause
 
 
 def read_bibliographies(
@@ -62,7 +63,8 @@ def read_bibliographies(
             read[path] = Unreadable(f"it cannot be read ({error.strerror})")
     in_bibtex = read_bibtex(bibtex)
     read |= in_bibtex
-    used = [path for path, text in bibtex.items() if "@" in text] if any(in_bibtex.values()) else []
+    defining = [path for path, text in bibtex.items() if re.search(r"(?i)@\s*(?:string|xdata|preamble)", text)]
+    used = defining if any(in_bibtex.values()) else []
     return {path: read[path] or ([] if path in used else Unreadable("it holds no references")) for path in files}
 
 

@@ -109,7 +109,7 @@ class TaggedFormat:
 
 
 RIS = TaggedFormat(r"^TY +[-–]", r"([A-Z][A-Z0-9]) +[-–](?: |$|(?<=  -))", _RIS)
-MEDLINE = TaggedFormat(r"^PMID ?- |(?:\A|(?<=\n\n))(?:PMC|OWN) - ", r"([A-Z][A-Z0-9]{1,3}) *-(?: |$)", _MEDLINE)
+MEDLINE = TaggedFormat(r"^PMID ?[-–] |(?:\A|(?<=\n\n))(?:PMC|OWN) - ", r"([A-Z][A-Z0-9]{1,3}) *[-–—](?: |$)", _MEDLINE)
 ENDNOTE = TaggedFormat(r"^%0 +\w|(?:\A|(?<=\n\n))%[AT] \S(?=.*\n%[A-Z] )", r"%(\S)(?: |$)", _ENDNOTE)
 WEB_OF_SCIENCE = TaggedFormat(r"^PT [A-Z] *$", r"([A-Z][A-Z0-9])(?: |$)", _WEB_OF_SCIENCE)
 REFWORKS = TaggedFormat(r"^RT [A-Z].*\n(?=[A-Z][A-Z0-9] )", r"([A-Z][A-Z0-9])(?: |$)", _REFWORKS)
@@ -162,7 +162,7 @@ def read_table(text: str) -> Iterator[Reference]:
         item = {name: [cell] for name, cell in zip(header, row, strict=False)}
         for name in item.keys() & tags.authors.split(","):
             item[name] = _split_authors(item[name][0])
-        if any(cell.strip() for cell in row):
+        if any(cell.strip(" `") for cell in row):
             yield _reference(item, tags, line)
         line = skipped + rows.line_num + 1
 

@@ -52,14 +52,19 @@ def find_format(text: str, is_expected: bool) -> Format | None:
     ]
     if found:
         place, form, tag = min(found, key=lambda item: item[0])
-        if is_expected or not place or _is_mostly(head, tag):
+        if is_expected or _is_a_heading(head[:place]) or _is_mostly(head, tag):
             return form
-    # Only a title may stand above a table's header.
-    if (header := exports.find_header(head)) and len("".join(head.split("\n")[: header[0]])) < 80:
+    if (header := exports.find_header(head)) and _is_a_heading("\n".join(head.split("\n")[: header[0]])):
         return exports.read_table
     if name := next((name for name, sign in _UNREAD.items() if re.search(sign, head)), None) or _other_list(head):
         raise Unreadable(f"it is {name}, which is not read; export the references as RIS, BibTeX or PubMed format")
     return None
+
+
+def _is_a_heading(text: str) -> bool:
+    """Whether what stands above the first record is at most a few short lines, and no prose."""
+    lines = [line for line in text.split("\n") if line.strip() and not line.startswith("%")]
+    return len(lines) <= 6 and all(len(line.split()) <= 9 for line in lines) and not re.search(r"(?m)^# ", text)
 
 
 def _is_mostly(text: str, tag: str) -> bool:
