@@ -98,7 +98,9 @@ class Inputs:
     def walk(self, folder: Path, prefix: str, rule: Rule) -> Files:
         """The files under a folder, links followed. What is left out is noted under `prefix`."""
         files: Files = {}
-        waiting, count = [(folder, "", (folder.resolve(),))], 0
+        # Each folder to come, with its name in the walk and the real folders on the way to it.
+        waiting: list[tuple[Path, str, tuple[Path, ...]]] = [(folder, "", (folder.resolve(),))]
+        count = 0
         while waiting:
             here, place, above = waiting.pop()
             entries = sorted(here.iterdir())
@@ -303,9 +305,11 @@ def create_run(out: Path | None, state: RunState, inputs: Inputs | None = None) 
             state.inputs = hash_files(folder.inputs)
             folder.save()
     except BaseException as error:
-        shutil.rmtree(folder.inputs, ignore_errors=True)
-        with suppress(OSError):
-            (out / LEFT_OUT_FILE).unlink()
+        for made in (folder.inputs, folder.logs):
+            shutil.rmtree(made, ignore_errors=True)
+        for name in (LEFT_OUT_FILE, "run.json"):
+            with suppress(OSError):
+                (out / name).unlink()
         if isinstance(error, OSError):
             raise BadInput(f"The run folder {out} could not be made: {error}.") from error
         raise

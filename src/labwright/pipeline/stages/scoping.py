@@ -1,7 +1,7 @@
 """Stages 1 and 2: what is asked, what the given files hold, and the parts of the problem."""
 
 from labwright.core.errors import RunFailed
-from labwright.evidence.reading import read_results
+from labwright.evidence.supplied import read_supplied
 from labwright.lab.frozen import code_files
 from labwright.models import Rejected
 from labwright.pipeline.artifacts.scope import Brief, Requirement, Scope, Subtopics
@@ -71,7 +71,7 @@ async def problem_decompose(run: Run, scope: Scope) -> Subtopics:
 def _preview_supplied(run: Run) -> str:
     if (supplied := run.state.supplied) is None:
         return ""
-    table = read_results(run.folder.inputs / "results" / supplied.file, supplied.by)
+    table = read_supplied(run.folder.inputs, supplied)
     for note in table.notes:
         run.say(note, warning=True)
     frame = table.frame
