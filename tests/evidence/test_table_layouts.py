@@ -113,6 +113,11 @@ def test_units_numbered_from_one_in_each_group_are_asked_about(noise):
     assert_paired_on_units(compared("mouse,condition,weight", rows, "--unit", "Mouse"), rows)
 
 
+def test_a_value_of_each_subjects_own_is_no_grid(noise):
+    rows = [(unit, arm, 2.5 * unit, noise()) for arm, unit in product(ARMS, range(11, 17))]
+    assert_paired_on_units(compared("subject,condition,dose,score", rows), rows)
+
+
 def test_a_label_with_another_sex_in_each_group_is_two_individuals(noise):
     rows = [(unit, arm, "fm"[(unit + len(arm)) % 2], noise()) for arm, unit in product(ARMS, range(1, 7))]
     assert_welch_on_units(compared("subject,condition,sex,weight", rows), rows)
@@ -257,6 +262,11 @@ def test_censored_times_get_no_t_test(noise, header, values):
     rows = [(arm, noise(), values[row % 3 > 0]) for arm, row in product(ARMS, range(6))]
     with pytest.raises(BadInput, match="seems to hold survival data"):
         compared(f"condition,{header}", rows)
+
+
+def test_an_event_that_is_recorded_at_every_visit_is_no_survival_time():
+    rows = [(unit, ARMS[unit > 4], week, int(week > unit)) for unit, week in product(range(1, 9), [2, 4, 8])]
+    assert_welch_on_units(compared("patient,condition,week,relapse", rows), rows)
 
 
 def test_the_other_columns_of_a_survival_table_can_be_analysed(noise):

@@ -72,7 +72,12 @@ class _Reader:
         if recorded := own_table.recorded_parameters(columns):
             parameters, grid = recorded
             self.by += self.take(grid.__contains__)
-        elif self.chosen or columns.count("condition", "seed", *self.by, *self.unit) < columns.rows:
+        elif self.unit and not self.chosen:
+            raise BadInput(
+                f"{columns.path} is a table of Labwright's without its run folder, so its grid is not known.",
+                "With --unit, also name the metrics with --metric.",
+            )
+        elif self.chosen or columns.count("condition", "seed", *self.by) < columns.rows:
             # The metrics are known, or else the repeated trials will be refused with the advice to name the grid.
             parameters = [name for name in self.open if name not in columns.numbers]
         else:
@@ -98,7 +103,7 @@ class _Reader:
         settings = self.take(lambda name: self._is_setting(name, tracker), "settings")
         if not (summaries or self.chosen):
             self._refuse_summaries(labels)
-        self._find_named_grid(settings, tracker)
+        self._find_named_grid(settings, labels, tracker)
         if not (self.unit or self.independent):
             self._find_unit(labels)
         self._find_times(tracker)
@@ -114,7 +119,7 @@ class _Reader:
         if units.names_a_unit(self.columns, name) or (counts and self.columns.can_label(name)) or name in names.DATE:
             return True
         values = self.columns.numbers.get(name)
-        counts_rows = values is not None and len(values) > 5 and values[0] <= 1 and bool((np.diff(values) == 1).all())
+        counts_rows = values is not None and len(values) > 5 and bool(values[0] <= 1 and (np.diff(values) == 1).all())
         return counts_rows and name not in names.OUTCOME and name != self._numeric[-1]
 
     def _is_setting(self, name: str, tracker: bool) -> bool:
@@ -123,7 +128,7 @@ class _Reader:
 
     def _is_fixed_by_the_condition(self, name: str) -> bool:
         columns = self.columns
-        replicated = np.count_nonzero(columns.codes(name) >= 0) > columns.count("condition", *self.by)
+        replicated = int((columns.codes(name) >= 0).sum()) > columns.count("condition", *self.by)
         return name in columns.numbers and replicated and columns.determines(["condition", *self.by], name)
 
     @property
@@ -149,7 +154,7 @@ class _Reader:
         replicated = several and (identified or columns.count("condition", *self.by, *keys, *labels) < columns.rows)
         shapes.refuse_summaries(columns, self._numeric, [*strata, *self.by], replicated)
 
-    def _find_named_grid(self, settings: list[str], tracker: bool) -> None:
+    def _find_named_grid(self, settings: list[str], labels: list[str], tracker: bool) -> None:
         """Make a grid of the settings, and of the usual factors, whose values recur in every condition."""
         columns = self.columns
         repeated = columns.has_seeds and columns.count("condition", "seed", *self.by) < columns.rows
@@ -159,7 +164,10 @@ class _Reader:
         # In a random search each run has its own values, and the runs are draws from one distribution.
         search = any(columns.count(name) > columns.rows * 0.75 for name in varied)
         factors = [name for name in self.open if name in names.FACTOR or name in names.STEP]
+        individuals = self.unit or [name for name in labels if name in names.PERSON or name in names.ORGANISM]
         for name in varied + factors:
+            if any(columns.count(unit) > 1 and columns.determines([name], unit) for unit in individuals):
+                continue  # each individual has a value of its own, as with a dose by body weight
             spread = columns.spread(name, self.by)
             if name in factors:
                 # A dose or a data set is chosen even where its groups are unequal. A size may have been measured.
@@ -183,7 +191,7 @@ class _Reader:
             self.notes.append(f"The rows of a condition are taken as draws of these settings: {listed(pooled)}.")
 
     def _seeds_pair_rows(self) -> bool:
-        return self.columns.has_seeds and self.columns.spread("seed", self.by).crossed
+        return not self.unit and self.columns.has_seeds and self.columns.spread("seed", self.by).crossed
 
     def _has_every_label(self, name: str) -> bool:
         """Whether every row that gave a result has a value in the column, unless its experiment has none."""
@@ -201,8 +209,8 @@ class _Reader:
         factors = [name for name in candidates if name not in names.TIME and self._is_alike(name)] if labels else []
         if (unit := units.choose_unit(columns, labels, unfamiliar, factors, self.by)) is None:
             return
-        numeric = unit in columns.numbers and unit in unfamiliar
-        if numeric and (not columns.is_consecutive(unit) or unit == self._numeric[-1] or columns.count(unit) < 6):
+        measured = unit in columns.numbers and (not columns.is_consecutive(unit) or [unit] == self._numeric[-1:])
+        if unit in unfamiliar and (measured or columns.count(unit) < 6):
             self._ask(unit, "each belong to one condition, and repeat as the labels of subjects do")
         self.take(lambda name: name == unit or (name in unfamiliar and name not in columns.numbers))
         self.unit = [unit]

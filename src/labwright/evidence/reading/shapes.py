@@ -46,6 +46,7 @@ _CENTRE = Names(r"m|mean|average|avg|median")
 def refuse_censored_times(columns: Columns, chosen: Sequence[str]) -> None:
     """Refuse a time beside a column that says whether its event was seen. `chosen` are the user's metrics."""
     times = [name for name in chosen or columns.numbers if name in _FOLLOW_UP and not _is_indicator(columns, name)]
+    times = [name for name in times if not _is_a_schedule(columns, name)]
     for name in columns.cells:
         if name in chosen or name == "condition":
             continue
@@ -62,6 +63,12 @@ def refuse_censored_times(columns: Columns, chosen: Sequence[str]) -> None:
                 "Give the table to `labwright run --data`. To analyse other columns, name them with --metric; "
                 "if nothing is censored, name both of these.",
             )
+
+
+def _is_a_schedule(columns: Columns, name: str) -> bool:
+    """Whether these are the times of visits, at each of which every condition has several rows."""
+    spread = columns.spread(name, columns.by)
+    return spread.alike and spread.repeats >= 2
 
 
 def _is_indicator(columns: Columns, name: str) -> bool:

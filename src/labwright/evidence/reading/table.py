@@ -175,7 +175,7 @@ def _failed_before_a_rerun(columns: Columns, keys: pd.DataFrame, failed: pd.Seri
             row,
             f"the condition {keys['condition'][row]!r} and seed {columns.cells['seed'][row] or '(none)'} are repeated "
             f"from {columns.sheet.place(first)}, and rows of different grid cells are never pooled as replicates.",
-            "Remove the duplicate, average a seed's rows with --unit seed, or name the grid's columns with --by"
+            "Remove the duplicate, or name the grid's columns with --by"
             + (f" (the two rows differ in: {listed(differing)})." if differing else "."),
         )
     return rerun

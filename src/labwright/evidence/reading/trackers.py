@@ -94,7 +94,7 @@ def _is_state(columns: Columns, name: str, tracker: bool) -> bool:
         return False
     states = {_state(value) for value in columns.values(name)}
     successes = _SUCCESSES + _TRACKERS_SUCCESSES if tracker else _SUCCESSES
-    return any(state in successes for state in states) or any(state in _FAILURE for state in states)
+    return any(state in successes for state in states) or (bool(states) and all(state in _FAILURE for state in states))
 
 
 def _failed_states(columns: Columns, name: str, tracker: bool) -> dict[str, str]:
