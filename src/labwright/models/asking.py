@@ -19,6 +19,7 @@ from labwright.models.loop import Loop
 from labwright.models.messages import Conversation, Message, Reply, Turn
 from labwright.models.recording import Recording
 from labwright.models.relay import Relay
+from labwright.models.thread import Thread
 from labwright.models.tools import Seen, Tool, Toolbox
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ class Models:
         check: Callable[[T], Awaitable[None]] | None = None,
         call_prefix: str = "",
         web: bool = False,
+        thread: Thread | None = None,
     ) -> T:
         """Hold the conversation named `key`, or go on with the one in `journal`, until `check` accepts an answer."""
         saved, toolbox = Journal(journal), Toolbox(tools)

@@ -31,10 +31,7 @@ Tool = Callable[..., Awaitable[str | Seen]]
 class Toolbox:
     def __init__(self, tools: Sequence[Tool]) -> None:
         self._tools = {tool.__name__: (tool, _parameters(tool)) for tool in tools}
-        self.specs = [
-            ToolSpec(name=name, description=inspect.getdoc(tool) or "", parameters=schema_of(parameters))
-            for name, (tool, parameters) in self._tools.items()
-        ]
+        self.specs = [spec_of(tool) for tool in tools]
 
     async def run(self, call: Call) -> Seen:
         try:
@@ -56,10 +53,16 @@ class Toolbox:
         return tool(**dict(arguments))
 
 
+def spec_of(tool: Tool) -> ToolSpec:
+    """A tool as it is declared to a model. It may be a method that is not bound to an object yet."""
+    return ToolSpec(name=tool.__name__, description=inspect.getdoc(tool) or "", parameters=schema_of(_parameters(tool)))
+
+
 def _parameters(tool: Tool) -> type[BaseModel]:
     hints = get_type_hints(tool, include_extras=True)
     fields: dict[str, Any] = {
         name: (hints[name], ... if parameter.default is parameter.empty else parameter.default)
         for name, parameter in inspect.signature(tool).parameters.items()
+        if name != "self"
     }
     return create_model(tool.__name__, __base__=Record, **fields)
