@@ -218,6 +218,14 @@ def test_the_outline_is_checked(text, phrase, materials):
     assert any(phrase in fault.message for fault in read_draft(text, materials).faults)
 
 
+def test_a_citation_after_an_abbreviation_comes_with_its_whole_sentence(draft, materials):
+    claim = "Frost never harms vines in the U.K. Midlands, as Dr. Lee saw [@smith]."
+
+    [citation] = read_draft(draft(f"It is known. {claim}"), materials).citations
+
+    assert citation.sentence == claim
+
+
 def test_a_reading_lists_what_the_draft_holds(draft, materials):
     body = "It is known. It gave [[b.mean]], e.g. in homes [@smith; @notes]. So\nsays @smith.\n\n### More\n\n"
     reading = read_draft(draft(body + "![](fig:loss)\n![Of it](tbl:main)"), materials)

@@ -19,7 +19,7 @@ MAX_PARSES = 200
 _GROUP = r"\{(?:[^{}\\]|\\[\s\S])*+\}"
 for _ in range(8):
     _GROUP = rf"\{{(?:[^{{}}\\]|\\[\s\S]|{_GROUP})*+\}}"
-_OPTIONS = r"(?:\s*\[[^\[\]]*\])*"
+_OPTIONS = r"(?:\s*+\[[^\[\]]*\])*"
 _NOT_TEXT = re.compile(
     r"(?P<kept>\\[\\%]|\\(?:url|href)\{[^{}]*\})|%.*(?:\n(?![ \t]*\n))?|\\verb\*?(?P<bar>[^\w\s]).*?(?P=bar)"
     r"|\\begin\{(?P<name>(?:[Vv]erbatim|lstlisting|minted|comment|CCSXML|filecontents)\*?)\}"
@@ -158,7 +158,7 @@ class Latex:
     def _gather(self, source: Source, file: Path, folders: Sequence[Path]) -> Source:
         """A file's text with that of the files which it includes, and without comments."""
         source = source.sub(_NOT_TEXT, partial(self._set_aside, source))
-        source = _without_false_branches(source).sub(r"(?s)\\endinput\b.*|\s+\Z", lambda _: "")
+        source = _without_false_branches(source).sub(r"(?s)\\endinput\b.*|(?<!\s)\s++\Z", lambda _: "")
         if file != self.project.paper and (own := re.search(r"(?s)\\documentclass.*?\\begin\{document\}", source.text)):
             definitions = "".join(match[0] for match in _DEFINITION.finditer(own[0]))
             source = source.sub(re.escape(own[0]), lambda _: definitions).sub(r"(?s)\\end\{document\}.*", lambda _: "")

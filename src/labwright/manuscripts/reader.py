@@ -90,7 +90,7 @@ def _take_references(tree: Tree, paper: Path, manuscript: Manuscript) -> None:
     if references.get("t") == "MetaList" and (entries := [item for item in references["c"] if item["t"] == "MetaMap"]):
         manuscript.listed_keys = {key for entry in entries for key in meta_texts(entry["c"].get("id"))}
         document = {"pandoc-api-version": [1, 23], "meta": {"references": references}, "blocks": []}
-        bibtex, _ = run_pandoc(json.dumps(document).encode(), "json", "bibtex")
+        bibtex, _ = run_pandoc(json.dumps(document).encode(), "json", "biblatex")
         manuscript.embedded[paper] = " ".join(bibtex.split())  # they have no lines of their own
 
 

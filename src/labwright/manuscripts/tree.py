@@ -14,6 +14,7 @@ from labwright.evidence.claims.records import Place
 
 SECONDS = 30
 MEMORY_MB = 2000
+_HINT = "look for a macro that never ends, or for brackets that never close"
 _NOWHERE = Place("", 1)
 _PROSE_FIELDS = ("title", "subtitle", "abstract", "summary", "description")
 _CROSS_REFERENCE = re.compile(r"(?i)(?:fig|tbl|eq|sec|lst|thm|lem|cor|prp|cnj|def|exm|exr|nte|tip|wrn)[:-]|ref$")
@@ -37,10 +38,10 @@ def run_pandoc(content: bytes, reader: str, writer: str) -> tuple[str, str]:
     try:
         done = subprocess.run(command, input=content, capture_output=True, env={}, timeout=SECONDS, check=False)
     except subprocess.TimeoutExpired as error:
-        raise Unreadable(f"reading it took over {SECONDS} seconds; look for a macro that never ends") from error
+        raise Unreadable(f"reading it took over {SECONDS} seconds; {_HINT}") from error
     log = done.stderr.decode(errors="replace")
     if done.returncode == 251 or done.returncode < 0:
-        raise Unreadable(f"reading it took over {MEMORY_MB:,} MB of memory; look for a macro that never ends")
+        raise Unreadable(f"reading it took over {MEMORY_MB:,} MB of memory; {_HINT}")
     if done.returncode:
         raise SyntaxFault(f"pandoc says “{' '.join(log.split())[-200:]}”")
     return done.stdout.decode(), log

@@ -15,6 +15,7 @@ from labwright.manuscripts.tree import Block, Tree, flatten, lines_of, parse
 MAX_XML_MB = 50
 _PARTS = {"word/document.xml": "paragraph", "word/footnotes.xml": "footnote", "word/endnotes.xml": "endnote"}
 _NOT_SHOWN = re.compile(r"(?s)<(mc:Fallback|w:moveFrom|w:del)\b[^<>]*(?<!/)>.*?</\1>")
+_TYPED_KEY = re.compile(r"(?<!\w)@([^\W\d](?:\w|[:./-](?=\w))*)")
 _TEXT = re.compile(r"<w:t(?: [^<>]*)?>([^<>]*)|<m:t(?: [^<>]*)?>([^<>]*)|<w:(?:tab|br|vertAlign)\b")
 
 
@@ -22,11 +23,23 @@ def read_word(project: Project) -> tuple[list[Block], Tree]:
     source = _paragraphs(project.paper)
     tree = parse(project.paper.read_bytes(), "docx+citations")
     blocks = flatten(tree)
+    _mark_typed_keys(blocks)
     dropped = locate(blocks, source)
     # The tree has a reference manager's citation by its key, and the document by its year.
     citing = {word.place for block in blocks for line in lines_of(block) for word in line if word.keys}
     project.unchecked += [place.finding(remark) for place, remark in dropped if place not in citing]
     return blocks, tree
+
+
+def _mark_typed_keys(blocks: list[Block]) -> None:
+    """To pandoc, a citation that is typed as [@key; @other] is plain text in a Word document."""
+    for line in (line for block in blocks for line in lines_of(block)):
+        is_bracketed = False
+        for word in line:
+            is_bracketed |= "[" in word.text
+            if is_bracketed and not word.keys:
+                word.keys = _TYPED_KEY.findall(word.text)
+            is_bracketed &= "]" not in word.text
 
 
 def _paragraphs(file: Path) -> Source:

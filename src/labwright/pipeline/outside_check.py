@@ -74,9 +74,10 @@ class OutsideCheck:
         """Why a check that was asked for came to nothing, if it did."""
         if self._table and not report["claims"]:
             conditions = ", ".join(map(str, self._table.frame["condition"].unique()[:6]))
+            metrics = ", ".join(self._table.metrics[:6])
             return (
                 f"No claim of {self._name} could be checked against the results. A number is checked where its "
-                f"sentence or table names a condition ({conditions}) or a metric ({', '.join(self._table.metrics[:6])})."
+                f"sentence or table names a condition ({conditions}) or a metric ({metrics})."
             )
         if self.references and not (report["references"] or self.references.findings):
             return f"No reference of {self._name} could be checked. Give the .bib file that has their entries."

@@ -131,6 +131,7 @@ class _Checker:
         tie_to_conditions(numbers, statistics, named)
         if not passage.cells and self._is_an_average(named.text, cells, numbers):
             scope = replace(scope, cells=[*pools])
+            statistics = [cued or {"mean", "sd", "sem", *cues.DIFFERENCES} for cued in statistics]
         for number, reason, is_false in self._decide(numbers, statistics, scope, passage, bool(wider.metrics)):
             remarks = self.report.findings if is_false else self.report.unchecked
             remarks.append(passage.finding(reason, cell + text.count("\n", 0, number.start)))
