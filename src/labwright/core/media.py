@@ -3,9 +3,14 @@
 They are decoded only in a confined process (see isolation.py). Every function raises `Unreadable` with the reason.
 """
 
+import base64
 import io
 import re
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple, TypeVar
 
@@ -14,9 +19,16 @@ from labwright.core.isolation import Unreadable, isolated
 if TYPE_CHECKING:
     from PIL.Image import Image
     from pypdfium2 import PdfDocument
+    from typst import Fonts
 
 MAX_MEGAPIXELS = 180
 PNG_OR_JPEG = ("PNG", "JPEG")
+FIGURE_FORMATS = (*PNG_OR_JPEG, "PDF", "SVG")
+MAX_VECTOR_MB = 50
+VECTOR_DPI = 200
+"""The size of a PDF or SVG figure in pixels is its size at this resolution."""
+_LONGEST_DRAWING = 4000  # pixels
+_FIGURE_PAGE = '#set page(width: auto, height: auto, margin: 0pt, fill: none)\n#set text(font: "DejaVu Sans")\n'
 _PDFIUM = ("pypdfium2",)
 _PILLOW = tuple(f"PIL.{name}ImagePlugin" for name in ("Png", "Jpeg", "Gif", "Bmp", "Ppm", "WebP"))
 
@@ -26,9 +38,13 @@ T = TypeVar("T")
 
 
 class Picture(NamedTuple):
-    format: Literal["PNG", "JPEG"]
+    format: Literal["PNG", "JPEG", "PDF", "SVG"]
     width: int
     height: int
+
+
+class ManyPages(Unreadable):
+    """A sound PDF that cannot be a figure."""
 
 
 def pdf_text(source: Source, max_pages: int) -> list[str]:
@@ -47,35 +63,114 @@ def draw_page(source: Source, number: int, side: int) -> bytes:
 
 
 def check_picture(source: Source) -> Picture:
-    """Decode the whole of a PNG or JPEG file, and return its format and size."""
+    """Decode the whole of a PNG, JPEG, PDF or SVG figure, and return its format and size."""
+    if vector := _read_vector(source):
+        return Picture(vector[0], *_redraw(*vector)[1])
     return parse(_describe, source, imports=_PILLOW)
 
 
 def shrink_picture(
-    source: Source, side: int | None, to: Literal["PNG", "JPEG"] = "PNG", formats: tuple[str, ...] = PNG_OR_JPEG
+    source: Source, side: int | None, to: Literal["PNG", "JPEG"] = "PNG", formats: tuple[str, ...] = FIGURE_FORMATS
 ) -> bytes:
     """Encode a picture anew, at most `side` pixels long, and on white: some providers show transparency as black."""
+    if (vector := _read_vector(source)) and vector[0] in formats:
+        pdf, size = _redraw(*vector)
+        source = draw_page(pdf, 1, min(side or _LONGEST_DRAWING, max(size)))
+    formats = tuple(name for name in formats if name not in ("PDF", "SVG"))
     return parse(_shrink, source, side, to, formats, imports=_PILLOW)
+
+
+def figure_as_pdf(source: Source) -> bytes:
+    """A PDF or SVG figure drawn anew as a PDF, which holds its shapes, text and pictures, and no script or link."""
+    if (vector := _read_vector(source)) is None:
+        raise Unreadable("it is no PDF or SVG file")
+    return _redraw(*vector)[0]
+
+
+def figure_as_svg(source: Source) -> bytes:
+    """A PDF or SVG figure drawn anew as an SVG, by way of a PDF, so that none of the file's markup is in it."""
+    page = compile_typst(_FIGURE_PAGE + '#image("figure.pdf")', {"figure.pdf": figure_as_pdf(source)}, "svg")
+    # Typst wraps the drawing in a second SVG, which Word cannot show.
+    if (inner := re.search(rb"data:image/svg\+xml;base64,([^\"]+)", page)) is None:
+        return page
+    return base64.b64decode(inner[1])
 
 
 def fit_picture(content: bytes, side: int, most_bytes: int) -> tuple[bytes, str]:
     """Return a PNG or JPEG as it is if it is within both limits, or else a smaller JPEG; and "png" or "jpeg"."""
     found = check_picture(content)
-    if max(found.width, found.height) <= side and len(content) <= most_bytes:
+    if found.format in PNG_OR_JPEG and max(found.width, found.height) <= side and len(content) <= most_bytes:
         return content, found.format.lower()
     return shrink_picture(content, side, "JPEG"), "jpeg"
 
 
-def compile_typst(main: Path, font_folders: list[Path]) -> bytes:
-    """Build a PDF from a Typst file and the pictures in its folder, which Typst decodes."""
-    reads = [main.parent, *font_folders]
-    return isolated(_compile_typst, main, font_folders, seconds=300, result_mb=1000, imports=["typst"], reads=reads)
+def compile_typst(
+    source: str, attachments: Mapping[str, bytes], to: Literal["pdf", "svg"] = "pdf", seconds: int = 60
+) -> bytes:
+    """Build a document from Typst source and the pictures that it names, which Typst decodes."""
+    folders = sorted({Path(font.path).parent for font in fonts().fonts() if font.path})
+    with typst_project(source, attachments) as main:
+        reads = [main.parent, *folders]
+        return isolated(
+            _compile_typst, main, folders, to, seconds=seconds, result_mb=1000, imports=["typst"], reads=reads
+        )
+
+
+@contextmanager
+def typst_project(source: str, attachments: Mapping[str, bytes]) -> Iterator[Path]:
+    """Write the source and its attachments to a folder of their own, which is all that Typst can read."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in {**attachments, "paper.typ": source.encode()}.items():
+            path = Path(folder, name)
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(content)
+        yield Path(folder, "paper.typ")
+
+
+@cache
+def fonts() -> "Fonts":
+    """Typst's own, the system's, and Matplotlib's, which the text of an SVG figure often names."""
+    import typst
+
+    spec = find_spec("matplotlib")
+    return typst.Fonts(font_paths=[Path(spec.origin).parent / "mpl-data/fonts/ttf"] if spec and spec.origin else [])
+
+
+def _read_vector(source: Source) -> tuple[Literal["PDF", "SVG"], bytes] | None:
+    """The format and content of a file that starts as a PDF or an SVG does."""
+    with _opened(source) as content:
+        file = io.BytesIO(content) if isinstance(content, bytes) else content
+        file.seek(0)
+        start = file.read(1024)
+        if not re.match(rb"%PDF-|(\xef\xbb\xbf)?\s*<", start):
+            return None
+        whole = start + file.read(MAX_VECTOR_MB * 10**6)
+    if len(whole) > MAX_VECTOR_MB * 10**6:
+        raise Unreadable(f"it is over the limit of {MAX_VECTOR_MB} MB; save so dense a figure as a PNG")
+    return "PDF" if start.startswith(b"%") else "SVG", whole
+
+
+@lru_cache(maxsize=16)  # a figure is checked at each reading of a draft
+def _redraw(kind: str, content: bytes) -> tuple[bytes, tuple[int, int]]:
+    """The figure as a new PDF, and its size in pixels."""
+    if kind == "PDF" and (pages := count_pages(content)) != 1:
+        raise ManyPages(f"it has {pages} pages, and a figure has one")
+    name = f"figure.{kind.lower()}"
+    pdf = compile_typst(f'#set document(date: none)\n{_FIGURE_PAGE}#image("{name}")', {name: content})
+    return pdf, parse(_page_pixels, pdf)
 
 
 def parse(function: Callable[..., T], source: Source, *arguments: object, imports: tuple[str, ...] = _PDFIUM) -> T:
     """Call `function(content, *arguments)` in a confined process."""
+    with _opened(source) as content:
+        return isolated(function, content, *arguments, imports=imports)
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[Content]:
     if not isinstance(source, Path):
-        return isolated(function, source, *arguments, imports=imports)
+        yield source
+        return
     try:
         if not source.is_file():  # opening a named pipe would wait for ever
             raise Unreadable("there is no such file")
@@ -83,7 +178,7 @@ def parse(function: Callable[..., T], source: Source, *arguments: object, import
     except OSError as error:
         raise Unreadable(f"it cannot be opened: {error.strerror}") from error
     with file:
-        return isolated(function, file, *arguments, imports=imports)
+        yield file
 
 
 # What follows runs in the confined process.
@@ -114,6 +209,11 @@ def _count_pages(content: Content) -> int:
     return len(open_pdf(content))
 
 
+def _page_pixels(content: Content) -> tuple[int, int]:
+    width, height = (max(1, round(points * VECTOR_DPI / 72)) for points in open_pdf(content)[0].get_size())
+    return width, height
+
+
 def _draw_page(content: Content, number: int, side: int) -> bytes:
     pdf = open_pdf(content)
     if not 1 <= number <= len(pdf):
@@ -122,11 +222,11 @@ def _draw_page(content: Content, number: int, side: int) -> bytes:
     return _encode(page.render(scale=side / max(*page.get_size(), 1)).to_pil(), "PNG")
 
 
-def _compile_typst(main: Path, font_folders: list[Path]) -> bytes:
+def _compile_typst(main: Path, font_folders: list[Path], to: Literal["pdf", "svg"]) -> bytes:
     import typst
 
     try:
-        return typst.compile(main, root=main.parent, font_paths=[*font_folders], ignore_system_fonts=True)
+        return typst.compile(main, root=main.parent, font_paths=[*font_folders], ignore_system_fonts=True, format=to)
     except typst.TypstError as error:
         raise Unreadable(error.message) from error
 

@@ -34,8 +34,10 @@ class Figure(Record):
     name: str
     caption: str
     path: str
-    """A PNG or JPEG file, relative to the run folder."""
+    """A PNG, JPEG, PDF or SVG file, relative to the run folder."""
     trials: list[str] = []
+    vector: str | None = None
+    """The same figure as PDF or SVG, which a paper prints in its place."""
 
 
 class Details(Record):
@@ -51,6 +53,10 @@ class Details(Record):
 
 class Source(Details):
     key: str
+    is_data: bool = False
+    """A data set, which no bibliographic service knows. Its venue is its catalogue, or who supplied it."""
+    url: str | None = None
+    sha256: str | None = None
 
 
 class Evidence(Record):

@@ -8,13 +8,13 @@ from pydantic import ValidationError
 
 from labwright.core.files import read_text
 from labwright.core.isolation import Unreadable
-from labwright.core.media import check_picture
+from labwright.core.media import ManyPages, check_picture
 from labwright.core.schema import explain
 from labwright.lab.design import Experiment
 from labwright.lab.trial import Attachment, Results
 
 MAX_RESULTS_MB = 10
-PICTURES = (".png", ".jpg", ".jpeg")
+PICTURES = (".png", ".jpg", ".jpeg", ".pdf", ".svg")
 
 
 class InvalidResults(Exception):
@@ -67,5 +67,7 @@ def _locate(attachment: Attachment, folder: Path) -> str:
 def _check_picture(folder: Path, name: str) -> None:
     try:
         check_picture(folder / name)
+    except ManyPages:
+        return  # it is kept as an output, though no paper can print it
     except Unreadable as error:
-        raise InvalidResults(f"The figure {name} is not a readable PNG or JPEG file: {error}.") from error
+        raise InvalidResults(f"The figure {name} is not a readable PNG, JPEG, PDF or SVG file: {error}.") from error

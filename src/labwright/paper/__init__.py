@@ -2,7 +2,8 @@
 
 from labwright.paper.marks import SYNTAX
 from labwright.paper.materials import Citation, Fault, Materials, Note, PrintedNumber, Reading
-from labwright.paper.publishing import check_pdf, proof, publish
+from labwright.paper.output.tables import table_as_text
+from labwright.paper.publishing import check_pdf, count_main_pages, proof, publish
 from labwright.paper.reading import read_draft
 
 __all__ = [
@@ -14,7 +15,9 @@ __all__ = [
     "PrintedNumber",
     "Reading",
     "check_pdf",
+    "count_main_pages",
     "proof",
     "publish",
     "read_draft",
+    "table_as_text",
 ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from labwright.core.rules import CURRENT_RULES, RulesVersion
 from labwright.core.schema import Record
 from labwright.evidence.facts import Evidence, Table
 from labwright.lab.trial import Trial
@@ -22,6 +23,8 @@ class Materials:
     """The trials whose results are only an outside agent's word."""
     examined: dict[str, Any] | None = None
     """Where to keep the drafts that have been read against these materials, since each reading takes about a second."""
+    layout: RulesVersion = CURRENT_RULES
+    """1 prints a paper in the order of Labwright's first release, with no supplement, so that it still verifies."""
 
 
 @dataclass(frozen=True)
@@ -65,3 +68,9 @@ class Reading(Record):
     tables: list[str]
     sections: list[str]
     words: int
+    main_words: int = 0
+    """Before the supplement: the title, the abstract, the sections and their captions."""
+    main_floats: list[str] = []
+    """The figures and tables before the supplement, in order, as fig:NAME and tbl:NAME."""
+    main_sections: list[str] = []
+    """The `##` headings before the supplement, in order, from Abstract on."""

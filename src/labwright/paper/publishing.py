@@ -7,7 +7,7 @@ from pathlib import Path
 
 from labwright.core.errors import RunFailed
 from labwright.core.files import slug, write_bytes, write_text
-from labwright.core.media import check_picture
+from labwright.core.media import check_picture, count_pages
 from labwright.evidence.facts import Evidence
 from labwright.paper.materials import Materials, Note, Reading
 from labwright.paper.output.latex import LatexWriter
@@ -41,8 +41,13 @@ def publish(draft: str, materials: Materials, out: Path, *, notes: Sequence[Note
 
 
 def proof(draft: str, materials: Materials, date: date) -> bytes:
-    """Only the PDF, without what code appends."""
+    """Only the PDF, with the writer's supplement but without the record that code appends."""
     return PdfWriter(assemble(draft, materials, [], date)).render()
+
+
+def count_main_pages(draft: str, materials: Materials) -> int:
+    """The pages of the PDF that the main text and its floats take, without the references and the supplement."""
+    return count_pages(PdfWriter(assemble(draft, materials, [], date.today())).render(main_only=True))
 
 
 def assemble(draft: str, materials: Materials, notes: Sequence[Note], date: date) -> Paper:

@@ -7,13 +7,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from labwright.core.text import split_sentences
+from labwright.paper.arranging import move_floats, split_supplement
 from labwright.paper.constants import Constants
 from labwright.paper.formulas import check_formulas
 from labwright.paper.marks import MARK, UNPRINTABLE, Cite, Formula, Lifted, Pointer, lift
 from labwright.paper.materials import Citation, Materials, PrintedNumber, Reading
 from labwright.paper.prose import check_text
-from labwright.paper.structure import KINDS, check_links, check_outline, check_places, place_exhibits, suggest
-from labwright.paper.tree import Node, characters, parse, rewrite, text_of, walk
+from labwright.paper.structure import (
+    KINDS,
+    check_links,
+    check_outline,
+    check_places,
+    check_supplement,
+    place_exhibits,
+    suggest,
+)
+from labwright.paper.tree import Node, characters, heading_level, parse, rewrite, text_of, walk
 from labwright.paper.typesetter import missing_characters
 
 
@@ -48,6 +57,10 @@ def _examine(draft: str, materials: Materials) -> Draft:
     _check_passages(blocks, lifted, constants)
     check_places(blocks, lifted)
     _check_fonts(draft, lifted)
+    if materials.layout > 1:
+        check_supplement(blocks, lifted)
+        blocks = move_floats(blocks, lifted)
+    main, _ = split_supplement(blocks)
     shown = list(_shown_marks(blocks, lifted))
     numbering = _number(blocks, shown, lifted)
     _check_mentions(lifted, numbering, materials)
@@ -65,9 +78,16 @@ def _examine(draft: str, materials: Materials) -> Draft:
         figures=[name for kind, _, name in targets if kind == "fig" and name in materials.evidence.figures],
         tables=[name for kind, _, name in targets if kind == "tbl" and name in materials.evidence.tables],
         sections=[lifted.spell(text_of(block)) for block in blocks if block["t"] == "Header" and block["c"][0] > 1],
-        words=sum(len(re.findall(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+", text_of(p))) for p in _passages(blocks)),
+        words=_count_words(blocks),
+        main_words=_count_words(main),
+        main_floats=[block["c"][0] for block in main if block["t"] == "Exhibit"],
+        main_sections=[lifted.spell(text_of(block)) for block in main if heading_level(block) == 2],
     )
     return Draft(reading, blocks, lifted, numbering)
+
+
+def _count_words(blocks: list[Node]) -> int:
+    return sum(len(re.findall(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+", text_of(p))) for p in _passages(blocks))
 
 
 def _passages(blocks: list[Node]) -> Iterator[Node]:

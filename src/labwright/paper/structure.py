@@ -9,11 +9,12 @@ from urllib.parse import unquote
 from labwright.core.isolation import Unreadable
 from labwright.core.media import check_picture
 from labwright.evidence.facts import Figure, Table
+from labwright.paper.arranging import split_supplement
 from labwright.paper.constants import Constants
 from labwright.paper.marks import MARK, UNPRINTABLE, Formula, Lifted
 from labwright.paper.materials import Materials, PrintedNumber
 from labwright.paper.prose import check_text
-from labwright.paper.tree import Node, node, text_of, walk
+from labwright.paper.tree import Node, heading_level, node, text_of, walk
 
 KINDS = {"fig": "figure", "tbl": "table", "eq": "equation"}
 
@@ -24,20 +25,29 @@ def suggest(name: str, names: Iterable[str]) -> str:
 
 
 def check_outline(blocks: list[Node], lifted: Lifted) -> None:
-    if not blocks or _level(blocks[0]) != 1 or not text_of(blocks[0]).strip():
+    if not blocks or heading_level(blocks[0]) != 1 or not text_of(blocks[0]).strip():
         lifted.fault(1, "The draft must start with its title, as `# Title`.")
-    body = blocks[1:] if blocks and _level(blocks[0]) == 1 else blocks
-    if not body or _level(body[0]) != 2 or text_of(body[0]).strip().lower() != "abstract":
+    body = blocks[1:] if blocks and heading_level(blocks[0]) == 1 else blocks
+    if not body or heading_level(body[0]) != 2 or text_of(body[0]).strip().lower() != "abstract":
         lifted.fault(body[0]["line"] if body else 1, "`## Abstract` must follow the title directly.")
-    elif len(headings := [block for block in body if _level(block)]) < 2 or _level(headings[1]) != 2:
+    elif len(headings := [block for block in body if heading_level(block)]) < 2 or heading_level(headings[1]) != 2:
         lifted.fault(body[0]["line"], "A `##` section must follow the abstract.")
     for block, following in zip(body, [*body[1:], None], strict=False):
-        if _level(block):
+        if heading_level(block):
             _check_heading(block, following, lifted)
         for inner in walk(block.get("c")):
-            if _level(inner):
+            if heading_level(inner):
                 lifted.fault(inner["line"], "A heading stands within a list, quotation or footnote. Move it out.")
     _check_lists(blocks, lifted)
+
+
+def check_supplement(blocks: list[Node], lifted: Lifted) -> None:
+    main, supplement = split_supplement(blocks)
+    if supplement and sum(heading_level(block) == 2 for block in main) < 2:
+        lifted.fault(supplement[0]["line"], "A section of the main text must come before the supplement.")
+    for block in supplement[1:]:
+        if heading_level(block) == 2:
+            lifted.fault(block["line"], "`## Supplement` is the last section. Move this before it, or make it `###`.")
 
 
 def check_links(blocks: list[Node], lifted: Lifted, constants: Constants) -> None:
@@ -89,17 +99,13 @@ def place_exhibits(blocks: list[Node], lifted: Lifted, materials: Materials, con
     return result
 
 
-def _level(block: Node) -> int:
-    return int(block["c"][0]) if block["t"] == "Header" else 0
-
-
 def _check_heading(heading: Node, following: Node | None, lifted: Lifted) -> None:
     title, line = lifted.spell(text_of(heading)).strip(), heading["line"]
-    if _level(heading) not in (2, 3) or not title:
+    if heading_level(heading) not in (2, 3) or not title:
         lifted.fault(line, "A section's heading is `##` or `###`, and some words.")
     if title.lower() in ("references", "bibliography", "works cited"):
         lifted.fault(line, "Remove this section: the references are added by code.")
-    elif following is None or 0 < _level(following) <= _level(heading):
+    elif following is None or 0 < heading_level(following) <= heading_level(heading):
         lifted.fault(line, f"The section “{title}” is empty. Write it, or remove it.")
 
 
@@ -123,21 +129,22 @@ def _find(target: str, line: int, lifted: Lifted, materials: Materials) -> Figur
     exhibit = known.get(name)
     if exhibit is None:
         lifted.fault(line, f"No {KINDS[kind]} is named {lifted.spell(name)}. {suggest(name, known)}")
-    elif isinstance(exhibit, Figure) and not _is_picture(materials.root / exhibit.path, materials.root):
-        lifted.fault(line, f"{exhibit.path} is not a whole PNG or JPEG file in the run folder. Leave {target} out.")
+    elif isinstance(exhibit, Figure) and (reason := _why_unprintable(exhibit, materials.root)):
+        lifted.fault(line, f"{exhibit.path} cannot be printed: {reason}. Leave {target} out.")
     elif isinstance(exhibit, Table) and not exhibit.header:
         lifted.fault(line, f"{target} has no columns. Leave it out.")
     return exhibit
 
 
-def _is_picture(path: Path, root: Path) -> bool:
+def _why_unprintable(figure: Figure, root: Path) -> str:
+    path = root / (figure.vector or figure.path)
     if not path.resolve().is_relative_to(root.resolve()):
-        return False
+        return "it is not in the run folder"
     try:
         check_picture(path)
-    except Unreadable:
-        return False
-    return True
+    except Unreadable as error:
+        return str(error)
+    return ""
 
 
 def _own_caption(exhibit: Figure | Table, line: int, lifted: Lifted, constants: Constants) -> list[Node]:

@@ -39,6 +39,11 @@ def node(kind: str, content: Any = None) -> Node:
     return {"t": kind} if content is None else {"t": kind, "c": content}
 
 
+def heading_level(block: Node) -> int:
+    """1 for the title, 2 for a section, and so on; 0 for a block that is no heading."""
+    return int(block["c"][0]) if block["t"] == "Header" else 0
+
+
 def walk(tree: Any) -> Iterator[Node]:
     """Every node, in the order of the text."""
     if isinstance(tree, dict):

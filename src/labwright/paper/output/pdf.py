@@ -14,8 +14,8 @@ _LONGEST_IN_PROSE = 40
 class PdfWriter(Writer):
     language = "typst"
 
-    def render(self) -> bytes:
-        body = write(self.blocks(), "typst")
+    def render(self, *, main_only: bool = False) -> bytes:
+        body = write(self.main_text() if main_only else self.blocks(), "typst")
         # The draft's own characters were checked. Those of sources and data, which the writer cannot change, are named.
         body = body.translate({ord(c): f"⟨U+{ord(c):04X}⟩" for c in missing_characters(body)})
         source = TEMPLATES.get_template("paper.typ.j2").render(

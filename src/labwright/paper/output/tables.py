@@ -5,6 +5,9 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from labwright.evidence.facts import Table
+from labwright.paper.output.plain import clean
+from labwright.paper.references import raise_exponents
 from labwright.paper.tree import Node
 
 Cell = list[Node]
@@ -35,6 +38,27 @@ class Panel:
     size: float
     shares: list[float] | None
     """Each column's share of the width; None where no cell has to wrap."""
+
+
+def printed_cells(table: Table) -> list[list[str]]:
+    """The header and the rows as a paper shows them, all of one width."""
+    rows = [table.header, *table.rows]
+    width = max(1, *map(len, rows))
+    return [[_cell(text) for text in row] + [""] * (width - len(row)) for row in rows]
+
+
+def table_as_text(table: Table, most_rows: int | None = None) -> str:
+    """A table as a paper prints it, for a model to read: its name and caption, and a line for each row."""
+    header, *rows = (" | ".join(row) for row in printed_cells(table))
+    shown = rows[:most_rows]
+    rest = [f"({len(rows) - len(shown)} more rows)"] if len(shown) < len(rows) else []
+    return "\n".join([f"tbl:{table.name}: {clean(table.caption)}", header, *shown, *rest])
+
+
+def _cell(text: str) -> str:
+    text = clean(text).strip()
+    is_numeric = re.fullmatch(r"[-−+±<>\d\s.,eE%()\[\]]+", text) and not re.search(r"\d[eE]\d", text)
+    return raise_exponents(re.sub(r"(?<![\w)\]])-(?=\d)", "−", text)) if is_numeric else text
 
 
 def fit(grid: Grid) -> list[Panel]:

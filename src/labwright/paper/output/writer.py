@@ -15,9 +15,8 @@ from labwright.paper.marks import MARK, MARKS, Cite, Formula, Pointer
 from labwright.paper.materials import Materials, Note, PrintedNumber
 from labwright.paper.output import sources
 from labwright.paper.output.plain import clean
-from labwright.paper.output.tables import Grid
+from labwright.paper.output.tables import Grid, printed_cells
 from labwright.paper.reading import Draft
-from labwright.paper.references import raise_exponents
 from labwright.paper.structure import KINDS
 from labwright.paper.tree import NO_ATTRIBUTES, Node, node, rewrite, text_of
 
@@ -117,11 +116,14 @@ class Writer(ABC):
         return node("RawBlock", [self.language, source])
 
     def blocks(self) -> list[Node]:
+        return self.main_text() + self._notes() + self._references()
+
+    def main_text(self) -> list[Node]:
         title, _, *body = self.paper.draft.blocks
         start = next(index for index, block in enumerate(body) if block["t"] == "Header")
         legend = [node("Para", self.text(_REPORTED))] if self.paper.materials.reported else []
         front = self.front(self.fill(title["c"][2]), self.fill(body[:start]) + legend)
-        return front + self.fill(body[start:]) + self._notes() + self._references()
+        return front + self.fill(body[start:])
 
     def fill(self, nodes: list[Node]) -> list[Node]:
         return list(rewrite(nodes, self._change))
@@ -186,8 +188,7 @@ class Writer(ABC):
         return self.table(self._grid(table), count, self.fill(caption), table)
 
     def _grid(self, table: Table) -> Grid:
-        width = max(1, *(len(row) for row in [table.header, *table.rows]))
-        texts = [[_cell(text) for text in row] + [""] * (width - len(row)) for row in [table.header, *table.rows]]
+        texts = printed_cells(table)
         return Grid([[self.cell(text) for text in row] for row in texts], texts)
 
     def cell(self, text: str) -> list[Node]:
@@ -219,9 +220,3 @@ class Writer(ABC):
                 entry += [*self.text(" "), node("Link", [NO_ATTRIBUTES, self.text(link[0]), [link[1], ""]])]
             entries.append(entry)
         return self.bibliography(entries) if entries else []
-
-
-def _cell(text: str) -> str:
-    text = clean(text).strip()
-    is_numeric = re.fullmatch(r"[-−+±<>\d\s.,eE%()\[\]]+", text) and not re.search(r"\d[eE]\d", text)
-    return raise_exponents(re.sub(r"(?<![\w)\]])-(?=\d)", "−", text)) if is_numeric else text
