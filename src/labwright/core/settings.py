@@ -31,6 +31,7 @@ class Settings(
     fast_model: str | None = None
     fallback_model: str | None = None
     max_output_tokens: PositiveInt | None = None
+    context_tokens: PositiveInt | None = None
     max_turns: PositiveInt = 60
     request_seconds: PositiveFloat = 900
 
