@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 
+from labwright.paper.declarations import declared_settings, without_remarks
 from labwright.paper.materials import Materials
 
 # Digits within a name or a hash are no literal.
@@ -19,15 +20,25 @@ class Constants:
     def __init__(self, materials: Materials) -> None:
         self._materials = materials
         self._places: dict[float, str] = {}
+        self.in_formulas: set[float] = set()
+        """The settings, and the other numbers with which the code computes. An equation may repeat them."""
         for name, text in materials.settings.items():
-            for number, line in enumerate(text.split("\n"), 1):
-                for value in _literals(line):
-                    self._places.setdefault(value, f"{name}, line {number}")
+            if materials.rules == 1 or _is_users(name):
+                lines = enumerate(text.split("\n"), 1)
+                declared = [(value, number) for number, line in lines for value in _literals(line)]
+            else:
+                found = list(declared_settings(name, text))
+                declared = [*found, *((abs(value), number) for value, number in found)]
+                self.in_formulas.update(_literals(without_remarks(name, text)))
+            for value, number in declared:
+                self._places.setdefault(value, f"{name}, line {number}")
+        self.in_formulas.update(self._places)
 
     def __contains__(self, value: object) -> bool:
-        return value in self._places
+        return value in self.in_formulas
 
     def place(self, value: float) -> str | None:
+        """Where the user gives this value, or the plan or the code declares it as a setting."""
         return self._places.get(value)
 
     def has_year(self, text: str) -> bool:
@@ -35,7 +46,8 @@ class Constants:
             return False
         evidence = self._materials.evidence
         labels = (row[0] for table in evidence.tables.values() for row in table.rows)
-        return int(text) in self or text in labels or any(s.year == int(text) for s in evidence.sources.values())
+        is_given = any(int(text) in _literals(words) for words in self._materials.settings.values())
+        return is_given or text in labels or any(s.year == int(text) for s in evidence.sources.values())
 
     def has_address(self, address: str) -> bool:
         whole = re.compile(re.escape(address.rstrip("/")) + r"/?(?![\w/-]|\.\w)")
@@ -61,6 +73,10 @@ class Constants:
 
 def as_fraction(percentage: str) -> float:
     return float(Decimal(percentage) / 100)
+
+
+def _is_users(name: str) -> bool:
+    return name == "question" or name.startswith("the ")
 
 
 def _literals(line: str) -> Iterator[float]:

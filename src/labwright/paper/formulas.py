@@ -71,8 +71,9 @@ def filled(formula: Formula, lifted: Lifted) -> str:
         if isinstance(number.value, str):
             return r"\text{" + "".join(f"{_ESCAPES[c]}{{}}" if c in _ESCAPES else c for c in number.text) + "}"
         tex = re.sub(f"[{RAISED}]+", lambda power: f"^{{{power[0].translate(LOWER)}}}", number.text)
-        tex = re.sub(r"[\d,.]*,[\d,.]*", r"\\text{\g<0>}", tex)
+        tex = re.sub(r"\d+(?:,\d+)+(?:\.\d+)?", r"\\text{\g<0>}", tex)
         tex = tex.replace("−", "-").replace("×", r" \times ").replace("%", r"\%")
+        tex = tex.replace("±", r"\pm").replace(" [", r"\ [")
         if "^" in tex and match.string[match.end() :].lstrip().startswith("^"):
             return f"({tex})"
         return f"{{{tex}}}" if re.search(r"([_^]|\\sqrt|\\frac)\s*$", match.string[: match.start()]) else tex

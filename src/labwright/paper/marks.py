@@ -11,6 +11,7 @@ from importlib.resources import files
 
 from labwright.core.errors import BadInput
 from labwright.evidence.facts import Evidence
+from labwright.evidence.recalled import RECALLED_MARK
 from labwright.paper.constants import Constants
 from labwright.paper.materials import Fault, PrintedNumber
 from labwright.paper.references import print_reference
@@ -102,7 +103,7 @@ class Lifted:
     def _spell(self, thing: Marked) -> str:
         match thing:
             case PrintedNumber():
-                return thing.text
+                return thing.text + (RECALLED_MARK if thing.recalled else "")
             case Formula():
                 return f"${self.spell(thing.tex)}$"
             case Cite(narrative=True):
@@ -167,7 +168,8 @@ def _cut_footnote_loops(lifted: Lifted) -> None:
 def _lift_references(text: str, line: int, lifted: Lifted, evidence: Evidence, constants: Constants) -> str:
     def replace(match: re.Match[str]) -> str:
         try:
-            number = print_reference(match[1], line, evidence, constants)
+            is_percentage = re.match(r"\s?(?:\\?%|per ?cent)", match.string[match.end() :]) is not None
+            number = print_reference(match[1], line, evidence, constants, before_percent=is_percentage)
         except BadInput as error:
             lifted.fault(line, f"{match[0]}: {error}")
             return lifted.mark(PrintedNumber(line=line, reference="", text=match[0], value="", facts=[], origin=""))

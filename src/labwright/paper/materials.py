@@ -17,7 +17,7 @@ class Materials:
     """The run folder."""
     evidence: Evidence
     settings: Mapping[str, str]
-    """The text of the question, the plan and the frozen code, by file name."""
+    """The plan and the frozen code by file name, and the user's words under a name such as "the question"."""
     trials: Sequence[Trial] = ()
     reported: Sequence[str] = ()
     """The trials whose results are only an outside agent's word."""
@@ -25,6 +25,8 @@ class Materials:
     """Where to keep the drafts that have been read against these materials, since each reading takes about a second."""
     layout: RulesVersion = CURRENT_RULES
     """1 prints a paper in the order of Labwright's first release, with no supplement, so that it still verifies."""
+    rules: RulesVersion = CURRENT_RULES
+    """The run's `statistical_rules`. Under 1, any literal of the plan or the code is a constant of the method."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class PrintedNumber(Record):
     facts: list[str]
     origin: str
     """In words: what the fact is, the expression, or the file and line of a constant."""
+    recalled: bool = False
+    """Whether it is, or is computed with, a value that the writer recalled or assumed."""
 
 
 class Citation(Record):
