@@ -3,16 +3,18 @@
 import json
 import shlex
 import sys
+from contextlib import aclosing
 
 import psutil
 import pytest
 from support import scripted_agent
-from support.asking import Desk, picture
+from support.asking import Answer, Desk, picture
 
 from labwright.core.errors import BadInput, RunFailed
 from labwright.core.events import ModelCall
+from labwright.core.log import EventLog
 from labwright.core.settings import Settings
-from labwright.models import probe, require_model
+from labwright.models import Models, Thread, probe, require_model, spec_of
 
 ANSWER = {"text": '{"title": "α"}'}
 
@@ -87,6 +89,26 @@ async def test_a_crash_and_a_silence_stop_the_run_and_a_resume_tells_a_new_proce
     assert "Name the study." in text_of(desk.heard()[-1])
     assert "The sum is 5." in text_of(desk.heard()[-1])
     assert not any(psutil.pid_exists(heard["pid"]) for heard in desk.heard())
+
+
+async def test_a_thread_keeps_one_session_which_a_rewind_or_a_restart_rebuilds(agent):
+    desk = agent(*[ANSWER] * 4)
+
+    def step(key, after):
+        thread = Thread([desk.root / "journal" / each for each in after], [spec_of(add)])
+        return {"key": key, "prompt": f"Do {key}.", "thread": thread, "instructions": "You plan studies."}
+
+    async with aclosing(Models(Settings(**desk.settings), desk.root, EventLog(desk.root / "logs"))) as models:
+        for key, after in (("a", ""), ("b", "a"), ("c", "a")):
+            await models.ask(role="lead", journal=desk.root / "journal" / key, returns=Answer, **step(key, after))
+        first, second, rewound = desk.heard()
+        assert not psutil.pid_exists(first["pid"])
+    await desk.ask(**step("d", "ac"))
+
+    assert first["pid"] == second["pid"] != rewound["pid"]
+    parts = ("You plan studies.", "Add two numbers.", "Do a.", "Do b.", "Do c.", "Do d.")
+    told = [[text_of(heard).count(part) for part in parts] for heard in desk.heard()]
+    assert told == [[1, 1, 1, 0, 0, 0], [0, 0, 0, 1, 0, 0], [1, 1, 1, 0, 1, 0], [1, 1, 1, 0, 1, 1]]
 
 
 async def test_the_doctor_opens_a_session_and_a_missing_agent_is_named(agent):

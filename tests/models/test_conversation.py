@@ -128,7 +128,7 @@ async def test_huge_images_are_scaled_and_broken_ones_are_named(local, server, t
         assert image.size == (2000, 20)
 
 
-@pytest.mark.parametrize(("limit", "low", "high"), [("budget", 0.015, 1), ("max_tokens", 5200, 9000)])
+@pytest.mark.parametrize(("limit", "low", "high"), [("budget", 0.01, 1), ("max_tokens", 3200, 9000)])
 async def test_a_limit_pauses_before_the_next_call_until_it_is_raised(local, server, limit, low, high):
     local.settings |= {"model": "gpt-4o", "max_output_tokens": 100, limit: low}
     server.respond = lambda request: Reply(calls=[("write", {"line": "a"})]) if request.turn < 4 else GOOD

@@ -5,6 +5,8 @@ def respond(request):
 
 with ModelServer(respond) as server:
     run("--model", "any-name", "--model-url", server.url)
+
+In a thread, `request` holds all the conversations so far, and `request.step` only the current one.
 """
 
 import json
@@ -14,6 +16,36 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 KEY = "key-of-the-loopback-server"
+
+
+_SCHEMA = re.compile(r"an instance of this JSON Schema:\n(.*)")
+_STEP = re.compile(
+    r"\n\nTools that work at this step: (?P<tools>.*)\.\nGive your final answer .* an instance of "
+    r'(?:this JSON Schema:\n(?P<schema>.*)|the JSON Schema titled "(?P<title>.*)")'
+)
+
+
+@dataclass
+class Step:
+    """The conversation that a request is in: the whole request, or the last conversation of a thread."""
+
+    prompt: str
+    schema: dict
+    tools: list
+    """The names of those that work."""
+    turn: int
+    messages: list
+    results: list
+    images: int
+
+    @property
+    def title(self):
+        """The name of the answer's class."""
+        return self.schema.get("title")
+
+    @property
+    def text(self):
+        return "\n".join(self.messages)
 
 
 @dataclass
@@ -30,6 +62,26 @@ class Request:
     results: list = field(default_factory=list)
     turn: int = 1
     images: int = 0
+    openings: list = field(default_factory=list)
+    """For each prompt of a thread: what it says of its step, and the counts of all that came before it."""
+
+    @property
+    def step(self):
+        if not self.openings:
+            found = _SCHEMA.search(self.system)
+            schema = json.loads(found[1]) if found else {}
+            return Step(self.messages[0], schema, self.tools, self.turn, self.messages, self.results, self.images)
+        given = [json.loads(said["schema"]) for said, *_ in self.openings if said["schema"]]
+        said, turn, messages, results, images = self.openings[-1]
+        return Step(
+            prompt=said.string[: said.start()],
+            schema=given[-1] if said["schema"] else {schema["title"]: schema for schema in given}[said["title"]],
+            tools=[] if said["tools"] == "none" else said["tools"].split(", "),
+            turn=self.turn - turn + 1,
+            messages=self.messages[messages:],
+            results=self.results[results:],
+            images=self.images - images,
+        )
 
     @property
     def text(self):
@@ -49,6 +101,10 @@ class Reply:
     """stop, length or refusal."""
     input_tokens: int = 1000
     output_tokens: int = 100
+    cached_tokens: int = 0
+    """How many of the input tokens were read from a cache."""
+    signature: str = ""
+    """Reason before replying, and sign the reasoning with this. The chat format has reasoning, but no signature."""
     drop: bool = False
     """Close the connection half-way through."""
 
@@ -77,6 +133,9 @@ def _read_message(request, role, content):
         request.system += _text(content)
     elif role == "user":
         if text := _text(content):
+            if said := _STEP.search(text):
+                before = request.turn, len(request.messages), len(request.results), request.images
+                request.openings.append((said, *before))
             request.messages.append(text)
         request.images += sum("image" in part.get("type", "") or "inlineData" in part for part in _parts(content))
 
@@ -127,6 +186,8 @@ def _read_google(request, body):
 
 def _write_chat(request, reply):
     message = {"role": "assistant", "refusal" if reply.finish == "refusal" else "content": reply.text}
+    if reply.signature:
+        message["reasoning_content"] = reply.signature
     if reply.calls:
         message["tool_calls"] = [
             {
@@ -145,6 +206,7 @@ def _write_chat(request, reply):
         "choices": [{"index": 0, "message": message, "finish_reason": finish}],
         "usage": {
             "prompt_tokens": reply.input_tokens,
+            "prompt_tokens_details": {"cached_tokens": reply.cached_tokens},
             "completion_tokens": reply.output_tokens,
             "total_tokens": reply.input_tokens + reply.output_tokens,
         },
@@ -172,6 +234,9 @@ def _write_responses(request, reply):
         }
         for n, (name, given) in enumerate(reply.calls)
     ]
+    reasoning = {"type": "reasoning", "id": f"rs_{request.turn}", "summary": [], "encrypted_content": reply.signature}
+    output = [reasoning] if reply.signature else []
+    output += [message, *calls] if reply.text else calls
     return {
         "id": f"resp_{request.turn}",
         "object": "response",
@@ -179,13 +244,13 @@ def _write_responses(request, reply):
         "model": request.model,
         "status": "incomplete" if reply.finish == "length" else "completed",
         "incomplete_details": {"reason": "max_output_tokens"} if reply.finish == "length" else None,
-        "output": [message, *calls] if reply.text else calls,
+        "output": output,
         "parallel_tool_calls": True,
         "tool_choice": "auto",
         "tools": [],
         "usage": {
             "input_tokens": reply.input_tokens,
-            "input_tokens_details": {"cached_tokens": 0},
+            "input_tokens_details": {"cached_tokens": reply.cached_tokens},
             "output_tokens": reply.output_tokens,
             "output_tokens_details": {"reasoning_tokens": 0},
             "total_tokens": reply.input_tokens + reply.output_tokens,
@@ -194,7 +259,8 @@ def _write_responses(request, reply):
 
 
 def _write_anthropic(request, reply):
-    blocks = [{"type": "text", "text": reply.text}] if reply.text else []
+    blocks = [{"type": "thinking", "thinking": "Let me see.", "signature": reply.signature}] if reply.signature else []
+    blocks += [{"type": "text", "text": reply.text}] if reply.text else []
     blocks += [
         {"type": "tool_use", "id": f"toolu_{request.turn}_{n}", "name": name, "input": given}
         for n, (name, given) in enumerate(reply.calls)
@@ -208,7 +274,11 @@ def _write_anthropic(request, reply):
         "content": blocks,
         "stop_reason": stop,
         "stop_sequence": None,
-        "usage": {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens},
+        "usage": {
+            "input_tokens": reply.input_tokens - reply.cached_tokens,
+            "cache_read_input_tokens": reply.cached_tokens,
+            "output_tokens": reply.output_tokens,
+        },
     }
 
 
@@ -221,6 +291,8 @@ def _anthropic_events(message):
     for index, block in enumerate(message["content"]):
         if block["type"] == "text":
             empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+        elif block["type"] == "thinking":
+            empty, delta = {"signature": ""}, {"type": "signature_delta", "signature": block["signature"]}
         else:
             empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": _arguments(block["input"])}
         yield "content_block_start", {"index": index, "content_block": block | empty}
@@ -233,12 +305,15 @@ def _anthropic_events(message):
 def _write_google(request, reply):
     parts = [{"text": reply.text}] if reply.text else []
     parts += [{"functionCall": {"name": name, "args": given}} for name, given in reply.calls]
+    if reply.signature:
+        parts[0]["thoughtSignature"] = reply.signature
     finish = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[reply.finish]
     return {
         "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": finish}],
         "modelVersion": request.model,
         "usageMetadata": {
             "promptTokenCount": reply.input_tokens,
+            "cachedContentTokenCount": reply.cached_tokens,
             "candidatesTokenCount": reply.output_tokens,
             "totalTokenCount": reply.input_tokens + reply.output_tokens,
         },

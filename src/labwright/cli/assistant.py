@@ -127,14 +127,20 @@ def guide(run: Path, text: str, stage: str | None = None) -> str:
     return advice.guide(run, text, stage, by="assistant")
 
 
-def relay_next(run: Path, full: bool = False) -> list[Any]:
-    """Pending relay requests, each as JSON and then its images. A later turn has only what is new, unless `full`."""
-    relay = Relay(RunFolder.open(run).root)
+def relay_next(run: Path, full: bool = False, roles: list[str] | None = None) -> list[Any]:
+    """Pending relay requests, each as JSON and then its images. Each has only what is new to you, unless `full`.
+
+    `roles` picks requests by role or label, or all those of the "researcher" or of the "readers". The researcher's
+    conversations form one thread, with the same instructions and tools throughout; only its `working_tools` work.
+    """
+    relay, roles = Relay(RunFolder.open(run).root), roles or []
+    relay.check_roles(roles)
     content: list[Any] = []
-    for request in relay.pending():
-        if full:
-            request.sections = relay.whole(request)
-        known = {"instructions", "tools", "reply_format"} if request.previous and not full else set()
+    for request in (relay.unseen(each, roles, full=full) for each in relay.pending() if each.is_for(roles)):
+        request.sections = request.without_last_format()
+        known = {"instructions", "tools"} if request.previous else set()
+        if request.previous and request.turn > 1:
+            known.add("reply_format")
         content.append(request.model_dump_json(exclude=known))
         content += [Image(relay.root / image) for section in request.sections for image in section.images]
     return content or ["No request is pending."]

@@ -12,7 +12,13 @@ START_SECONDS = 20
 RESUME_SECONDS = 5
 
 _run = click.argument("run", type=click.Path(path_type=Path))
-_roles = click.option("--role", "roles", multiple=True, metavar="ROLE", help="Only this role's requests. Repeatable.")
+_roles = click.option(
+    "--role",
+    "roles",
+    multiple=True,
+    metavar="ROLE",
+    help="Only the requests of this role or label, of the `researcher`, or of all `readers`. Repeatable.",
+)
 _wait = click.option(
     "--wait", type=click.FloatRange(min=0), metavar="SECONDS", help="Give up after this long. By default, never."
 )
@@ -27,10 +33,12 @@ def relay() -> None:
 @_run
 @_roles
 @_wait
-@click.option("--full", is_flag=True, help="Show each conversation from its start.")
+@click.option("--full", is_flag=True, help="Show each conversation, or the researcher's thread, from its start.")
 def next_requests(run: Path, roles: tuple[str, ...], wait: float | None, full: bool) -> None:
     """Wait, then print every pending request, or say that the run has ended."""
-    _check_roles(roles)
+    from labwright.models.relay import Relay
+
+    Relay(run).check_roles(roles)
     _print(_await_requests(run, roles, wait, full=full))
 
 
@@ -46,8 +54,8 @@ def reply(run: Path, id: str, then_next: bool, roles: tuple[str, ...], wait: flo
     from labwright.models.relay import Relay
     from labwright.models.relay_text import read_reply
 
-    _check_roles(roles)
     files = Relay(run)
+    files.check_roles(roles)
     request = files.request(id)
     if sys.stdin.isatty():
         click.echo("Type the reply, then press Ctrl-D on an empty line.", err=True)
@@ -79,23 +87,12 @@ def _await_requests(run: Path, roles: tuple[str, ...], wait: float | None, *, fu
             resume = "" if status == "done" else f"\nContinue it with: labwright resume {shlex.quote(str(folder.root))}"
             return f"The run has ended: {status}. {RunFolder.open(run).state.message}".strip() + resume
         pending = files.pending() if status == "running" else []
-        if wanted := [request for request in pending if not roles or request.role in roles]:
-            return show_all(files, wanted, options, full=full)
+        if wanted := [files.unseen(request, roles, full=full) for request in pending if request.is_for(roles)]:
+            return show_all(files, wanted, options)
         if past(float("inf")):
             others = f" Other roles are waiting: {', '.join(sorted({r.role for r in pending}))}." if pending else ""
             return f"No request yet; the run is still going (stage: {RunFolder.open(run).state.stage}).{others}"
         time.sleep(POLL_SECONDS)
-
-
-def _check_roles(roles: tuple[str, ...]) -> None:
-    from typing import get_args
-
-    from labwright.core.errors import BadInput
-    from labwright.models.choice import Role
-
-    for role in roles:
-        if role not in get_args(Role):
-            raise BadInput(f"There is no role {role!r}.", f"The roles are: {', '.join(get_args(Role))}.")
 
 
 def _print(text: str) -> None:

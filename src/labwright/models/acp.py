@@ -16,7 +16,8 @@ from labwright.core.settings import Settings
 from labwright.models.acp_session import AgentFailed, Session, open_session, text_block
 from labwright.models.budget import StartAttempt
 from labwright.models.choice import ACP, acp_command
-from labwright.models.messages import Conversation, Reply, Turn
+from labwright.models.history import History
+from labwright.models.messages import Reply, Turn
 from labwright.models.relay import Relay, Request
 from labwright.models.relay_text import how_to_reply, read_reply
 
@@ -55,24 +56,31 @@ async def greet(name: str, settings: Settings) -> str:
 
 
 class AcpModel:
-    """Each conversation has a process of its own, which lives for as long as it goes on calling tools."""
+    """A thread has one process. Any other conversation has its own, for as long as it goes on calling tools."""
 
     def __init__(self, name: str, settings: Settings, relay: Relay, warn: Callable[[str], None]) -> None:
         self._name, self._seconds, self._relay, self._warn = name, settings.request_seconds, relay, warn
         self._waiting: dict[str, tuple[Session, AsyncExitStack]] = {}
+        """By the call that each answered last."""
+        self._threads_last_call = ""
 
-    async def ask(self, conversation: Conversation, start_attempt: StartAttempt) -> Turn:
-        number = len(conversation.turns) + 1
+    async def ask(self, history: History, start_attempt: StartAttempt) -> Turn:
+        conversation, previous = history.conversation, history.previous_call()
+        call = conversation.call(len(conversation.turns) + 1)
+        if conversation.in_thread and self._threads_last_call in self._waiting.keys() - {previous}:
+            await self._waiting.pop(self._threads_last_call)[1].aclose()  # that thread was compacted or rewound
         async with start_attempt() as attempt:
             attempt.may_be_billed = False
-            session, stack = self._waiting.pop(conversation.call(number), (None, AsyncExitStack()))
-            request = self._relay.compose(conversation, continued=session is not None)
+            session, stack = self._waiting.pop(previous or "", (None, AsyncExitStack()))
+            request = self._relay.compose(history, continued=session is not None)
             async with stack, _in_time(self._name, self._seconds):
                 session = session or await _start(self._name, stack)
                 attempt.may_be_billed = True
                 turn = await self._turn(session, request)
-                if turn.reply.calls:
-                    self._waiting[conversation.call(number + 1)] = session, stack.pop_all()
+                if turn.reply.calls or conversation.in_thread:
+                    self._waiting[call] = session, stack.pop_all()
+                if conversation.in_thread:
+                    self._threads_last_call = call
         return turn
 
     async def aclose(self) -> None:
@@ -103,7 +111,7 @@ class AcpModel:
 
     def _blocks(self, session: Session, request: Request) -> list[Any]:
         blocks: list[Any] = []
-        for section in request.sections:
+        for section in request.sections if request.previous else request.without_last_format():
             blocks.append(text_block(f"--- {section.heading} ---\n{section.text}\n\n"))
             if section.images and not session.sees_images:
                 self._warn(f"{self._name} takes no images, so the {request.role} works without seeing them.")

@@ -37,13 +37,6 @@ def schema_of(model: type[BaseModel]) -> dict[str, Any]:
     return schema
 
 
-def describe_format(schema: dict[str, Any]) -> str:
-    return (
-        "Give your final answer as a reply with no tool call that holds one JSON object, "
-        f"an instance of this JSON Schema:\n{json.dumps(schema, ensure_ascii=False)}"
-    )
-
-
 def encodable(text: str) -> str:
     """Half a surrogate pair, which JSON and file names can carry, cannot be saved or sent."""
     return text.encode("utf-8", "replace").decode("utf-8")

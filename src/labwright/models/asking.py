@@ -14,13 +14,14 @@ from labwright.core.settings import Settings
 from labwright.models.answers import T, encodable, schema_of, without_thoughts
 from labwright.models.budget import Attempt, Budget, InFlight, estimate_usage, is_limited, worst_case
 from labwright.models.choice import ACP, RELAY, Role, model_for, require_model
+from labwright.models.history import History
 from labwright.models.journal import Journal
 from labwright.models.loop import Loop
-from labwright.models.messages import Conversation, Message, Reply, Turn
+from labwright.models.messages import Conversation, Opening, Reply, Turn
 from labwright.models.recording import Recording
 from labwright.models.relay import Relay
-from labwright.models.thread import Thread
-from labwright.models.tools import Seen, Tool, Toolbox
+from labwright.models.thread import Thread, describe_step, read_journals
+from labwright.models.tools import Seen, Tool, Toolbox, spec_of
 
 if TYPE_CHECKING:
     from labwright.models.acp import AcpModel
@@ -67,14 +68,31 @@ class Models:
         web: bool = False,
         thread: Thread | None = None,
     ) -> T:
-        """Hold the conversation named `key`, or go on with the one in `journal`, until `check` accepts an answer."""
-        saved, toolbox = Journal(journal), Toolbox(tools)
-        opening, turns = saved.open(Seen(prompt, images))
+        """Hold the conversation named `key`, or go on with the one in `journal`, until `check` accepts an answer.
+
+        In a `thread` the model also sees the earlier conversations. Its declared tools are fixed, so it has no `web`.
+        """
+        saved, toolbox = Journal(journal), Toolbox(tools, thread.tools if thread else None)
+        schema = {"title": returns.__name__} | schema_of(returns)
+        earlier = read_journals(thread.earlier) if thread else []
+        step = describe_step(schema, toolbox.names, earlier) if thread else None
+        opening, turns = saved.open(Seen(prompt, images), f"{call_prefix}{key}", step)
         conversation = Conversation(
-            role, key, call_prefix, journal, encodable(instructions), schema_of(returns), toolbox.specs, opening, turns
+            folder=journal,
+            opening=opening,
+            turns=turns,
+            role=role,
+            key=key,
+            call_prefix=call_prefix,
+            instructions=encodable(instructions),
+            reply_format=schema,
+            tools=toolbox.specs,
+            working_tools=toolbox.names,
+            in_thread=thread is not None,
+            earlier=earlier,
+            web=web and not thread and not is_limited(self._settings),
         )
-        conversation.web = web and not is_limited(self._settings)
-        if web and not conversation.web and not turns:
+        if web and is_limited(self._settings) and not turns:
             self._warn("The model's own web search is not used: its cost has no upper bound, and the run has a limit.")
         next_turn = partial(self._next_turn, role)
         on_saved = partial(self._in_flight.remove, conversation)
@@ -97,7 +115,8 @@ class Models:
         if self._recording and (recorded := self._recording.replay(conversation)):
             return recorded
         turn = await self._with_fallback(model_for(role, self._settings), conversation)
-        turn.reply = Reply.model_validate(without_thoughts(turn.reply.model_dump()))
+        if (clean := Reply.model_validate(without_thoughts(turn.reply.model_dump()))) != turn.reply:
+            turn.reply, turn.native = clean, None
         if self._recording:
             self._recording.add(conversation, turn.reply)
         return turn
@@ -112,22 +131,21 @@ class Models:
             except RunFailed as error:
                 self._warn(f"{error.cause} The fallback model, {fallback}, takes over.")
                 conversation.fallen_back = True
-                conversation.shortened = conversation.dropped = 0
         try:
             return await self._call(fallback, conversation)
         except RunFailed as error:
             raise RunFailed(f"{name} failed, and so did the fallback. {error.cause}", error.remedy) from None
 
     async def _call(self, name: str, conversation: Conversation) -> Turn:
-        started = time.monotonic()
-        turn = await self._send(name, conversation)
-        turn.seconds = time.monotonic() - started
+        started, history = time.monotonic(), History(conversation, name)
+        turn = await self._send(name, history)
+        turn.seconds, turn.request_hash, turn.cut = time.monotonic() - started, history.hash, history.cut
         return turn
 
-    async def _send(self, name: str, conversation: Conversation) -> Turn:
+    async def _send(self, name: str, history: History) -> Turn:
         if name == RELAY:
             async with self._budget.reserve(None):
-                return Turn(reply=await self._relay.ask(conversation), model=RELAY)
+                return Turn(reply=await self._relay.ask(history), model=RELAY)
         if name not in self._remotes and name.startswith(ACP):
             from labwright.models.acp import AcpModel
 
@@ -136,18 +154,18 @@ class Models:
             from labwright.models.remote import Remote
 
             self._remotes[name] = Remote(name, self._settings, self._warn, self._key_variable)
-        turn = await self._remotes[name].ask(conversation, partial(self._attempt, name, conversation))
+        turn = await self._remotes[name].ask(history, partial(self._attempt, history))
         if turn.input_tokens is None and is_limited(self._settings):
-            estimate_usage(turn, name, conversation, self._settings)
+            estimate_usage(turn, history, self._settings)
             if name not in self._without_usage:
                 self._without_usage.add(name)
                 self._warn(f"{name} reports no token counts, so each byte counts as a token towards the run's limits.")
         return turn
 
     @asynccontextmanager
-    async def _attempt(self, name: str, conversation: Conversation) -> AsyncIterator[Attempt]:
+    async def _attempt(self, history: History) -> AsyncIterator[Attempt]:
         """Reserve one request's worst case. If it fails or is cancelled, and may have been billed, that is spent."""
-        attempt, worst = Attempt(), worst_case(name, conversation, self._settings)
+        conversation, attempt, worst = history.conversation, Attempt(), worst_case(history, self._settings)
         async with self._budget.reserve(worst):
             self._in_flight.add(conversation, worst)
             try:
@@ -182,11 +200,18 @@ async def probe(settings: Settings) -> str:
         return ""
 
     conversation = Conversation(
-        "checker", "the test request", "", Path(), "", {"type": "object"}, Toolbox([wait]).specs, Message(text="Say {}")
+        folder=Path(),
+        opening=Opening(text="Say {}"),
+        role="checker",
+        key="the test request",
+        instructions="",
+        reply_format={"type": "object"},
+        tools=[spec_of(wait)],
+        working_tools=["wait"],
     )
     remote = Remote(name, settings.changed({"max_output_tokens": 64}), warn=lambda _: None)
     try:
-        await remote.ask(conversation, lambda: nullcontext(Attempt()), retry=False)
+        await remote.ask(History(conversation, name), lambda: nullcontext(Attempt()), retry=False)
     finally:
         await remote.aclose()
     return f"{name} answered"

@@ -1,7 +1,7 @@
 """Keeps a run within its limits. Each attempt at a call reserves the most that it could cost before it is sent."""
 
 import asyncio
-import json
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ from labwright.core.files import hash_value, write_json
 from labwright.core.log import EventLog
 from labwright.core.settings import Settings
 from labwright.models.choice import price
+from labwright.models.history import History, messages_in
 from labwright.models.messages import Conversation, Turn
-from labwright.models.shorten import turns_to_send
 
 REPLY_TOKENS = 32_000
 _WARN_AT = (0.8, 0.5)
@@ -157,46 +157,65 @@ class Budget:
         )
 
 
-def worst_case(model: str, conversation: Conversation, settings: Settings) -> LostCall:
-    """The most that the conversation's next call could cost, as the event that records it if no reply comes."""
-    prompt, reply = _most_prompt_tokens(conversation), reply_limit(settings) or REPLY_TOKENS
+def worst_case(history: History, settings: Settings) -> LostCall:
+    """The most that a request could cost, as the event that records it if no reply comes."""
+    conversation = history.conversation
+    prompt, reply = _most_prompt_tokens(history), reply_limit(settings) or REPLY_TOKENS
     return LostCall(
         role=conversation.role,
         call=conversation.call(len(conversation.turns) + 1),
-        model=model,
+        model=history.model,
         input_tokens=prompt,
         output_tokens=reply,
-        cost_usd=_highest_price(model, settings, prompt, reply),
+        cost_usd=_highest_price(history, settings, prompt, reply),
     )
 
 
-def estimate_usage(turn: Turn, model: str, conversation: Conversation, settings: Settings) -> None:
+def estimate_usage(turn: Turn, history: History, settings: Settings) -> None:
     """Give a turn for which the server reported no tokens a token for each byte that was sent or received."""
-    turn.input_tokens = _most_prompt_tokens(conversation)
+    turn.input_tokens = _most_prompt_tokens(history)
     turn.output_tokens = min(len(turn.reply.model_dump_json().encode()), reply_limit(settings) or REPLY_TOKENS)
-    turn.cost_usd = _highest_price(model, settings, turn.input_tokens, turn.output_tokens)
+    turn.cost_usd = _highest_price(history, settings, turn.input_tokens, turn.output_tokens)
 
 
-def _highest_price(model: str, settings: Settings, prompt: int, reply: int) -> float | None:
-    # Writing to a cache costs more than plain input with some providers.
-    prices = (
-        price(model, settings.model_url, input_tokens=prompt, output_tokens=reply, cache_write_tokens=written)
-        for written in (0, prompt)
-    )
+def _highest_price(history: History, settings: Settings, prompt: int, reply: int) -> float | None:
+    cached = min(_cached_tokens(history), prompt)
+    # Writing to a cache costs more than plain input with some providers, and a thread's is kept for an hour.
+    writing = {"cache_write_tokens": prompt - cached}
+    if history.conversation.in_thread:
+        writing["cache_write_1h_tokens"] = prompt - cached
+    tokens = {"input_tokens": prompt, "cache_read_tokens": cached, "output_tokens": reply}
+    prices = (price(history.model, settings.model_url, **tokens, **written) for written in ({}, writing))
     return max(filter(None, prices), default=None)
 
 
-def _most_prompt_tokens(conversation: Conversation) -> int:
-    """No tokenizer makes more tokens than the text has bytes."""
-    turns = turns_to_send(conversation)
-    messages = [conversation.opening, *(result for turn in turns for result in turn.results)]
-    texts = [
-        conversation.instructions,
-        json.dumps(conversation.reply_format),
-        *(part.model_dump_json() for part in (*conversation.tools, *(turn.reply for turn in turns))),
-        *(message.text for message in messages),
-    ]
-    # A model's hidden reasoning is sent back to it, and counts as input.
-    reasoning = sum(turn.output_tokens or 0 for turn in turns if turn.native is not None)
-    framing = sum(_MESSAGE_TOKENS + _IMAGE_TOKENS * len(message.images) for message in messages)
-    return _REQUEST_TOKENS + framing + reasoning + sum(len(text.encode("utf-8", "replace")) for text in texts)
+def _cached_tokens(history: History) -> int:
+    """How much of the request its provider has said that it cached, too recently for that to have expired."""
+    _, last = history.last_unchanged()
+    return last.cache.tokens if last and last.cache and time.time() < last.cache.until else 0
+
+
+def _most_prompt_tokens(history: History) -> int:
+    """The provider's count for the request that this one extends, and a token for each byte that is new.
+
+    No tokenizer makes more tokens than the text has bytes.
+    """
+    conversation = history.conversation
+    position, last = history.last_unchanged()
+    if last and last.input_tokens:
+        tokens, new = last.input_tokens, history.entries[position:]
+    else:
+        fixed = [conversation.system_text(), *(tool.model_dump_json() for tool in conversation.tools)]
+        tokens, new = _REQUEST_TOKENS + sum(map(_bytes, fixed)), history.entries
+    for turn in (entry for entry in new if isinstance(entry, Turn)):
+        # A model's hidden reasoning is sent back to it, and counts as input.
+        reasoning = (turn.output_tokens or 0) if turn.native and history.is_unchanged_before(turn) else 0
+        tokens += reasoning + _bytes(turn.reply.model_dump_json())
+    return tokens + sum(
+        _MESSAGE_TOKENS + _bytes(message.in_full()) + _IMAGE_TOKENS * len(message.images)
+        for message in messages_in(new)
+    )
+
+
+def _bytes(text: str) -> int:
+    return len(text.encode("utf-8", "replace"))

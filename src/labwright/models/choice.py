@@ -6,12 +6,16 @@ import shlex
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from labwright.core.errors import BadInput
 from labwright.core.settings import Settings, variables
 from labwright.core.surroundings import MODEL_KEY
 
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
+
+USUAL_CONTEXT_TOKENS = 128_000
 RELAY = "relay"
 ACP = "acp:"
 ACP_AGENTS = {"claude": "claude-agent-acp", "codex": "codex-acp", "gemini": "gemini --acp", "opencode": "opencode acp"}
@@ -30,6 +34,8 @@ Role = Literal[
     "checker",
     "judge",
 ]
+HATS: tuple[Role, ...] = ("lead", "theorist", "designer", "experimentalist", "analyst", "writer")
+"""The roles that the researcher plays."""
 
 
 @dataclass(frozen=True)
@@ -155,6 +161,19 @@ def acp_command(name: str) -> list[str]:
 
 def price(name: str, url: str | None, **tokens: int) -> float | None:
     """The list price of a call in dollars, or None if it is unknown."""
+    found = _look_up(name, url, tokens)
+    return (float(found.total_price) or None) if found else None
+
+
+def context_tokens(name: str, settings: Settings) -> int:
+    """How many tokens the model's context holds: by the setting, or else by the list of prices."""
+    if settings.context_tokens:
+        return settings.context_tokens
+    found = _look_up(name, settings.model_url, {})
+    return (found and found.model.context_window) or USUAL_CONTEXT_TOKENS
+
+
+def _look_up(name: str, url: str | None, tokens: dict[str, int]) -> "PriceCalculation | None":
     if name == RELAY or name.startswith(ACP):
         return None
     from genai_prices import Usage, calc_price
@@ -163,12 +182,10 @@ def price(name: str, url: str | None, **tokens: int) -> float | None:
     with suppress(LookupError):
         if url is None:
             provider, _, model = name.partition(":")
-            found = calc_price(usage, model, provider_id=provider)
-        elif _CLOSED_MODELS.match(name):
-            found = calc_price(usage, name)
-        else:
-            found = calc_price(usage, name, provider_api_url=url)
-        return float(found.total_price) or None
+            return calc_price(usage, model, provider_id=provider)
+        if _CLOSED_MODELS.match(name):
+            return calc_price(usage, name)
+        return calc_price(usage, name, provider_api_url=url)
     return None
 
 

@@ -13,7 +13,7 @@ from labwright.core.isolation import Unreadable
 from labwright.core.media import fit_picture
 from labwright.core.schema import Record, explain
 from labwright.models.answers import encodable
-from labwright.models.messages import Message, Turn
+from labwright.models.messages import Message, Opening, Step, Transcript, Turn
 from labwright.models.tools import Seen
 
 R = TypeVar("R", bound=Record)
@@ -26,27 +26,36 @@ LARGEST_IMAGE_BYTES = 3_500_000
 class Journal:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._prompt_path = folder / "prompt.json"
 
-    def open(self, prompt: Seen) -> tuple[Message, list[Turn]]:
+    def open(self, prompt: Seen, name: str = "", step: Step | None = None) -> tuple[Opening, list[Turn]]:
         """The opening and the turns so far. Once a prompt has had a reply it stands, since the turns refer to it.
 
         The conversation goes on from before its first damaged turn. That turn and those after it are set aside.
         """
-        turns: list[Turn] = []
-        while is_json(path := self._turn_path(len(turns) + 1)):
-            turns.append(read_record(path, Turn))
+        turns = self._sound_turns()
         sound = {self._turn_path(number + 1) for number in range(len(turns))}
         # The last goes first, so that an interruption here cannot leave a later turn to follow a new one.
         for path in sorted(set(self._folder.glob("turn-*.json")) - sound, reverse=True):
             move(path, path.with_suffix(".set-aside"))
-        path = self._folder / "prompt.json"
-        if not turns or not is_json(path) or self._damaged_images(read_record(path, Message)):
-            write_json(path, self.keep(prompt))
-        for result in (result for turn in turns for result in turn.results):
-            for image in self._damaged_images(result):
-                result.images.remove(image)
-                result.text += f"\n[{image} has been lost, and is not shown.]"
-        return read_record(path, Message), turns
+        opening = self._opening() if turns else None
+        if opening is None or self._damaged_images(opening):
+            opening = Opening(**dict(self.keep(prompt)), conversation=name, step=step)
+            write_json(self._prompt_path, opening)
+        elif step and not opening.step:  # it began outside a thread, with the format in its instructions
+            opening.conversation, opening.step = name, step
+            write_json(self._prompt_path, opening)
+        return opening, turns
+
+    def read(self) -> Transcript | None:
+        """A finished conversation, or None if no turn of it is left. What has been damaged is said to be lost."""
+        if not (turns := self._sound_turns()):
+            return None
+        opening = self._opening() or Opening(text="[This prompt has been lost.]")
+        self._note_lost_images(opening)
+        last = turns[-1]
+        last.results += [Message(text="[This result has been lost.]") for _ in last.reply.calls[len(last.results) :]]
+        return Transcript(folder=self._folder, opening=opening, turns=turns)
 
     def save_last(self, turns: list[Turn]) -> None:
         write_json(self._turn_path(len(turns)), turns[-1])
@@ -63,6 +72,22 @@ class Journal:
             images.append(f"images/{slug(path.stem)}-{hashlib.sha256(content).hexdigest()[:8]}.{suffix}")
             write_bytes(self._folder / images[-1], content)
         return Message(text=encodable(text), images=images)
+
+    def _opening(self) -> Opening | None:
+        return read_record(self._prompt_path, Opening) if is_json(self._prompt_path) else None
+
+    def _sound_turns(self) -> list[Turn]:
+        turns: list[Turn] = []
+        while is_json(path := self._turn_path(len(turns) + 1)):
+            turns.append(read_record(path, Turn))
+            for result in turns[-1].results:
+                self._note_lost_images(result)
+        return turns
+
+    def _note_lost_images(self, message: Message) -> None:
+        for image in self._damaged_images(message):
+            message.images.remove(image)
+            message.text += f"\n[{image} has been lost, and is not shown.]"
 
     def _damaged_images(self, message: Message) -> list[str]:
         """An image's name ends in the start of its hash."""

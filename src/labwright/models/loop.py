@@ -9,7 +9,7 @@ from typing import Generic
 from labwright.core.errors import RunFailed, StudyFailed
 from labwright.core.events import ModelCall, Notice, ToolCall
 from labwright.core.log import EventLog
-from labwright.models.answers import T, Unreadable, describe_format, read_answer
+from labwright.models.answers import T, Unreadable, read_answer
 from labwright.models.journal import Journal
 from labwright.models.messages import Conversation, Message, Turn
 from labwright.models.tools import Rejected, Seen, Toolbox
@@ -107,7 +107,8 @@ class Loop(Generic[T]):
         last.stopped = True
         self.journal.save_last(self.conversation.turns)
         reason = "" if last.reply.calls else f" The last reason: {last.results[0].text[:2000]}"
-        if self.conversation.tools and not any(turn.reply.calls for turn in self.conversation.turns):
+        turns = (turn for each in (*self.conversation.earlier, self.conversation) for turn in each.turns)
+        if self.conversation.working_tools and not any(turn.reply.calls for turn in turns):
             # Some servers drop the tools without a word when the model's chat template has no place for them.
             reason += " It called none of its tools; the model or its server may not support tool calls."
         failure = RunFailed if self.outside_fault else StudyFailed
@@ -118,7 +119,7 @@ class Loop(Generic[T]):
         turn = conversation.turns[number - 1]
         if number == 1:
             tools = [spec.model_dump_json() for spec in conversation.tools]
-            told = [conversation.instructions, describe_format(conversation.reply_format), *tools]
+            told = [] if conversation.earlier else [conversation.system_text(), *tools]
             added = [*told, _logged(conversation.opening)]
         else:
             added = [_logged(result) for result in conversation.turns[number - 2].results]
@@ -139,4 +140,4 @@ class Loop(Generic[T]):
 
 
 def _logged(message: Message) -> str:
-    return "\n".join([message.text, *(f"[{image}]" for image in message.images)])
+    return "\n".join([message.in_full(), *(f"[{image}]" for image in message.images)])

@@ -1,13 +1,15 @@
 """A conversation, in a form that belongs to no provider."""
 
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import Field
 
 from labwright.core.schema import Record
+
+FINAL_ANSWER = "Give your final answer as a reply with no tool call that holds one JSON object, an instance of"
 
 
 class Message(Record):
@@ -16,6 +18,29 @@ class Message(Record):
     text: str
     images: list[str] = []
     """Paths under the journal's folder."""
+
+    def in_full(self) -> str:
+        return self.text
+
+
+class Step(Record):
+    """What a thread says after a prompt, since its instructions and declared tools never change."""
+
+    text: str
+    """Which tools work in this conversation, and the format of its answer."""
+    schema_title: str
+    schema_hash: str
+
+
+class Opening(Message):
+    """A conversation's prompt."""
+
+    conversation: str = ""
+    """Its name, which is unique in the run."""
+    step: Step | None = None
+
+    def in_full(self) -> str:
+        return f"{self.text}\n\n{self.step.text}" if self.step else self.text
 
 
 class Call(Record):
@@ -35,6 +60,22 @@ class Reply(Record):
         return f"{self.text}\n{calls}".strip()
 
 
+class Cut(Record):
+    """How many of a thread's first prompts and turns a request had to trim, in each of three ways."""
+
+    without_images: int = 0
+    shortened: int = 0
+    dropped: int = 0
+
+
+class Cache(Record):
+    """The start of a request that its provider said it had cached."""
+
+    tokens: int
+    until: float
+    """When it may expire, in seconds since 1970."""
+
+
 class Turn(Record):
     """One model call, and what came of it."""
 
@@ -51,8 +92,13 @@ class Turn(Record):
     rejected: bool = False
     stopped: bool = False
     """The conversation reached a limit here. Later turns have a fresh allowance."""
-    native: Any = Field(default=None, exclude=True)
-    """The provider's own response, with its signed reasoning. It is never saved."""
+    native: dict[str, Any] | None = None
+    """The provider's own response as pydantic-ai's message, with its signed reasoning and the ids of its calls."""
+    request_hash: str = ""
+    """Of the model's name and all that it was sent."""
+    cut: Cut = Cut()
+    """Later requests to the same model are trimmed likewise, so that they begin with this one."""
+    cache: Cache | None = None
 
 
 class ToolSpec(Record):
@@ -61,28 +107,52 @@ class ToolSpec(Record):
     parameters: dict[str, Any]
 
 
-@dataclass
-class Conversation:
+@dataclass(kw_only=True)
+class Transcript:
+    """What a journal holds."""
+
+    folder: Path
+    opening: Opening
+    turns: list[Turn] = field(default_factory=list)
+
+    def is_finished(self) -> bool:
+        return bool(self.turns) and not self.turns[-1].results
+
+
+@dataclass(kw_only=True)
+class Conversation(Transcript):
     role: str
     key: str
-    call_prefix: str
-    folder: Path
+    call_prefix: str = ""
     instructions: str
     reply_format: dict[str, Any]
     tools: list[ToolSpec]
-    opening: Message
-    turns: list[Turn] = field(default_factory=list)
-    shortened: int = 0
-    """How many of the first turns are sent in short, since the whole did not fit the model's context."""
-    dropped: int = 0
-    """How many of the first turns are not sent at all."""
+    """Those that are declared. In a thread, only some of them may work."""
+    working_tools: list[str]
+    in_thread: bool = False
+    earlier: list[Transcript] = field(default_factory=list)
+    """The conversations before this one in its thread."""
     fallen_back: bool = False
     web: bool = False
     """The model may use its provider's web search, if there is one."""
 
+    @property
+    def name(self) -> str:
+        return f"{self.call_prefix}{self.key}"
+
     def call(self, number: int) -> str:
         """The name of a turn, counted from 1."""
-        return f"{self.call_prefix}{self.key}#{number}"
+        return f"{self.name}#{number}"
+
+    def system_text(self) -> str:
+        """The instructions, and outside a thread the format of the answer."""
+        if self.in_thread:
+            return self.instructions
+        return f"{self.instructions}\n\n{describe_format(self.reply_format)}".strip()
+
+
+def describe_format(schema: dict[str, Any]) -> str:
+    return f"{FINAL_ANSWER} this JSON Schema:\n{json.dumps(schema, ensure_ascii=False)}"
 
 
 def refusal(reason: Message) -> str:

@@ -13,9 +13,11 @@ from pydantic import ValidationError
 from labwright.core.errors import BadInput
 from labwright.core.files import write_text
 from labwright.core.schema import explain
-from labwright.models.answers import describe_format, without_thoughts
-from labwright.models.messages import Call, Reply, ToolSpec
-from labwright.models.relay import Relay, Request
+from labwright.models.answers import without_thoughts
+from labwright.models.messages import Call, Reply, ToolSpec, describe_format
+from labwright.models.relay import FORMAT_HEADING, Relay, Request
+from labwright.models.thread import describe_tools
+from labwright.models.tools import why_not
 
 _HOW_TO_CALL = """\
 To call tools, reply with nothing but a list of calls, in YAML or JSON. They run in order.
@@ -32,10 +34,10 @@ _CALL_IN_JSON = re.compile(r'[\s\[]*\{\s*"\w+"\s*:\s*"[^"]*"\s*,\s*"arguments"\s
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def show_all(relay: Relay, requests: list[Request], options: str, *, full: bool) -> str:
+def show_all(relay: Relay, requests: list[Request], options: str) -> str:
     """Requests as text, after the names of files that hold them. `options` go into each reply command."""
     lines = [f"{len(requests)} pending. If this output is cut short, read each request from its file:"]
-    texts = [_show(relay, request, options, full=full) for request in requests]
+    texts = [_show(relay, request, options) for request in requests]
     for request, text in zip(requests, texts, strict=True):
         path = relay.folder / f"{request.id}.txt"
         write_text(path, text)
@@ -43,18 +45,20 @@ def show_all(relay: Relay, requests: list[Request], options: str, *, full: bool)
     return "\n".join([*lines, "", *texts]).rstrip()
 
 
-def _show(relay: Relay, request: Request, options: str, *, full: bool) -> str:
-    whole = full or request.previous is None
+def _show(relay: Relay, request: Request, options: str) -> str:
+    whole = request.previous is None
     parts = [f"===== Request {request.id}: {request.role}, {request.conversation}, turn {request.turn} ====="]
     if whole:
         parts.append(f"--- Instructions ---\n{request.instructions}")
-    for section in relay.whole(request) if whole else request.sections:
+    elif request.turn == 1:
+        parts.append(f"(The researcher's thread goes on from your reply to request {request.previous}.)")
+    for section in request.without_last_format() if whole else request.sections:
         images = [f"Image: {relay.root / image}" for image in section.images]
         parts.append("\n".join([f"--- {section.heading} ---", section.text, *images]))
     if whole:
         parts.append(how_to_reply(request))
     else:
-        parts.append("(Only the new turn is shown. `relay next --full` adds the instructions, tools and format.)")
+        parts.append("(Only what is new is shown. `relay next --full` shows all from the start.)")
     command = f"labwright relay reply {shlex.quote(str(relay.root))} {request.id} {options}"
     parts.append(f"--- To reply ---\n{command} <<'END_OF_REPLY'\n...\nEND_OF_REPLY")
     # A tool's output must not be able to drive the reader's terminal.
@@ -63,7 +67,9 @@ def _show(relay: Relay, request: Request, options: str, *, full: bool) -> str:
 
 def how_to_reply(request: Request) -> str:
     tools = ["--- Tools ---\n" + "\n".join(map(_tool, request.tools)), _HOW_TO_CALL] if request.tools else []
-    return "\n\n".join([*tools, f"--- Reply format ---\n{describe_format(request.reply_format)}\n{_YAML_TOO}"])
+    working = [] if request.working_tools is None else [describe_tools(request.working_tools)]
+    answer = [f"--- {FORMAT_HEADING} ---", *working, describe_format(request.reply_format), _YAML_TOO]
+    return "\n\n".join([*tools, "\n".join(answer)])
 
 
 def _tool(spec: ToolSpec) -> str:
@@ -126,14 +132,15 @@ def _load(text: str, what: str) -> Any:
 
 def _calls(value: Any, request: Request) -> list[Call]:
     specs = {spec.name: spec.parameters for spec in request.tools}
+    working = list(specs) if request.working_tools is None else request.working_tools
     calls = []
     for number, item in enumerate(value if isinstance(value, list) else [value], 1):
         try:
             call = Call.model_validate(item)
         except ValidationError as error:
             raise BadInput(f"Tool call {number} is malformed: {explain(error)}.", _HOW_TO_CALL) from error
-        if call.tool not in specs:
-            raise BadInput(f"There is no tool {call.tool!r}.", f"This request's tools: {', '.join(specs) or 'none'}.")
+        if call.tool not in working:
+            raise BadInput(why_not(call.tool, request.tools, working))
         if isinstance(call.arguments, str):
             raise BadInput(f"The arguments of {call.tool} must be names with values.", _HOW_TO_CALL)
         known, required = specs[call.tool].get("properties", {}), specs[call.tool].get("required", [])

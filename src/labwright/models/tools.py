@@ -29,9 +29,13 @@ Tool = Callable[..., Awaitable[str | Seen]]
 
 
 class Toolbox:
-    def __init__(self, tools: Sequence[Tool]) -> None:
+    def __init__(self, tools: Sequence[Tool], declared: Sequence[ToolSpec] | None = None) -> None:
+        """`declared` are all that the model is told of, where that is more than the `tools` that work."""
         self._tools = {tool.__name__: (tool, _parameters(tool)) for tool in tools}
-        self.specs = [spec_of(tool) for tool in tools]
+        self.names = list(self._tools)
+        self.specs = [spec_of(tool) for tool in tools] if declared is None else list(declared)
+        if unknown := self._tools.keys() - {spec.name for spec in self.specs}:
+            raise ValueError(f"The thread does not declare these tools: {', '.join(sorted(unknown))}.")
 
     async def run(self, call: Call) -> Seen:
         try:
@@ -42,7 +46,7 @@ class Toolbox:
 
     def _start(self, call: Call) -> Awaitable[str | Seen]:
         if call.tool not in self._tools:
-            raise Rejected(f"There is no tool {call.tool!r}. The tools are: {', '.join(self._tools) or 'none'}.")
+            raise Rejected(why_not(call.tool, self.specs, self.names))
         if isinstance(call.arguments, str):
             raise Rejected(f"The arguments of {call.tool} are not a whole JSON object.")
         tool, parameters = self._tools[call.tool]
@@ -51,6 +55,13 @@ class Toolbox:
         except ValidationError as error:
             raise Rejected(f"The arguments of {call.tool} are wrong: {explain(error)}.") from error
         return tool(**dict(arguments))
+
+
+def why_not(name: str, declared: Sequence[ToolSpec], working: Sequence[str]) -> str:
+    """Tell a model that a tool cannot be called, and which can."""
+    known = any(spec.name == name for spec in declared)
+    fault = f"The tool {name!r} is not available at this step." if known else f"There is no tool {name!r}."
+    return f"{fault} The tools that work here: {', '.join(working)}." if working else f"{fault} Give your final answer."
 
 
 def spec_of(tool: Tool) -> ToolSpec:

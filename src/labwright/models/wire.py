@@ -1,14 +1,16 @@
 """Our conversations as pydantic-ai's messages, and its responses as our replies."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic_ai import messages as ai
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
-from labwright.models.answers import describe_format
-from labwright.models.messages import Call, Conversation, Message, Reply, Turn, refusal
-from labwright.models.shorten import turns_to_send
+from labwright.models.history import History
+from labwright.models.messages import Call, Conversation, Message, Opening, Reply, Turn, refusal
 
 
 def parameters(conversation: Conversation) -> ModelRequestParameters:
@@ -22,30 +24,48 @@ def parameters(conversation: Conversation) -> ModelRequestParameters:
     )
 
 
-def history(conversation: Conversation, model: str, *, sees: bool) -> list[ai.ModelMessage]:
+def messages(history: History, *, sees: bool) -> list[ai.ModelMessage]:
     def shown(message: Message) -> list[ai.UserContent]:
-        return [part for image in message.images for part in _image(conversation.folder / image, sees=sees)]
+        return [part for image in message.images for part in _image(Path(image), sees=sees)]
 
-    instructions = f"{conversation.instructions}\n\n{describe_format(conversation.reply_format)}".strip()
-    opening = conversation.opening.text
-    if conversation.dropped:
-        opening += f"\n\n[Your first {conversation.dropped} turns are left out to fit the context.]"
-    first = _user([opening, *shown(conversation.opening)])
-    messages: list[ai.ModelMessage] = [ai.ModelRequest([first], instructions=instructions)]
-    for number, turn in enumerate(turns_to_send(conversation), conversation.dropped):
+    instructions = history.conversation.system_text()
+    sent: list[ai.ModelMessage] = []
+    for number, entry in enumerate(history.entries):
+        if isinstance(entry, Opening):
+            sent.append(ai.ModelRequest([_user([entry.in_full(), *shown(entry)])], instructions=instructions))
+            continue
         # Signed reasoning is valid only for the model that wrote it, after the very history that it saw.
-        intact = turn.native is not None and turn.model == model and not conversation.shortened
-        response = turn.native if intact else _response(turn, number)
+        response = (history.is_unchanged_before(entry) and _restored(entry)) or _rebuilt(entry, number)
+        sent.append(response)
+        if not entry.results:  # an accepted answer, which the next prompt follows
+            continue
         parts: list[ai.ModelRequestPart] = [
             ai.ToolReturnPart(call.tool_name, result.text or "(no output)", call.tool_call_id)
-            for call, result in zip(response.tool_calls, turn.results, strict=False)
+            for call, result in zip(response.tool_calls, entry.results, strict=False)
         ]
         if not parts:
-            parts.append(ai.UserPromptPart(refusal(turn.results[0])))
-        if images := [part for result in turn.results for part in shown(result)]:
+            parts.append(ai.UserPromptPart(refusal(entry.results[0])))
+        if images := [part for result in entry.results for part in shown(result)]:
             parts.append(_user(images))
-        messages += [response, ai.ModelRequest(parts, instructions=instructions)]
-    return messages
+        sent.append(ai.ModelRequest(parts, instructions=instructions))
+    return sent
+
+
+def to_save(response: ai.ModelResponse) -> dict[str, Any] | None:
+    """A response as plain values, without the server's address, which may be private. None if JSON cannot hold it."""
+    with suppress(ValueError):
+        saved: dict[str, Any] = json.loads(ai.ModelMessagesTypeAdapter.dump_json([response]))[0]
+        return saved | {"provider_url": None}
+    return None
+
+
+def _restored(turn: Turn) -> ai.ModelResponse | None:
+    """The turn's saved response, unless it has none that this version of pydantic-ai can read."""
+    with suppress(ValueError):
+        (response,) = ai.ModelMessagesTypeAdapter.validate_json(json.dumps([turn.native]))
+        if isinstance(response, ai.ModelResponse):
+            return response
+    return None
 
 
 def reply_of(response: ai.ModelResponse) -> Reply:
@@ -67,7 +87,8 @@ def _arguments(call: ai.ToolCallPart) -> dict[str, object] | str:
         return str(call.args)
 
 
-def _response(turn: Turn, number: int) -> ai.ModelResponse:
+def _rebuilt(turn: Turn, number: int) -> ai.ModelResponse:
+    """A turn's text and calls, in a form that any provider takes."""
     parts: list[ai.ModelResponsePart] = []
     if turn.reply.text.strip() or not turn.reply.calls:
         parts.append(ai.TextPart(turn.reply.text.strip() or "(empty)"))
