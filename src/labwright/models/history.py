@@ -22,12 +22,12 @@ def entries_of(transcripts: Sequence[Transcript]) -> list[Entry]:
     """Every prompt and turn, with nothing left out."""
     entries: list[Entry] = []
     for transcript in transcripts:
-        for entry in (transcript.opening, *transcript.turns):
-            entries.append(copy := entry.model_copy())
-            if isinstance(copy, Turn):
-                copy.results = [result.model_copy() for result in copy.results]
-            for message in messages_in([copy]):
-                message.images = [str(transcript.folder / image) for image in message.images]
+        copies: list[Entry] = [transcript.opening.model_copy()]
+        for turn in transcript.turns:
+            copies.append(turn.model_copy(update={"results": [result.model_copy() for result in turn.results]}))
+        for message in messages_in(copies):
+            message.images = [str(transcript.folder / image) for image in message.images]
+        entries += copies
     return entries
 
 
