@@ -17,7 +17,7 @@ _COINCIDENCE = 0.2
 
 def results_printed_as(number: Decimal, evidence: Evidence) -> list[Fact]:
     """The study's own results that round to this number, whatever their sign."""
-    size, step = float(abs(number)), _step(number)
+    size, step = float(abs(number)), float(Decimal(1).scaleb(int(number.as_tuple().exponent)))
     return [fact for fact, value in _results(evidence) if abs(value - size) <= step / 2]
 
 

@@ -19,6 +19,8 @@ _TEXT_PAGE = 4000
 # Letters and digits, and the decimal points and minus signs that change a number.
 _ESSENCE = re.compile(r"[^\W_]|(?<=\d)\.(?=\d)|(?<![\w^-])-(?=\d)")
 _NUMBER = re.compile(r"(?:(?<![\w-])-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?(?:e[-+]?\d+)?")
+# Its points are no decimal points, and a line may break at any of them.
+_DOI = re.compile(r"\b10\.\s*\d{4,9}\s*/\s*\S+(?:(?:(?<=[./-])[ \r]*\n\s*(?=\d)|[ \r]*\n\s*(?=\.\d))\S+)?")
 # A raised exponent is level with its ten once extracted. Alone, "1019" may be a plain number, so it needs a sign.
 _POWER = re.compile(
     r"(?:((?:(?<![\w-])-)?\d+(?:\.\d+)?)(?: ?± ?[\d.]+ ?\))? ?[×x·⋅∙*] ?10\s?\^?|(?<![\w.])10\s?(?:\^|(?=-)))"
@@ -67,6 +69,7 @@ class Document(Record):
 
 def _normal(text: str) -> str:
     text = re.sub("(?<=10)(?=[⁰¹²³⁴-⁹⁻])", "^", text)
+    text = _DOI.sub(lambda match: re.sub(r"[\s.]", "", match[0]), text)
     # TeX stores an accent beside its letter, and many journals print a minus sign as an en dash.
     text = re.sub("[\u0300-\u036fˆˇ]", "", unicodedata.normalize("NFKD", text).casefold()).replace("ı", "i")
     return re.sub("[−–]", "-", text).replace("\f", " ")

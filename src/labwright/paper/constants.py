@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 
+from labwright.evidence.recalled import results_printed_as
 from labwright.paper.declarations import declared_settings, without_remarks
 from labwright.paper.materials import Materials
 
@@ -51,10 +52,49 @@ class Constants:
 
     def has_address(self, address: str) -> bool:
         whole = re.compile(re.escape(address.rstrip("/")) + r"/?(?![\w/-]|\.\w)")
-        return any(whole.search(text) for text in self._materials.settings.values())
+        sources = self._materials.evidence.sources.values()
+        own = [
+            f"https://doi.org/{s.doi or ''} https://arxiv.org/abs/{s.arxiv} arXiv:{s.arxiv} {s.url}" for s in sources
+        ]
+        return any(whole.search(text) for text in [*self._materials.settings.values(), *own])
 
     def has_name(self, name: str) -> bool:
         return re.search(rf"(?<![a-z0-9]){re.escape(name.lower())}(?!\.?[0-9])", self._vocabulary) is not None
+
+    def has_designation(self, name: str) -> bool:
+        """Whether the study has this name, however it is spaced: NGC 4151 as ngc4151 or NGC_4151."""
+        spaced = "[ _-]?".join(map(re.escape, re.findall(r"[\d.]+|[^\W\d_]+|[+&]", name.lower())))
+        return re.search(rf"(?<![a-z0-9.]){spaced}(?![a-z0-9]|\.\d| ?%)", self._names) is not None
+
+    def has_label(self, word: str) -> bool:
+        """Whether a table names a row or a column by this word, and no source has it as an author."""
+        authors = " ".join(name for source in self._materials.evidence.sources.values() for name in source.authors)
+        return word in re.findall(r"\w+", self._labels) and word not in authors
+
+    def has_phrase(self, words: str) -> bool:
+        return words.lower() in self._vocabulary
+
+    def is_result(self, number: str) -> bool:
+        """Whether a result of the study rounds to this number, as it is or as a percentage."""
+        readings = [Decimal(number), Decimal(number).scaleb(-2)]
+        return any(results_printed_as(reading, self._materials.evidence) for reading in readings)
+
+    def is_measured(self, word: str) -> bool:
+        """Whether the study has a mean or an estimate of this name."""
+        ends = tuple(f".{word.lower()}.{statistic}" for statistic in ("mean", "value"))
+        return any(f".{name}".lower().endswith(ends) for name in self._materials.evidence.facts)
+
+    @cached_property
+    def _labels(self) -> str:
+        tables = self._materials.evidence.tables.values()
+        return "\n".join(
+            {cell for t in tables for row in [t.header, *t.rows] for cell in row if re.search("[A-Za-z]", cell)}
+        )
+
+    @cached_property
+    def _names(self) -> str:
+        quotations = [fact.about for fact in self._materials.evidence.facts.values() if fact.kind == "quoted"]
+        return "\n".join([self._words, self._labels, *quotations]).lower()
 
     @cached_property
     def designations(self) -> list[str]:

@@ -24,6 +24,16 @@ _ENVIRONMENTS = {"aligned", "gathered", "cases", "array", "matrix", "pmatrix", "
 _TEXT = re.compile(r"(\\(?:text(?:rm|bf|it|tt|sf)?|mbox)\s*\{)([^{}]*)\}")
 _ESCAPES = {"\\": r"\textbackslash", "^": r"\textasciicircum", "~": r"\textasciitilde"}
 _ESCAPES |= {character: "\\" + character for character in "{}$%&#_"}
+_SWITCH = re.compile(r"\\(rm|bf|it|sf|tt|cal)(?![A-Za-z]) ?")
+_INFIX = re.compile(r"\\(over|choose)(?![A-Za-z])")
+_TOKEN = re.compile(r"\\(?:left|right)(?![A-Za-z]) ?(?:\\[A-Za-z]+|\\?.)|\\(?:begin|end)\{\w+\*?\}|\\[A-Za-z]+|\\?.")
+_OPENS, _CLOSES = re.compile(r"\{|\\(?:left|begin)(?![A-Za-z])"), re.compile(r"\}|\\(?:right|end)(?![A-Za-z])")
+_CELL_ENDS = ("&", "\\\\")
+_SYNONYMS = {"hbox": r"\mbox", "textnormal": r"\text", "textup": r"\text", "textsc": r"\text", "emph": r"\textit"}
+_SYNONYMS |= {"lt": "<", "gt": ">", "dag": r"\dagger", "intercal": r"\top", "sun": r"\odot", "la": r"\lesssim"}
+_SYNONYMS |= {"ga": r"\gtrsim", "degree": r"^\circ", "AA": r"\text{Å}", "cfrac": r"\dfrac", "dbinom": r"\binom"}
+_SYNONYMS |= {"thinspace": r"\,", "enspace": r"\;", "Bbb": r"\mathbb", "mathds": r"\mathbb", "pmb": r"\bm"}
+_SYNONYMS |= {"argmin": r"\operatorname*{arg\,min}", "argmax": r"\operatorname*{arg\,max}", "dotsc": r"\dots"}
 _SMALL = 10
 _LARGEST_INDEX = 100
 
@@ -87,7 +97,7 @@ def _report(formula: Formula, message: str, lifted: Lifted) -> None:
 
 def _normalise(formula: Formula) -> None:
     """Accept the usual ways to write an equation, and make TeX and pandoc agree on what it means."""
-    tex = " ".join(formula.tex.split())
+    tex = _modernise(" ".join(formula.tex.split()))
     if formula.display and (label := re.search(r"\\label\{(eq:[\w.-]+)\}", tex)):
         formula.label, tex = formula.label or label[1], tex.replace(label[0], "")
     tex = re.sub(r"\\(?:begin|end)\{equation\*?\}|\\(?:nonumber|notag)\b", " ", tex)
@@ -103,6 +113,42 @@ def _normalise(formula: Formula) -> None:
         return "".join(p if MARK.fullmatch(p) else f"{match[1]}{p}}}" for p in re.split(f"([{MARKS}])", words) if p)
 
     formula.tex = _TEXT.sub(tidy_text, tex).strip()
+
+
+def _modernise(tex: str) -> str:
+    """Rewrite plain TeX and journals' shorthands in the listed commands: {\\rm x} becomes {\\mathrm{x}}."""
+    tex = _TOKEN.sub(lambda token: _SYNONYMS.get(token[0][1:], token[0]), tex)
+    tex = re.sub(r"\\hspace\*?\{[^{}]*\}", r"\\;", tex)
+    while switch := _SWITCH.search(tex):
+        end = _end_of_group(tex, switch.end(), until=_SWITCH)
+        tex = f"{tex[: switch.start()]}\\math{switch[1]}{{{tex[switch.end() : end]}}}{tex[end:]}"
+    while infix := _INFIX.search(tex):
+        start, end = _start_of_group(tex, infix.start()), _end_of_group(tex, infix.end())
+        command = "frac" if infix[1] == "over" else "binom"
+        tex = f"{tex[:start]}\\{command}{{{tex[start : infix.start()]}}}{{{tex[infix.end() : end]}}}{tex[end:]}"
+    return tex
+
+
+def _start_of_group(tex: str, position: int) -> int:
+    starts = [0]
+    for token in _TOKEN.finditer(tex, 0, position):
+        if _OPENS.match(token[0]):
+            starts.append(token.end())
+        elif _CLOSES.match(token[0]):
+            starts = starts[:-1] or starts
+        elif token[0] in _CELL_ENDS:
+            starts[-1] = token.end()
+    return starts[-1]
+
+
+def _end_of_group(tex: str, start: int, until: re.Pattern[str] | None = None) -> int:
+    """Where the braces, the cell or the \\left ... \\right around `start` end, or `until` next matches within them."""
+    depth = 0
+    for token in _TOKEN.finditer(tex, start):
+        depth += bool(_OPENS.match(token[0])) - bool(_CLOSES.match(token[0]))
+        if depth < 0 or (depth == 0 and (token[0] in _CELL_ENDS or (until and until.fullmatch(token[0])))):
+            return token.start()
+    return len(tex)
 
 
 def _is_plain(formula: Formula, lifted: Lifted) -> bool:
@@ -176,6 +222,8 @@ def _is_structural(leaf: _Leaf, before: str, after: str, formula: Formula, const
         return False
     if leaf.place == "script":
         return value <= _LARGEST_INDEX
+    if value <= _SMALL and after.startswith("π"):
+        return True
     if formula.display:
         return value <= _SMALL or value == 100
     is_fraction = leaf.place == "fraction" or before.endswith("/") or after.startswith("/")

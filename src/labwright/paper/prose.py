@@ -3,24 +3,24 @@
 import re
 import unicodedata
 
+from labwright.literature.mentions import PLACES
 from labwright.paper.constants import Constants
-from labwright.paper.marks import MARK, MARKS, Formula, Lifted
+from labwright.paper.marks import MARK, MARKS, Cite, Formula, Lifted
 from labwright.paper.materials import PrintedNumber
+from labwright.paper.names import MONTH, YEAR, blank_names
 
 Finding = tuple[int, str]
 """An offset in the text, and a message."""
 
-NUMBER_REMEDY = "Use a fact, [[name]], or a constant of the question, plan or code, [[=N]]; or leave it out."
+NUMBER_REMEDY = "Use a fact, [[name]]; a setting, [[=N]]; or a recalled value, [[~N]]; or leave it out."
 INTERVAL = r"[- \u00a0]?\(?(?:CIs?\b|(?i:confidence|credible|interval))"
 
 _PRINTED = "\ue000"  # stands for any number that code prints
+_CITED = "\ue001"  # and this for any citation
 _LETTER = "A-Za-zÀ-ÖØ-öø-ɏΑ-ω"
 _SURNAME = r"[A-ZÀ-Þ][^\W\d_]*[a-zß-ɏ][^\W\d_]*"
-_YEAR = r"(?:1[5-9]|20)\d\d[a-z]?"
-_NO_SURNAME = (
-    r"(?!(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?"
-    r"|Nov(?:ember)?|Dec(?:ember)?|Spring|Summer|Autumn|Fall|Winter)\b)"
-)
+_YEAR = rf"{YEAR}[a-z]?"
+_NO_SURNAME = rf"(?!(?:{MONTH}|Spring|Summer|Autumn|Fall|Winter)\b)"
 _NUMBER_WORD = (
     r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|half(?: an?| of an?)?)"
@@ -70,10 +70,24 @@ _WORD = re.compile(rf"(?:[{_LETTER}][{_LETTER}0-9_]*-(?=[0-9]))?[{_LETTER}0-9_]+
 _SCRIPTS = re.compile(rf"(?<=[{_LETTER})])(?:⁻?[⁰¹²³⁴-⁹](?![⁰¹²³⁴-⁹])|[₀-₉]+)")
 
 
+_WITH_YEAR = re.compile(rf"\b({_SURNAME})(?: [(\[]{YEAR}[)\]]|,? {YEAR}(?=[)\];]))")
+# The gene Sec61 is no section of this paper, and nor is a table of a source.
+_NOT_OURS = re.compile(
+    rf"\b(?:[Ss]ec|SEC|FIG|EQ)\d\w*|(?<=[Tt]heir )(?:Table|Figure|Equation) S?\d+"
+    rf"|\b(?:Table|Fig(?:ure|\.)|Eq(?:uation|\.)|Section) \(?S?\d+(?:\.\d+)?\)?(?= (?:of|in) {_CITED})"
+)
+_ROUND_WORDS = {"one": 1, "two": 2, "three": 3, "five": 5, "ten": 10, "fifteen": 15, "twenty": 20, "fifty": 50}
+_ROUND_PERCENTAGE = re.compile(rf"(?i)(?<![\w-])({'|'.join(_ROUND_WORDS)})[- ]per[- ]?cent(?:age)?\b")
+_THRESHOLD = re.compile(
+    r"(?i)\b(?:threshold|margin|cut-?off|criteri|toleran|level\b|smallest|minimal|meaningful|negligible|pre-?specified"
+    r"|pre-?registered|in advance|we (?:set|chose|required?|regard|count|consider|treat|call|define))"
+)
+
+
 def check_text(text: str, lifted: Lifted, constants: Constants, *, is_code: bool = False) -> list[Finding]:
     """Each rule blanks what it has dealt with, so that one slip gives one finding."""
     findings: list[Finding] = []
-    rest = MARK.sub(lambda match: _PRINTED if _shows_number(match[0], lifted) else "\ufffc", text)
+    rest = MARK.sub(lambda match: _stand_in(match[0], lifted), text)
 
     def report(match: re.Match[str], message: str) -> None:
         findings.append((match.start(), f"“{lifted.spell(text[match.start() : match.end()])}” {message}"))
@@ -84,13 +98,14 @@ def check_text(text: str, lifted: Lifted, constants: Constants, *, is_code: bool
     rest = _blank(_ADDRESS, rest)
     for name in constants.designations:
         rest = _blank(re.compile(rf"\b{re.escape(name)}(?![\w%]|[.,]\d)"), rest)
+    rest = _blank_lookalikes(rest, constants)
     for pattern, message in [*_RULES, *([] if is_code else [_MARKUP])]:
         for match in pattern.finditer(rest):
             report(match, message)
         rest = _blank(pattern, rest)
     for match in _GLUED.finditer(rest):
         report(match, "joins a printed number to other digits. Set them apart, or remove the digits.")
-    rest = _blank(_SCRIPTS, _blank(_GLUED, rest))
+    rest = _blank(_SCRIPTS, blank_names(_blank(_GLUED, rest), constants))
     for match in _WORD.finditer(rest):
         if re.search("[0-9]", match[0]) and not _may_stand(match[0], rest[match.end() : match.end() + 16], constants):
             report(match, f"is a number typed by hand. {NUMBER_REMEDY}")
@@ -102,6 +117,43 @@ def check_text(text: str, lifted: Lifted, constants: Constants, *, is_code: bool
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(lambda match: " " * len(match[0]), text)
+
+
+def _blank_lookalikes(text: str, constants: Constants) -> str:
+    """Blank what only looks like a typed citation, a figure's number or a result in words."""
+    text = _blank(_NOT_OURS, text)
+    for match in _WITH_YEAR.finditer(text):
+        if match[1] in PLACES or constants.has_label(match[1]):
+            text = _blank_match(match, text)
+    for match in _ROUND_PERCENTAGE.finditer(text):
+        if _is_threshold(match, constants):
+            text = _blank_match(match, text)
+    return text
+
+
+def _blank_match(match: re.Match[str], text: str) -> str:
+    return text[: match.start()] + " " * len(match[0]) + text[match.end() :]
+
+
+def _is_threshold(match: re.Match[str], constants: Constants) -> bool:
+    """Whether a round percentage in words is a bar that was set, such as "a margin of five percentage points"."""
+    before = match.string[: match.start()].rpartition(". ")[2]
+    after = match.string[match.end() :].partition(". ")[0]
+    if re.search(f"(?i){_NUMBER_WORD}(?: and| point)? $", before):
+        return False
+    value = _ROUND_WORDS[match[1].lower()]
+    is_given = constants.has_phrase(match[0]) or any(map(constants.place, (value, value / 100)))
+    is_bound = re.search(r"(?:at least|at most|(?:more|less|fewer) than|within|below|above|exceeds?) $", before)
+    if is_bound and is_given:
+        return True
+    is_amount = re.search(r"\b(?:by|was|were|reached)(?: about| only)? $", before)
+    return bool(_THRESHOLD.search(before + after)) and (is_given or not is_amount)
+
+
+def _stand_in(mark: str, lifted: Lifted) -> str:
+    if isinstance(lifted.marks[mark], Cite):
+        return _CITED
+    return _PRINTED if _shows_number(mark, lifted) else "\ufffc"
 
 
 def _shows_number(mark: str, lifted: Lifted) -> bool:
