@@ -32,7 +32,7 @@ def test_a_paper_is_whole_in_every_format(draft, published, materials):
         assert [kind for kind in ("pdf", "md", "tex", "html") if phrase not in paper[kind]] == []
     for phrase in ["1.1 Model", "ℝ, α, % and a_b [1]", "Smith et al. [2]", "Figure 1, Table 1 and Equation 1 agree"]:
         assert phrase in paper["pdf"]
-    assert "Table 2. Verdicts" in paper["pdf"]
+    assert "Table S1. Verdicts" in paper["pdf"]
     assert r"$p = 1.2 \times 10^{-7}$" in paper["md"]
     assert paper["tex"].isascii()
     assert r"\ensuremath{\alpha}, \% and a\_b" in paper["tex"]
@@ -118,7 +118,7 @@ def test_big_tables_stay_within_the_margins_and_repeat_their_header(draft, publi
         return f"![](tbl:{name})"
 
     placed = [
-        table("long", ["seed", "distance"], [[f"row{index}", "0.5"] for index in range(60)]),
+        table("long", ["seed", "distance"], [[f"row{index}", "far " * 18] for index in range(60)]),
         table("ten", [f"validation_accuracy_{index}" for index in range(10)], [["0.913 ± 0.012"] * 10]),
         table("wide", [f"m{index}" for index in range(30)], [[f"{index}2,345.6" for index in range(30)]]),
         table("prose", ["id", "statement", "hash"], [["h1", "A long sentence. " * 30, "0123abcd" * 8], ["ragged"]]),
@@ -128,7 +128,7 @@ def test_big_tables_stay_within_the_margins_and_repeat_their_header(draft, publi
 
     paper = published(draft("\n\n".join([*placed, equation])))
 
-    assert [page.count("seed distance") for page in paper["pages"][:2]] == [1, 1]
+    assert paper["pdf"].count("seed distance") == paper["pdf"].count("Table 1.") == 2
     assert all(f"row{index} " in paper["pdf"] for index in range(60))
     assert all(f"{index}2,345.6" in paper["pdf"] for index in range(30))
     for page in pypdfium2.PdfDocument(materials.root / "deliverables" / "paper.pdf"):

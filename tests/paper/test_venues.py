@@ -24,7 +24,7 @@ $$\\beta = \\sqrt{\\bm{Q}}$$ {#eq:law}
 
 ![Results.](tbl:main)"""
 LONG = Table(
-    name="long", caption="Many rows.", header=["row", "words"], rows=[[f"r{n}", "a b " * 9] for n in range(70)]
+    name="long", caption="Many rows.", header=["row", "words"], rows=[[f"r{n}", "a b " * 14] for n in range(70)]
 )
 OWN = """\
 \\documentclass{article}
@@ -67,7 +67,7 @@ async def test_a_venue_in_tex_live_compiles_with_greek_and_every_reference(venue
     assert result.failure == ""
     assert ("revtex4-2" in member(out / "source.zip", "paper.tex")) == (venue != "article")
     assert [
-        word for word in ("α", "β", "γ", "Q", "0.913", "[1, 2]", "Figure 1", "r69", "continued") if word not in text
+        word for word in ("α", "β", "γ", "Q", "0.913", "[1, 2]", "Figure 1", "r69", "S1, continued") if word not in text
     ] == []
     assert "?" not in text
 

@@ -89,7 +89,7 @@ def figure_as_pdf(source: Source) -> bytes:
 
 def figure_as_svg(source: Source) -> bytes:
     """A PDF or SVG figure drawn anew as an SVG, by way of a PDF, so that none of the file's markup is in it."""
-    page = compile_typst(_FIGURE_PAGE + '#image("figure.pdf")', {"figure.pdf": figure_as_pdf(source)}, "svg")
+    page = compile_typst(_FIGURE_PAGE + '#image("figure.pdf")', {"figure.pdf": figure_as_pdf(source)}, [], "svg")
     # Typst wraps the drawing in a second SVG, which Word cannot show.
     if (inner := re.search(rb"data:image/svg\+xml;base64,([^\"]+)", page)) is None:
         return page
@@ -105,10 +105,13 @@ def fit_picture(content: bytes, side: int, most_bytes: int) -> tuple[bytes, str]
 
 
 def compile_typst(
-    source: str, attachments: Mapping[str, bytes], to: Literal["pdf", "svg"] = "pdf", seconds: int = 60
+    source: str,
+    attachments: Mapping[str, bytes],
+    folders: list[Path],
+    to: Literal["pdf", "svg"] = "pdf",
+    seconds: int = 60,
 ) -> bytes:
-    """Build a document from Typst source and the pictures that it names, which Typst decodes."""
-    folders = sorted({Path(font.path).parent for font in fonts().fonts() if font.path})
+    """Build a document from Typst source and the pictures that it names, which Typst decodes. `folders` hold fonts."""
     with typst_project(source, attachments) as main:
         reads = [main.parent, *folders]
         return isolated(
@@ -129,11 +132,20 @@ def typst_project(source: str, attachments: Mapping[str, bytes]) -> Iterator[Pat
 
 @cache
 def fonts() -> "Fonts":
-    """Typst's own, the system's, and Matplotlib's, which the text of an SVG figure often names."""
+    """Typst's own fonts and the system's."""
     import typst
 
+    return typst.Fonts()
+
+
+def font_folders() -> list[Path]:
+    return sorted({Path(font.path).parent for font in fonts().fonts() if font.path})
+
+
+def _figure_fonts() -> list[Path]:
+    """With Matplotlib's, which the text of an SVG figure often names."""
     spec = find_spec("matplotlib")
-    return typst.Fonts(font_paths=[Path(spec.origin).parent / "mpl-data/fonts/ttf"] if spec and spec.origin else [])
+    return font_folders() + ([Path(spec.origin).parent / "mpl-data/fonts/ttf"] if spec and spec.origin else [])
 
 
 def _read_vector(source: Source) -> tuple[Literal["PDF", "SVG"], bytes] | None:
@@ -156,7 +168,11 @@ def _redraw(kind: str, content: bytes) -> tuple[bytes, tuple[int, int]]:
     if kind == "PDF" and (pages := count_pages(content)) != 1:
         raise ManyPages(f"it has {pages} pages, and a figure has one")
     name = f"figure.{kind.lower()}"
-    pdf = compile_typst(f'#set document(date: none)\n{_FIGURE_PAGE}#image("{name}")', {name: content})
+    pdf = compile_typst(
+        f'#set document(date: none)\n{_FIGURE_PAGE}#image("{name}")',
+        {name: content},
+        _figure_fonts() if kind == "SVG" else [],
+    )
     return pdf, parse(_page_pixels, pdf)
 
 
@@ -222,11 +238,11 @@ def _draw_page(content: Content, number: int, side: int) -> bytes:
     return _encode(page.render(scale=side / max(*page.get_size(), 1)).to_pil(), "PNG")
 
 
-def _compile_typst(main: Path, font_folders: list[Path], to: Literal["pdf", "svg"]) -> bytes:
+def _compile_typst(main: Path, folders: list[Path], to: Literal["pdf", "svg"]) -> bytes:
     import typst
 
     try:
-        return typst.compile(main, root=main.parent, font_paths=[*font_folders], ignore_system_fonts=True, format=to)
+        return typst.compile(main, root=main.parent, font_paths=[*folders], ignore_system_fonts=True, format=to)
     except typst.TypstError as error:
         raise Unreadable(error.message) from error
 

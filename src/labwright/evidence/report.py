@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 
 from labwright.core.files import write_bytes, write_text
+from labwright.core.isolation import Unreadable
+from labwright.core.media import shrink_picture
 from labwright.evidence.facts import Figure, Table
 from labwright.evidence.summary import Analysis
 
@@ -27,8 +29,14 @@ def _table(table: Table) -> str:
 
 def _figure(figure: Figure, root: Path, out: Path) -> str:
     source = root / figure.path
-    copy = out / "charts" / f"{figure.name}{'.png' if source.suffix.lower() == '.png' else '.jpg'}"
-    if source.resolve() != copy.resolve():
+    suffix = source.suffix.lower()
+    copy = out / "charts" / f"{figure.name}{'.jpg' if suffix in ('.jpg', '.jpeg') else '.png'}"
+    if suffix not in (".png", ".jpg", ".jpeg"):
+        try:
+            write_bytes(copy, shrink_picture(source, None))
+        except Unreadable as error:
+            return escape(f"{figure.caption} ({figure.path} cannot be shown here: {error}.)")
+    elif source.resolve() != copy.resolve():
         write_bytes(copy, source.read_bytes())
     return f"![{escape(figure.name)}](charts/{copy.name})\n\n{escape(figure.caption)}"
 

@@ -9,9 +9,10 @@ from labwright.evidence.facts import Figure, Table
 from labwright.evidence.ledger import Kind, Ledger, Names
 from labwright.evidence.measurements import show_cell
 from labwright.evidence.naming import unused, word_for, words
-from labwright.evidence.printing import print_column, print_fact
+from labwright.evidence.printed_tables import print_table
+from labwright.evidence.printing import print_column, print_fact, print_with_error
 from labwright.evidence.stats.inference import Untestable
-from labwright.evidence.tables import NONE, make_table, show_interval
+from labwright.evidence.tables import NONE, join_intervals, make_table, show_interval
 from labwright.evidence.trial_tables import parse_cell, read_table
 from labwright.lab.trial import Trial
 
@@ -27,14 +28,16 @@ def add_reported(
     """`trials` are those of one experiment that succeeded."""
     stems = [names.group(trial.condition, trial.cell) + (f".seed_{trial.seed}" * replicated) for trial in trials]
     stemmed = list(zip(stems, trials, strict=True))
-    _add_estimates(ledger, names, stemmed, replicated)
+    _add_estimates(ledger, names, stemmed, replicated, rules)
     _add_tables(ledger, names, stemmed, root, rules)
     _add_figures(ledger, names, stemmed)
 
 
-def _add_estimates(ledger: Ledger, names: Names, trials: Sequence[tuple[str, Trial]], replicated: bool) -> None:
+def _add_estimates(
+    ledger: Ledger, names: Names, trials: Sequence[tuple[str, Trial]], replicated: bool, rules: RulesVersion
+) -> None:
     spelt = word_for(name for _, trial in trials for name in trial.results.estimates)
-    rows = []
+    rows, entries, errors = [], [], {}
     for stem, trial in trials:
         for name, estimate in trial.results.estimates.items():
             low, high = estimate.ci or (None, None)
@@ -46,9 +49,17 @@ def _add_estimates(ledger: Ledger, names: Names, trials: Sequence[tuple[str, Tri
             place = [trial.condition if names.data.has_conditions else NONE, show_cell(trial.cell) or NONE]
             numbers = [print_fact(ledger.evidence.facts[value]), show_interval(low, high)]
             rows.append([name, *place, *numbers, estimate.unit or NONE, estimate.method or NONE])
+            entries.append((estimate.value, estimate.ci))
+            if rules > 1 and estimate.se and not estimate.ci and estimate.scale in (None, "linear"):
+                errors[len(rows) - 1] = print_with_error(estimate.value, estimate.se)
     if rows and not replicated:  # over seeds they are in the summary table
         header = ["Quantity", "Condition", "Cell", "Estimate", "Interval", "Unit", "Method"]
         caption = f"Estimates from {names.data.experiment}, with the intervals that its code computed."
+        if rules > 1:
+            join_intervals(header, rows, 3, 4, entries)
+            for index, text in errors.items():
+                rows[index][3] = text
+            caption += " A number after ± is a standard error." if errors else ""
         ids = [trial.id for _, trial in trials]
         ledger.add_table(make_table(f"{names.experiment}.estimates", caption, header, rows, ids))
 
@@ -72,12 +83,13 @@ def _add_tables(
             room -= len(header) * len(rows)
             table_name = unused(f"{stem}.{spelt[name]}", ledger.evidence.tables)
             caption = attachment.caption or f"{name} {names.about(trial.condition, trial.cell)}."
-            _add_table(ledger, Table(name=table_name, caption=caption, header=header, rows=rows, trials=[trial.id]))
+            table = Table(name=table_name, caption=caption, header=header, rows=rows, trials=[trial.id])
+            _add_table(ledger, table, rules)
     for fault in dict.fromkeys(faults):
         ledger.notes.append(f"Not every table of {names.data.experiment} is shown or can be cited, because {fault}.")
 
 
-def _add_table(ledger: Ledger, table: Table) -> None:
+def _add_table(ledger: Ledger, table: Table, rules: RulesVersion) -> None:
     """Make a fact of every cell, then print the cells rounded, a column at a time."""
     labels, label_columns = _row_labels(table.rows)
     columns = words(table.header)
@@ -92,18 +104,20 @@ def _add_table(ledger: Ledger, table: Table) -> None:
             verbatim = isinstance(value, int) or (place < label_columns and len(text) <= 8)
             kind: Kind = "setting" if verbatim and place < label_columns else "result"
             ledger.add(f"{table.name}.{row_word}.{columns[place]}", value, about, kind, table.trials)
-            if not isinstance(value, str):
+            if rules == 1 and not isinstance(value, str):
                 row[place] = text.replace("-", "−")
                 rounded[place] += [] if verbatim else [(row, value)]
     for place, cells in enumerate(rounded):
         printed = _print_cells([row[place] for row, _ in cells], [value for _, value in cells])
         for (row, _), text in zip(cells, printed, strict=True):
             row[place] = text
+    if rules > 1:
+        table.header, table.rows = print_table(table.header, table.rows, label_columns)
     ledger.add_table(table)
 
 
 def _print_cells(written: list[str], values: list[float]) -> list[str]:
-    """A column that its code has rounded to a few digits keeps them."""
+    """The rounding of the first statistical rules, by which their runs are verified."""
     if all(re.fullmatch(r"−?\d*\.\d{1,4}", text) and len(text.strip("−0.")) <= 7 for text in written):
         decimals = max((len(text.partition(".")[2]) for text in written), default=0)
         return [text + "0" * (decimals - len(text.partition(".")[2])) for text in written]

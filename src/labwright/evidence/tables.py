@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from labwright.core.rules import CURRENT_RULES, RulesVersion
 from labwright.evidence.comparisons import Description
 from labwright.evidence.facts import Table
 from labwright.evidence.measurements import Measurements, show_value
+from labwright.evidence.printed_tables import Interval, print_intervals, readable
 from labwright.evidence.printing import digits_for, print_number
 from labwright.evidence.stats.decisions import CORRECTIONS, Correction
 from labwright.evidence.summary import Comparison, Finding, Outcome
@@ -31,11 +33,32 @@ def make_table(name: str, caption: str, header: list[str], rows: list[list[str]]
     return Table(name=name, caption=caption, header=[header[place] for place in kept], rows=rows, trials=list(trials))
 
 
+def join_intervals(
+    header: list[str],
+    rows: list[list[str]],
+    estimates: int,
+    intervals: int,
+    entries: Sequence[tuple[float | None, Interval | None]],
+) -> None:
+    """Print the column of estimates with their intervals, empty the column of intervals, and make the header readable.
+
+    Tables under the first statistical rules keep the two apart, since their runs must still verify.
+    """
+    given = [(row, value, ends) for row, (value, ends) in zip(rows, entries, strict=True) if value is not None]
+    for (row, _, _), text in zip(given, print_intervals([entry[1:] for entry in given]), strict=True):
+        row[estimates], row[intervals] = text, NONE
+    if any(ends for _, _, ends in given):
+        header[estimates] += f" [{header[intervals].lower()}]"
+    header[:] = map(readable, header)
+
+
 def _cell(cell: Params) -> list[str]:
     return [show_value(value) for value in cell.values()]
 
 
-def summary_table(name: str, data: Measurements, descriptions: Sequence[Description]) -> Table:
+def summary_table(
+    name: str, data: Measurements, descriptions: Sequence[Description], *, rules: RulesVersion = CURRENT_RULES
+) -> Table:
     replicated = any(item.n > 1 for item in descriptions)
     header = ["Metric", *data.cells[0], "Condition", "n", "Mean" if replicated else "Value", "SD", "95% interval"]
     rows = [
@@ -45,18 +68,26 @@ def summary_table(name: str, data: Measurements, descriptions: Sequence[Descript
             item.condition if data.has_conditions else NONE,
             str(item.n) if replicated else NONE,
             show_number(item.mean),
-            show_number(item.sd),
+            show_number(item.sd, 3 if rules == 1 else 2),
             show_interval(item.ci_low, item.ci_high),
         ]
         for item in descriptions
     ]
+    if rules > 1:
+        ends = [None if d.ci_low is None or d.ci_high is None else (d.ci_low, d.ci_high) for d in descriptions]
+        join_intervals(header, rows, -3, -1, [(item.mean, ci) for item, ci in zip(descriptions, ends, strict=True)])
     detail = "the mean over n replicates, their standard deviation, and the t interval of the mean"
     caption = f"Summary of {data.experiment}: {detail if replicated else 'one run for each value'}."
     return make_table(name, caption, header, rows, data.trials)
 
 
 def comparison_table(
-    name: str, data: Measurements, comparisons: Sequence[Comparison], correction: Correction = "holm"
+    name: str,
+    data: Measurements,
+    comparisons: Sequence[Comparison],
+    correction: Correction = "holm",
+    *,
+    rules: RulesVersion = CURRENT_RULES,
 ) -> Table:
     """What is the same in every row goes in the caption, which keeps the table narrow enough for a page."""
     baselines, tests = {item.baseline for item in comparisons}, {item.test for item in comparisons}
@@ -85,6 +116,8 @@ def comparison_table(
         ]
         for item in comparisons
     ]
+    if rules > 1:
+        join_intervals(header, rows, -4, -3, [(item.estimate, item.ci) for item in comparisons])
     baseline = comparisons[0].baseline if len(baselines) == 1 else "its baseline"
     caption = f"Differences in {data.experiment}: each condition minus {baseline}."
     if tested := sum(item.p is not None for item in comparisons):
@@ -94,7 +127,7 @@ def comparison_table(
     return make_table(name, caption, header, rows, data.trials)
 
 
-def hypotheses_table(outcomes: Mapping[str, Outcome]) -> Table:
+def hypotheses_table(outcomes: Mapping[str, Outcome], *, rules: RulesVersion = CURRENT_RULES) -> Table:
     def numbers(item: Finding) -> list[str]:
         interval = show_interval(*item.ci or ())
         return [show_number(item.estimate), interval, show_number(item.p, 2), show_number(item.p_adjusted, 2)]
@@ -116,5 +149,8 @@ def hypotheses_table(outcomes: Mapping[str, Outcome]) -> Table:
     if any(item.lost for item in outcomes.values()):
         caption += " A verdict marked as a subset lacks some of its planned trials."
     header = ["Hypothesis", "Kind", "Round", "Estimate", "95% interval", "p", "Adjusted p", "Verdict"]
+    if rules > 1:
+        findings = [finding for item in outcomes.values() for finding in (item, *item.parts)]
+        join_intervals(header, rows, 3, 4, [(item.estimate, item.ci) for item in findings])
     trials = dict.fromkeys(trial for item in outcomes.values() for trial in item.trials)
     return make_table("hypotheses", caption, header, rows, list(trials))

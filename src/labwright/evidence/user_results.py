@@ -63,7 +63,7 @@ class TableAnalysis:
             if out:
                 from labwright.evidence.charts.standard import add_charts
 
-                add_charts(ledger, Names(stem, data), comparisons, out, out)
+                add_charts(ledger, Names(stem, data), comparisons, out, out, for_paper=False)
         analysis = Analysis(summary=self.summary, evidence=ledger.evidence, notes=self.summary.notes + ledger.notes)
         if out:
             write_json(out / "analysis_summary.json", self.summary)

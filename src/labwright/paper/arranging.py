@@ -1,6 +1,8 @@
 """Arranges a draft's blocks: the main text apart from the supplement, and each float after its first mention."""
 
-from labwright.paper.marks import MARK, Lifted, Pointer
+from itertools import pairwise
+
+from labwright.paper.marks import MARK, Formula, Lifted, Pointer
 from labwright.paper.tree import Node, heading_level, text_of
 
 SUPPLEMENT = "Supplement"
@@ -32,7 +34,7 @@ def _after_mentions(blocks: list[Node], lifted: Lifted) -> list[Node]:
         if block["t"] not in ("Exhibit", "Header"):
             for thing in (lifted.marks[mark] for mark in MARK.findall(text_of(block))):
                 if isinstance(thing, Pointer):
-                    mentions.setdefault(thing.target, (_end_of_sentence(blocks, index), len(mentions) + 1))
+                    mentions.setdefault(thing.target, (_end_of_passage(blocks, index, lifted), len(mentions) + 1))
     places = []
     for index, block in enumerate(blocks):
         is_movable = block["t"] == "Exhibit" and _has_text_beside(blocks, index)
@@ -40,10 +42,16 @@ def _after_mentions(blocks: list[Node], lifted: Lifted) -> list[Node]:
     return [blocks[index] for index in sorted(range(len(blocks)), key=places.__getitem__)]
 
 
-def _end_of_sentence(blocks: list[Node], index: int) -> int:
-    """A paragraph that ends in a colon leads on to a list or an equation, from which no float may part it."""
-    leads_on = text_of(blocks[index]).rstrip().endswith(":") and index + 1 < len(blocks)
-    return index + 1 if leads_on and blocks[index + 1]["t"] not in ("Exhibit", "Header") else index
+def _end_of_passage(blocks: list[Node], index: int, lifted: Lifted) -> int:
+    """The last block that goes on from this one: a list after a colon, an equation, or the "where" after that."""
+    for block, following in pairwise(blocks[index:]):
+        start = text_of(following).lstrip()[:1]
+        is_equation = isinstance(formula := lifted.marks.get(start), Formula) and formula.display
+        goes_on = is_equation or start.islower() or text_of(block).rstrip().endswith(":")
+        if not goes_on or following["t"] in ("Exhibit", "Header"):
+            break
+        index += 1
+    return index
 
 
 def _has_text_beside(blocks: list[Node], index: int) -> bool:

@@ -1,9 +1,7 @@
 """A finished paper in a venue's layout: its LaTeX as a zip, the compiled PDF, and DOCX."""
 
 import fnmatch
-import io
 import zipfile
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -15,7 +13,7 @@ from labwright.paper.compiling import compile_tex, in_tex_live
 from labwright.paper.materials import Reading
 from labwright.paper.output.latex import XELATEX, LatexWriter
 from labwright.paper.output.sources import bibtex
-from labwright.paper.output.word import WordWriter
+from labwright.paper.output.word import WordWriter, zipped
 from labwright.paper.output.writer import Paper
 from labwright.paper.venues import Rules, Venue
 
@@ -48,7 +46,7 @@ async def export_paper(paper: Paper, venue: Venue, kit: Path | None, sandbox: Sa
     tex, failure = LatexWriter(paper, venue).render(style), ""
     if tex.startswith(XELATEX):
         warnings.append("The text holds another script, so choose XeLaTeX as the compiler on Overleaf or arXiv.")
-    files = styles | {chart.path: chart.content for chart in paper.charts.values()}
+    files = styles | paper.chart_files("pdf")
     try:
         compiled = await compile_tex(tex, files, sandbox)
     except RunFailed as error:
@@ -62,7 +60,7 @@ async def export_paper(paper: Paper, venue: Venue, kit: Path | None, sandbox: Sa
         if most and compiled.pages and compiled.pages > most:
             warnings.append(f"The main text takes {compiled.pages} pages, and {venue.rules.name} allows {most}.")
     files |= {"paper.tex": tex.encode(), "references.bib": bibtex(paper.cited.values()).encode()}
-    write_bytes(out / "source.zip", _zipped(files))
+    write_bytes(out / "source.zip", zipped(files))
     write_bytes(out / "paper.docx", WordWriter(paper, venue.rules).document())
     return Export(warnings, failure)
 
@@ -94,16 +92,8 @@ def _against_the_rules(reading: Reading, rules: Rules) -> list[str]:
     """An export changes the layout and never the text, which may have been written for another venue."""
     headings = " ".join(reading.sections).lower()
     warnings = []
-    if rules.words and reading.words > rules.words:
-        warnings.append(f"The paper has {reading.words} words, and {rules.name} allows {rules.words}.")
+    if rules.words and reading.main_words > rules.words:
+        warnings.append(f"The main text has {reading.main_words} words, and {rules.name} allows {rules.words}.")
     if absent := [name for name in rules.sections if name.lower().removesuffix("s") not in headings]:
         warnings.append(f"A paper for {rules.name} usually has these sections too: {', '.join(absent)}.")
     return warnings
-
-
-def _zipped(files: Mapping[str, bytes]) -> bytes:
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name in sorted(files):
-            archive.writestr(name, files[name])
-    return content.getvalue()

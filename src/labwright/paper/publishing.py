@@ -6,16 +6,17 @@ from datetime import date
 from pathlib import Path
 
 from labwright.core.errors import RunFailed
-from labwright.core.files import slug, write_bytes, write_text
-from labwright.core.media import check_picture, count_pages
+from labwright.core.files import write_bytes, write_text
+from labwright.core.media import count_pages
 from labwright.evidence.facts import Evidence
 from labwright.paper.materials import Materials, Note, Reading
+from labwright.paper.output.charts import FORMATS
 from labwright.paper.output.latex import LatexWriter
 from labwright.paper.output.markdown import MarkdownWriter
 from labwright.paper.output.page import PageWriter
-from labwright.paper.output.pdf import PdfWriter
+from labwright.paper.output.pdf import MainTextWriter, PdfWriter
 from labwright.paper.output.sources import bibtex
-from labwright.paper.output.writer import Chart, Paper
+from labwright.paper.output.writer import Paper
 from labwright.paper.reading import examine
 from labwright.paper.venues import ARTICLE, find_venue
 
@@ -34,8 +35,9 @@ def publish(draft: str, materials: Materials, out: Path, *, notes: Sequence[Note
     (out / "charts").mkdir(exist_ok=True)
     for earlier in (out / "charts").glob("figure_*"):
         earlier.unlink()
-    for chart in paper.charts.values():
-        write_bytes(out / chart.path, chart.content)
+    for wanted in FORMATS:
+        for path, content in paper.chart_files(wanted).items():
+            write_bytes(out / path, content)
     write_bytes(out / "paper.pdf", pdf)
     return paper.draft.reading
 
@@ -47,7 +49,7 @@ def proof(draft: str, materials: Materials, date: date) -> bytes:
 
 def count_main_pages(draft: str, materials: Materials) -> int:
     """The pages of the PDF that the main text and its floats take, without the references and the supplement."""
-    return count_pages(PdfWriter(assemble(draft, materials, [], date.today())).render(main_only=True))
+    return count_pages(MainTextWriter(assemble(draft, materials, [], date.today())).render())
 
 
 def assemble(draft: str, materials: Materials, notes: Sequence[Note], date: date) -> Paper:
@@ -56,7 +58,7 @@ def assemble(draft: str, materials: Materials, notes: Sequence[Note], date: date
     if reading.faults:
         listed = "".join(f"\n  line {fault.line}: {fault.message}" for fault in reading.faults[:_FAULTS_SHOWN])
         raise RunFailed(f"No paper was made, because the draft has faults ({len(reading.faults)}):{listed}")
-    return Paper(examined, materials, notes, date, _charts(reading.figures, materials))
+    return Paper(examined, materials, notes, date)
 
 
 def check_pdf() -> str:
@@ -69,13 +71,3 @@ def check_pdf() -> str:
         except OSError as error:
             raise RunFailed(f"No PDF could be built: {error}.", "Install Labwright again.") from error
         return f"pandoc and Typst built a PDF of {(out / 'paper.pdf').stat().st_size // 1000} kB"
-
-
-def _charts(names: list[str], materials: Materials) -> dict[str, Chart]:
-    charts: dict[str, Chart] = {}
-    for number, name in enumerate(names, 1):
-        content = (materials.root / materials.evidence.figures[name].path).read_bytes()
-        picture = check_picture(content)
-        suffix = "png" if picture.format == "PNG" else "jpg"
-        charts[name] = Chart(f"charts/figure_{number}_{slug(name)}.{suffix}", content, (picture.width, picture.height))
-    return charts

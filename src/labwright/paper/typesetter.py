@@ -8,7 +8,7 @@ import typst
 
 from labwright.core.errors import RunFailed
 from labwright.core.isolation import Unreadable
-from labwright.core.media import compile_typst, fonts, typst_project
+from labwright.core.media import compile_typst, font_folders, fonts, typst_project
 
 
 def quote(text: str) -> str:
@@ -19,7 +19,7 @@ def quote(text: str) -> str:
 def typeset(source: str, attachments: Mapping[str, bytes]) -> bytes:
     """Build a PDF in a confined process, since Typst decodes the pictures."""
     try:
-        return compile_typst(source, attachments, seconds=300)
+        return compile_typst(source, attachments, font_folders(), seconds=300)
     except Unreadable as error:
         raise RunFailed(f"Typst could not build the PDF: {error}.") from error
 

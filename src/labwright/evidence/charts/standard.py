@@ -46,6 +46,8 @@ def _style() -> dict[Any, Any]:
         "axes.titlesize": 8,
         "text.parse_math": False,
         "text.usetex": False,
+        "svg.fonttype": "path",  # venues refuse the Type 3 fonts of Matplotlib's own PDFs
+        "svg.hashsalt": "labwright",  # the same results give the same bytes
         "axes.formatter.useoffset": False,
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -54,8 +56,10 @@ def _style() -> dict[Any, Any]:
     }
 
 
-def add_charts(ledger: Ledger, names: Names, comparisons: Sequence[Comparison], root: Path, out: Path) -> None:
-    """Draw one experiment's figures into out/charts/, for its first metrics."""
+def add_charts(
+    ledger: Ledger, names: Names, comparisons: Sequence[Comparison], root: Path, out: Path, *, for_paper: bool = True
+) -> None:
+    """Draw one experiment's figures into out/charts/, for its first metrics: as PNG, and for a paper as SVG too."""
     data = names.data
     shown = [name for name, column in zip(data.metrics, data.values.T, strict=True) if _can_draw(column)]
     if len(shown) > MOST_METRICS:
@@ -63,13 +67,18 @@ def add_charts(ledger: Ledger, names: Names, comparisons: Sequence[Comparison], 
     shown = shown[:MOST_METRICS]
     descriptions = describe(data.only(shown))
 
+    def write(canvas: Canvas, name: str, metadata: dict[str, None]) -> str:
+        path, picture = out / "charts" / name, io.BytesIO()
+        canvas.savefig(picture, format=path.suffix[1:], dpi=250, metadata=metadata)
+        write_bytes(path, picture.getvalue())
+        return Path(os.path.relpath(path, root)).as_posix()
+
     def save(name: str, canvas: Canvas, caption: str) -> None:
         name = unused(f"{names.experiment}.{name}", ledger.evidence.figures)
-        path, picture = out / "charts" / f"{name}.png", io.BytesIO()
-        canvas.savefig(picture, format="png", dpi=250, metadata={"Software": None})
-        write_bytes(path, picture.getvalue())
-        place = Path(os.path.relpath(path, root)).as_posix()
-        ledger.add_figure(Figure(name=name, caption=caption, path=place, trials=list(data.trials)))
+        png = write(canvas, f"{name}.png", {"Software": None})
+        canvas.set_layout_engine("none")  # the second copy keeps the layout of the first
+        svg = write(canvas, f"{name}.svg", {"Creator": None, "Date": None}) if for_paper else None
+        ledger.add_figure(Figure(name=name, caption=caption, path=png, vector=svg, trials=list(data.trials)))
 
     with mpl.rc_context(_style()), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the caption holds the text in any case

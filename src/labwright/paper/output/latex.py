@@ -1,6 +1,5 @@
 """paper.tex: in a venue's template, with its references written out."""
 
-import math
 import re
 import unicodedata
 
@@ -11,7 +10,7 @@ from labwright.paper.marks import Cite, Formula
 from labwright.paper.output.citing import author_years
 from labwright.paper.output.plain import clean, escape_tex
 from labwright.paper.output.sources import narrative
-from labwright.paper.output.tables import Grid, Panel, breakable, fit
+from labwright.paper.output.tables import LONGEST_IN_PROSE, TEXT_WIDTH, TYPE_SIZE, Grid, Panel, breakable, fit, paginate
 from labwright.paper.output.writer import BYLINE, TEMPLATES, Paper, Writer
 from labwright.paper.references import LOWER, RAISED
 from labwright.paper.tree import Node, node, pandoc, write
@@ -22,7 +21,7 @@ END_OF_TEXT = "end-of-text"
 """The label on the main text's last page."""
 _PARTS = ("title", "abstract", "body", "references")
 _NEXT_PART = "\x1e"  # no text holds a control character
-_LINES_A_PAGE, _CHARACTERS_A_LINE, _CHARACTERS_A_COLUMN = 40, 90, 52
+_COLUMN, _NARROWEST_TEXT = 230, 395  # in points
 # pdfLaTeX reads Latin letters and common punctuation as they are.
 _UNUSUAL = "[^\x00-\u017f–—‘’“”…•€]"
 _SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
@@ -42,14 +41,14 @@ class LatexWriter(Writer):
         symbols = _symbols(sorted(set(re.findall(_UNUSUAL, text))))
         text = re.sub(_UNUSUAL, lambda match: symbols.get(match[0], match[0]), text)
         text, in_other_fonts = re.subn(f"{_UNUSUAL}+", _in_other_font, text)
-        parts = dict(zip(_PARTS, map(str.strip, [*text.split(_NEXT_PART), ""]), strict=False))
+        parts = dict(zip(_PARTS, map(str.strip, text.split(_NEXT_PART)), strict=True))
         preamble = TEMPLATES.get_template("preamble.tex.j2").render(author_year=bool(self._labels)).strip()
         author = byline(self._venue.rules.anonymous)
         tex = self._venue.fill(preamble=preamble, author=author, date=self.paper.dateline, style=style, **parts)
         return XELATEX * bool(in_other_fonts) + tex
 
     def text(self, text: str) -> list[Node]:
-        return [self.raw(_escape(clean(text)))]
+        return [self.raw(_escape(breakable(clean(text), LONGEST_IN_PROSE)))]
 
     def cell(self, text: str) -> list[Node]:
         return [self.raw(_escape(breakable(text)))]
@@ -66,44 +65,47 @@ class LatexWriter(Writer):
         tex = for_latex(filled(formula, self.lifted))
         if not formula.display:
             return [self.raw(f"${tex}$")]
-        label = rf"\label{{eq-{self.paper.draft.numbering[mark]}}}"
+        label = rf"\label{{eq-{self.paper.labels[mark]}}}"
         return [self.raw(f"\\begin{{equation}}{label}\n\\fitted{{{tex}}}\n\\end{{equation}}")]
 
     def jump(self, text: str, anchor: str) -> list[Node]:
         return [self.raw(rf"{text.split()[0]}~\ref{{{anchor}}}")]
 
     def heading(self, level: int, label: str, title: list[Node]) -> list[Node]:
-        command = "\\" + "sub" * (level - 2) + "section" + ("" if label else "*")
-        return [self._between(command + "{", title, "}")]
+        command = "\\section" if level == 2 else "\\subsection"
+        if label and not self.in_supplement:
+            return [self._between(command + "{", title, "}")]
+        return [self._between(command + "*{" + (rf"{label}\quad " if label else ""), title, "}")]
 
     def front(self, title: list[Node], abstract: list[Node]) -> list[Node]:
         return [self._between("", title, _NEXT_PART), *abstract, self.raw_block(_NEXT_PART)]
 
-    def figure(self, name: str, number: int, caption: list[Node]) -> list[Node]:
+    def figure(self, name: str, number: str, caption: list[Node]) -> list[Node]:
         chart = self.paper.charts[name]
         # A chart is drawn for the width of a page. Only a small or square one can be read in a column.
-        in_a_column = self._venue.rules.columns == 2 and chart.share < 0.6
+        in_a_column = self._has_two_columns and chart.share < 0.6
         begin, end = self._float("figure", wide=not in_a_column)
         size = rf"width={1 if in_a_column else chart.share}\linewidth,height=.7\textheight,keepaspectratio"
-        opening = f"{begin}\\includegraphics[{size}]{{{chart.path}}}\n\\caption[]{{"
+        opening = f"{begin}\\includegraphics[{size}]{{{chart.path('pdf')}}}\n\\caption[]{{"
         return [self._between(opening, caption, f"}}\\label{{fig-{number}}}\n{end}")]
 
-    def table(self, grid: Grid, number: int | None, caption: list[Node], table: Table | None) -> list[Node]:
+    def table(self, grid: Grid, number: str | None, caption: list[Node], table: Table | None) -> list[Node]:
         """Floats, since two columns allow no table to run over a page. A long one goes on in further floats."""
         blocks: list[Node] = []
-        for panel in (page for whole in fit(grid) for page in _pages(whole)):
-            width = sum(max(map(len, column)) + 2 for column in zip(*panel.grid.texts, strict=True))
-            wide = bool(panel.shares) or width > _CHARACTERS_A_COLUMN
+        # A kit's single column may be as narrow as five and a half inches.
+        room = _NARROWEST_TEXT if self._venue.rules.needs and self._venue.rules.columns == 1 else TEXT_WIDTH
+        for panels in paginate(fit(grid, room)):
+            wide = any(sum(panel.widths) > _COLUMN for panel in panels)
             begin, end = self._float("table", wide=wide)
             if number is None:
                 heading = []
-                if not (wide and self._venue.rules.columns == 2):
+                if not (wide and self._has_two_columns):
                     begin, end = "\\begin{center}\n", r"\end{center}"
             elif blocks:
                 heading = [self.raw(f"{{\\small Table~\\ref{{tbl-{number}}}, continued.}}\\par\\smallskip\n")]
             else:
                 heading = [self.raw(r"\caption[]{"), *caption, self.raw(f"}}\\label{{tbl-{number}}}\\smallskip\n")]
-            blocks.append(self._between(begin, [*heading, *self._panel(panel)], end))
+            blocks.append(self._between(begin, [*heading, *(part for one in panels for part in self._panel(one))], end))
         return blocks
 
     def bibliography(self, entries: list[list[Node]]) -> list[Node]:
@@ -114,8 +116,7 @@ class LatexWriter(Writer):
         items = [
             self._between(rf"\bibitem{labels.get(key, '')}{{{key}}} ", by_key[key], "") for key in labels or by_key
         ]
-        opening = _NEXT_PART + r"\begin{thebibliography}{99}"
-        return [self.raw_block(opening), *items, self.raw_block(r"\end{thebibliography}")]
+        return [self.raw_block(r"\begin{thebibliography}{99}"), *items, self.raw_block(r"\end{thebibliography}")]
 
     def _cite(self, cite: Cite) -> list[Node]:
         keys = ",".join(cite.keys)
@@ -124,11 +125,22 @@ class LatexWriter(Writer):
         names = self.text(f"{narrative(self.paper.cited[cite.keys[0]])}\u00a0") if cite.narrative else []
         return [*names, self.raw(rf"\cite{{{keys}}}")]
 
-    def _notes(self) -> list[Node]:
-        return [self.raw_block(rf"\label{{{END_OF_TEXT}}}"), *super()._notes()]
+    def main_text(self) -> list[Node]:
+        return [*super().main_text(), self.raw_block(rf"\label{{{END_OF_TEXT}}}")]
+
+    def open_supplement(self) -> list[Node]:
+        return [self.raw_block(r"\startsupplement"), *super().open_supplement()]
+
+    def _references(self) -> list[Node]:
+        """The supplement follows them in the same part, so that a venue's template needs no place for it."""
+        return [self.raw_block(_NEXT_PART), *super()._references()]
+
+    @property
+    def _has_two_columns(self) -> bool:
+        return self._venue.rules.columns == 2 and not self.in_supplement
 
     def _float(self, kind: str, *, wide: bool) -> tuple[str, str]:
-        name, places = (f"{kind}*", "tp") if wide and self._venue.rules.columns == 2 else (kind, "!htbp")
+        name, places = (f"{kind}*", "tp") if wide and self._has_two_columns else (kind, "!htbp")
         return f"\\begin{{{name}}}[{places}]\\centering\n", rf"\end{{{name}}}"
 
     def _between(self, opening: str, content: list[Node], closing: str) -> Node:
@@ -136,17 +148,21 @@ class LatexWriter(Writer):
 
     def _panel(self, panel: Panel) -> list[Node]:
         columns = ["r" if numeric else "l" for numeric in panel.grid.numeric]
-        if panel.shares:
-            columns = [f"{side.upper()}{{{share:.3f}}}" for side, share in zip(columns, panel.shares, strict=True)]
-        header, *rows = panel.grid.rows
-        font = rf"\fontsize{{{panel.size - 0.5}}}{{{panel.size + 2}}}\selectfont"  # Latin Modern runs wide
+        if panel.wraps:
+            shares = (width / sum(panel.widths) for width in panel.widths)
+            columns = [f"{side.upper()}{{{share:.3f}}}" for side, share in zip(columns, shares, strict=True)]
+        header, *rows = (
+            [[*cell, self.raw(rf"\phantom{{{_escape(pad)}}}" if pad else "")] for cell, pad in zip(*row, strict=True)]
+            for row in zip(panel.grid.rows, panel.grid.padding, strict=True)
+        )
+        font = rf"\fontsize{{{TYPE_SIZE - 0.5}}}{{{TYPE_SIZE + 2}}}\selectfont"  # Latin Modern runs wide
         opening = rf"\fittedto{{1}}{{{font}\setlength{{\tabcolsep}}{{3pt}}\begin{{tabular}}{{{''.join(columns)}}}"
         return [
             self.raw(f"{opening}\n\\toprule\n"),
             *self._row([[node("Strong", cell)] for cell in header]),
             self.raw("\\midrule\n"),
             *(part for row in rows for part in self._row(row)),
-            self.raw("\\bottomrule\n\\end{tabular}}\n"),
+            self.raw("\\bottomrule\n\\end{tabular}}\\par\\smallskip\n"),
         ]
 
     def _row(self, cells: list[list[Node]]) -> list[Node]:
@@ -156,23 +172,7 @@ class LatexWriter(Writer):
 
 
 def byline(anonymous: bool) -> str:
-    return "Anonymous authors" if anonymous else BYLINE
-
-
-def _pages(panel: Panel) -> list[Panel]:
-    """The panel in pieces that each fit a page, all with the header."""
-    grid, pages, used = panel.grid, [[0]], 0
-    for index, row in enumerate(grid.texts[1:], 1):
-        widths = zip(row, panel.shares or (), strict=False)
-        lines = max([1, *(math.ceil(len(text) / (share * _CHARACTERS_A_LINE)) for text, share in widths)])
-        if used and used + lines > _LINES_A_PAGE:
-            pages, used = [*pages, [0]], 0
-        pages[-1].append(index)
-        used += lines
-    return [
-        Panel(Grid([grid.rows[i] for i in page], [grid.texts[i] for i in page]), panel.size, panel.shares)
-        for page in pages
-    ]
+    return "Anonymous authors (machine-generated)" if anonymous else BYLINE
 
 
 def _escape(text: str) -> str:

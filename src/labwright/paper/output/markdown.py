@@ -36,14 +36,15 @@ class MarkdownWriter(Writer):
         # A viewer that knows no mathematics must find no tag, link or end of a table cell in it.
         tex = re.sub(r"<(?=\S)|\](?=\()", r"\g<0> ", filled(formula, self.lifted))
         tex = tex.replace("\\|", r"\Vert ").replace("|", r"\vert ").strip()
-        tag = rf" \tag{{{self.paper.draft.numbering[mark]}}}" if formula.display else ""
+        tag = rf" \tag{{{self.paper.labels[mark]}}}" if formula.display else ""
         return [as_node(formula, tex + tag)]
 
-    def figure(self, name: str, number: int, caption: list[Node]) -> list[Node]:
-        image = node("Image", [NO_ATTRIBUTES, self.text(f"Figure {number}"), [self.paper.charts[name].path, ""]])
+    def figure(self, name: str, number: str, caption: list[Node]) -> list[Node]:
+        path = self.paper.charts[name].path("png")
+        image = node("Image", [NO_ATTRIBUTES, self.text(f"Figure {number}"), [path, ""]])
         return [node("Para", [image]), self._caption(f"Figure {number}.", caption)]
 
-    def table(self, grid: Grid, number: int | None, caption: list[Node], table: Table | None) -> list[Node]:
+    def table(self, grid: Grid, number: str | None, caption: list[Node], table: Table | None) -> list[Node]:
         columns = [[node("AlignRight" if right else "AlignLeft"), node("ColWidthDefault")] for right in grid.numeric]
         head, *body = (
             [NO_ATTRIBUTES, [[NO_ATTRIBUTES, node("AlignDefault"), 1, 1, [node("Plain", cell)]] for cell in row]]

@@ -7,7 +7,9 @@ from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from labwright.evidence.facts import Fact, Table
+from labwright.evidence.recalled import RECALLED_MARK
 from labwright.lab.trial import Trial
+from labwright.paper.arranging import SUPPLEMENT
 from labwright.paper.marks import MARKS, Formula
 from labwright.paper.materials import PrintedNumber
 from labwright.paper.output.plain import clean
@@ -55,7 +57,12 @@ class PageWriter(Writer):
         return [self.raw(self._opener(mark))]
 
     def code(self, item: Node) -> list[Node]:
-        code = "<code>" + re.sub(f"[{MARKS}]", lambda m: self._opener(m[0]), html.escape(item["c"][1])) + "</code>"
+        def opener(match: re.Match[str]) -> str:
+            number = self.lifted.marks[match[0]]
+            is_recalled = isinstance(number, PrintedNumber) and number.recalled
+            return self._opener(match[0]) + (RECALLED_MARK if is_recalled else "")
+
+        code = "<code>" + re.sub(f"[{MARKS}]", opener, html.escape(item["c"][1])) + "</code>"
         return [self.raw(code) if item["t"] == "Code" else self.raw_block(f"<pre>{code}</pre>")]
 
     def formula(self, mark: str, formula: Formula) -> list[Node]:
@@ -66,11 +73,14 @@ class PageWriter(Writer):
         )
         if not formula.display:
             return [self.raw(mathml)]
-        count = self.paper.draft.numbering[mark]
+        count = self.paper.labels[mark]
         return [self.raw(f'<span class="equation" id="eq-{count}">{mathml}<span>({count})</span></span>')]
 
     def jump(self, text: str, anchor: str) -> list[Node]:
         return [self.raw(f'<a href="#{anchor}">{text}</a>')]
+
+    def open_supplement(self) -> list[Node]:
+        return [self.raw_block(f'<h2 class="supplement">{SUPPLEMENT}</h2>')]
 
     def front(self, title: list[Node], abstract: list[Node]) -> list[Node]:
         byline = f"<p>{BYLINE}<br>{self.paper.dateline}</p><p>Choose any number to see where it comes from.</p>"
@@ -82,13 +92,13 @@ class PageWriter(Writer):
             self.raw_block("</section>"),
         ]
 
-    def figure(self, name: str, number: int, caption: list[Node]) -> list[Node]:
+    def figure(self, name: str, number: str, caption: list[Node]) -> list[Node]:
         chart, figure = self.paper.charts[name], self.paper.materials.evidence.figures[name]
-        image = f'<img src="{chart.path}" alt="Figure {number}" style="width: {chart.share:.0%}">'
+        image = f'<img src="{chart.path("svg")}" alt="Figure {number}" style="width: {chart.share:.0%}">'
         label = self._caption(f"Figure {number}", figure.path, figure.trials, caption)
         return [node("Plain", [self.raw(f'<figure id="fig-{number}">{image}'), *label, self.raw("</figure>")])]
 
-    def table(self, grid: Grid, number: int | None, caption: list[Node], table: Table | None) -> list[Node]:
+    def table(self, grid: Grid, number: str | None, caption: list[Node], table: Table | None) -> list[Node]:
         nodes = [self.raw(f'<figure id="tbl-{number}">' if table else "<figure>")]
         if table:
             nodes += self._caption(f"Table {number}", f"Drawn by code: {table.name}", table.trials, caption)
@@ -112,7 +122,7 @@ class PageWriter(Writer):
         return [self.raw_block('<h2>References</h2>\n<ol class="references">'), *items, self.raw_block("</ol>")]
 
     def _caption(self, label: str, origin: str, trials: list[str], caption: list[Node]) -> list[Node]:
-        anchor = "from-" + label.lower().replace(" ", "-")
+        anchor = "from-" + label[0].lower() + label[1:].replace(" ", "-")
         self._panels[anchor] = Provenance(label, origin, trials=tuple(trials))
         opening = f'<figcaption><a class="number" href="#{anchor}"><b>{label}.</b></a> '
         return [self.raw(opening), *caption, self.raw("</figcaption>")]
@@ -122,7 +132,7 @@ class PageWriter(Writer):
         assert isinstance(number, PrintedNumber)
         facts = [self.paper.materials.evidence.facts[name] for name in number.facts]
         trials = tuple(dict.fromkeys(trial for fact in facts for trial in fact.trials))
-        origin = number.origin if facts else f"A constant of the method: {number.origin}"
+        origin = number.origin if facts or number.recalled else f"A constant of the method: {number.origin}"
         panel = Provenance(clean(number.text), origin, facts, trials)
         anchor = next((a for a, known in self._panels.items() if known == panel), f"from-{len(self._panels) + 1}")
         self._panels[anchor] = panel

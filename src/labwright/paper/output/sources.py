@@ -13,6 +13,7 @@ from labwright.evidence.tex import from_tex
 from labwright.paper.output.plain import clean, escape_tex
 
 _MOST_AUTHORS = 6
+_HASH_SHOWN = 16
 _MOST_BIBTEX_AUTHORS = 30
 # What LaTeX can set with no package, once accents are split from their letters.
 _SETTABLE = re.compile(
@@ -32,7 +33,9 @@ def entry(source: Source) -> str:
     separator = "; " if any("," in author for author in source.authors) else ", "
     authors = separator.join(source.authors[:_MOST_AUTHORS]) + (" et al" if source.authors[_MOST_AUTHORS:] else "")
     where = ", ".join(str(part) for part in (source.venue, source.year) if part)
-    parts = [clean(part).strip() for part in (authors, _title(source), where)]
+    title = f"{source.title} [data set]" if source.is_data else _title(source)
+    checksum = f"SHA-256 begins {source.sha256[:_HASH_SHOWN]}" if source.sha256 else ""
+    parts = [clean(part).strip() for part in (authors, title, where, checksum)]
     return " ".join(part if part[-1] in ".?!" else f"{part}." for part in parts if part)
 
 
@@ -42,7 +45,14 @@ def link(source: Source) -> tuple[str, str] | None:
         return f"doi:{source.doi}", f"https://doi.org/{quote(source.doi)}"
     if source.arxiv:
         return f"arXiv:{source.arxiv}", f"https://arxiv.org/abs/{quote(source.arxiv)}"
+    if source.url and re.match(r"https?://", source.url, re.IGNORECASE):
+        return source.url, _address(source.url)
     return None
+
+
+def _address(url: str) -> str:
+    """With every character that means something in TeX or Markdown encoded, but for those that divide an address."""
+    return quote(url, safe="%/:?&=#@+,;")
 
 
 def bibtex(sources: Iterable[Source]) -> str:
@@ -60,8 +70,11 @@ def _bibtex(source: Source) -> str:
         "doi": quote(source.doi or "", safe="/():;"),
         "eprint": quote(source.arxiv or ""),
         "archiveprefix": "arXiv" if source.arxiv else "",
+        "url": _address(source.url or ""),
+        "note": "Data set" if source.is_data else "",
+        "sha256": _field(source.sha256 or ""),
     }
-    kind = "article" if source.venue and authors and source.year else "misc"
+    kind = "article" if source.venue and authors and source.year and not source.is_data else "misc"
     if kind == "misc":
         # The standard styles print no eprint.
         fields["howpublished"] = fields.pop("journal") or (f"arXiv:{_field(source.arxiv)}" if source.arxiv else "")

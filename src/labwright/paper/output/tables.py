@@ -1,9 +1,13 @@
-"""Fits a table to the page: its type size, its columns' widths and, if need be, several panels."""
+"""Fits a table to the page at one type size, by wrapping its text and, if need be, splitting it."""
 
 import math
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import TypeVar
 
 from labwright.evidence.facts import Table
 from labwright.paper.output.plain import clean
@@ -11,13 +15,20 @@ from labwright.paper.references import raise_exponents
 from labwright.paper.tree import Node
 
 Cell = list[Node]
+T = TypeVar("T")
 
-LONGEST_WORD = 16
-"""A longer one may be broken."""
-_PAGE = 450  # the width of the text, in points
+LONGEST_WORD, LONGEST_IN_PROSE = 16, 40
+"""A longer word may be broken: in a table, and in the text."""
+TYPE_SIZE = 8.5
+TEXT_WIDTH = 450
+"""Both in points."""
 _GAP = 8
-_SIZES = (9.0, 8.5, 8.0, 7.5, 7.0, 6.5)
-_NUMERIC = re.compile(r"[-−+±<>≤≥\[(]? ?\d[^A-Za-z]*|[-–—]?|n/a")
+_LINES_A_PAGE = 42
+_PROSE = 9  # in ems: with less room, text runs down the page a word at a time
+_WIDEST_NUMBER = 24
+_MOST_LABELS = 3
+_FEWEST_FOLDED = 15  # rows in each part
+_NUMERIC = re.compile(r"[\[(]?[-−+±<>≤≥]? ?\d(?:[^A-Za-z]|inf)*|[-–—]?|n/a|[-−]?(?:nan|NaN|inf)")
 
 
 @dataclass(frozen=True)
@@ -31,13 +42,35 @@ class Grid:
     def numeric(self) -> list[bool]:
         return [all(_NUMERIC.fullmatch(text) for text in column[1:]) for column in zip(*self.texts, strict=True)]
 
+    @property
+    def padding(self) -> list[list[str]]:
+        """For each cell, the text to set invisibly after it, so that decimal points, ± signs or brackets line up."""
+        columns = zip(zip(*self.texts, strict=True), self.numeric, strict=True)
+        pads = [["", *_padding(column[1:])] if numeric else [""] * len(column) for column, numeric in columns]
+        return [list(row) for row in zip(*pads, strict=True)]
+
+    def select(self, rows: Sequence[int], columns: Sequence[int]) -> "Grid":
+        cells = [[self.rows[row][column] for column in columns] for row in rows]
+        return Grid(cells, [[self.texts[row][column] for column in columns] for row in rows])
+
 
 @dataclass(frozen=True)
 class Panel:
+    """A table, or some of its columns or rows, under their header."""
+
     grid: Grid
-    size: float
-    shares: list[float] | None
-    """Each column's share of the width; None where no cell has to wrap."""
+    widths: list[float]
+    """Of its columns, in points."""
+    wraps: bool
+
+    @property
+    def lines(self) -> list[int]:
+        """How many each row takes, about."""
+        rooms = [(width - _GAP) / TYPE_SIZE + 0.01 for width in self.widths]
+        return [
+            max(1, *(math.ceil(_width(text) / room) for text, room in zip(row, rooms, strict=True)))
+            for row in self.grid.texts
+        ]
 
 
 def printed_cells(table: Table) -> list[list[str]]:
@@ -61,53 +94,113 @@ def _cell(text: str) -> str:
     return raise_exponents(re.sub(r"(?<![\w)\]])-(?=\d)", "−", text)) if is_numeric else text
 
 
-def fit(grid: Grid) -> list[Panel]:
-    """A table that is too wide at the smallest size is split, and each panel repeats the first column."""
+def fit(grid: Grid, room: float = TEXT_WIDTH) -> list[Panel]:
+    """The panels to print. A long and narrow table stands in two or three parts side by side."""
+    for count in range(min(3, (len(grid.rows) - 1) // _FEWEST_FOLDED), 1, -1):
+        first, *others = _panels(_folded(grid, count), room)
+        if not others and max(first.lines[1:]) == 1:
+            return [first]
+    return _panels(grid, room)
+
+
+def _folded(grid: Grid, count: int) -> Grid:
+    """Its rows in `count` parts, each under the header, with an empty column between them."""
+    length = math.ceil((len(grid.rows) - 1) / count)
+
+    def fold(rows: list[list[T]], empty: T) -> list[list[T]]:
+        header, *body = rows
+        parts = [[header, *body[start : start + length]] for start in range(0, len(body), length)]
+        lines = zip_longest(*parts, fillvalue=[empty] * len(header))
+        return [[cell for row in line for cell in (empty, *row)][1:] for line in lines]
+
+    return Grid(fold(grid.rows, []), fold(grid.texts, ""))
+
+
+def _panels(grid: Grid, room: float) -> list[Panel]:
+    """A table that is too wide even when wrapped is split, and each panel repeats the columns that name the rows."""
     columns = list(zip(*grid.texts, strict=True))
     least = [_least_width(column, numeric) for column, numeric in zip(columns, grid.numeric, strict=True)]
-    full = [max(low, *map(_width, column)) for low, column in zip(least, columns, strict=True)]
-    return [
-        _panel(
-            Grid([[row[i] for i in group] for row in grid.rows], [[row[i] for i in group] for row in grid.texts]),
-            [least[i] for i in group],
-            [full[i] for i in group],
-        )
-        for group in _groups(least)
-    ]
+    body = [max([low, *map(_width, column[1:])]) for low, column in zip(least, columns, strict=True)]
+    full = [max(width, 1.08 * _width(column[0])) for width, column in zip(body, columns, strict=True)]
+    wanted = [max(low, min(width, _PROSE)) for low, width in zip(least, body, strict=True)]
+    wanted, full = ([width * TYPE_SIZE + _GAP for width in ems] for ems in (wanted, full))
+    panels = []
+    for group in _groups(wanted, _label_columns(grid, wanted, room), room):
+        widths = _widths([wanted[i] for i in group], [full[i] for i in group], room)
+        panels.append(Panel(grid.select(range(len(grid.rows)), group), widths, sum(full[i] for i in group) > room))
+    return panels
 
 
-def _groups(least: list[float]) -> list[list[int]]:
+def paginate(panels: list[Panel]) -> list[list[Panel]]:
+    """The panels in sets that each fit a page. A long one is cut into pieces of about the same length."""
+    pages: list[list[Panel]] = [[]]
+    for piece in (piece for panel in panels for piece in _cut(panel)):
+        if pages[-1] and sum(sum(panel.lines) + 1 for panel in [*pages[-1], piece]) > _LINES_A_PAGE:
+            pages.append([])
+        pages[-1].append(piece)
+    return pages
+
+
+def _cut(panel: Panel) -> list[Panel]:
+    header, *lines = panel.lines
+    most = max(1, _LINES_A_PAGE - header)
+    length = math.ceil(sum(lines) / max(1, math.ceil(sum(lines) / most)))
+    pieces, used = [[0]], 0
+    for row, count in enumerate(lines, 1):
+        if used and (used >= length or used + count > most):
+            pieces, used = [*pieces, [0]], 0
+        pieces[-1].append(row)
+        used += count
+    return [replace(panel, grid=panel.grid.select(rows, range(len(panel.widths)))) for rows in pieces]
+
+
+def _label_columns(grid: Grid, widths: list[float], room: float) -> int:
+    """How many leading columns it takes to tell the rows apart, as long as they leave half the page for the rest."""
+    count, rows = 1, grid.texts[1:]
+    while count < _MOST_LABELS and len({tuple(row[:count]) for row in rows}) < len(rows):
+        if count + 1 >= len(widths) or sum(widths[: count + 1]) > room / 2:
+            break
+        count += 1
+    return count
+
+
+def _groups(widths: list[float], labels: int, room: float) -> list[list[int]]:
     """The columns of each panel: as few panels as will fit, of about the same size."""
-    rest = range(1, len(least))
+    rest = range(labels, len(widths))
     for count in range(1, len(rest)):
         size = math.ceil(len(rest) / count)
-        groups = [[0, *rest[start : start + size]] for start in range(0, len(rest), size)]
-        if all(sum(least[index] for index in group) <= _room(len(group), _SIZES[-1]) for group in groups):
+        groups = [[*range(labels), *rest[start : start + size]] for start in range(0, len(rest), size)]
+        if all(sum(widths[index] for index in group) <= room for group in groups):
             return groups
-    return [[0, index] for index in rest] or [[0]]
+    return [[*range(labels), index] for index in rest] or [[0]]
 
 
-def _panel(grid: Grid, least: list[float], full: list[float]) -> Panel:
-    count = len(full)
-    for size in _SIZES[:3]:
-        if sum(full) <= _room(count, size):
-            return Panel(grid, size, None)
-    # Prose needs more room than its longest word, or it runs down the page a word at a time.
-    wanted = [max(low, min(high, 9)) for low, high in zip(least, full, strict=True)]
-    size = next((size for size in _SIZES if sum(wanted) <= _room(count, size)), _SIZES[-1])
-    spare = max(0, _room(count, size) - sum(least))
+def _widths(least: list[float], full: list[float], room: float) -> list[float]:
+    """What is left once every column has its least width goes mostly to those with the most text to wrap."""
+    if sum(full) <= room:
+        return full
     needs = [(high - low) ** 0.7 + 0.01 for low, high in zip(least, full, strict=True)]
-    widths = [(low + spare * need / sum(needs)) * size + _GAP for low, need in zip(least, needs, strict=True)]
-    return Panel(grid, size, [width / sum(widths) for width in widths])
-
-
-def _room(columns: int, size: float) -> float:
-    return (_PAGE - _GAP * columns) / size
+    widths = [low + max(0, room - sum(least)) * need / sum(needs) for low, need in zip(least, needs, strict=True)]
+    return [width * room / sum(widths) for width in widths]
 
 
 def _least_width(column: tuple[str, ...], numeric: bool) -> float:
-    cells = [word for text in column[1:] for word in (text.split() if numeric else _pieces(text))]
-    return max([1, *(_width(word) for word in cells), *(1.08 * _width(word) for word in _pieces(column[0]))])
+    """A number stays on one line with its error or interval."""
+    if numeric:
+        cells = [text + pad for text, pad in zip(column[1:], _padding(column[1:]), strict=True)]
+    else:
+        cells = [word for text in column[1:] for word in _pieces(text)]
+    words = (min(_width(text), _WIDEST_NUMBER) for text in cells)
+    return max([1, *words, *(1.08 * _width(word) for word in _pieces(column[0]))])
+
+
+def _padding(cells: Sequence[str]) -> list[str]:
+    """What each cell's end lacks of the longest end: all from ± or [ on, or else all after the whole part."""
+    is_compound = any(re.search(r"\S [±\[]", text) for text in cells)
+    found = (re.search(r" [±\[].*" if is_compound else r"(?<=\d)[.×%][^\s,]*$", text) for text in cells)
+    ends = [re.sub(r"\d", "0", end[0]) if end else "" for end in found]
+    longest = Counter(max(ends, key=_width, default=""))
+    return ["".join((longest - Counter(end)).elements()).replace(" ", "\u00a0") for end in ends]
 
 
 def _pieces(text: str) -> list[str]:
@@ -131,6 +224,6 @@ def _width(text: str) -> float:
 def _character_width(character: str) -> float:
     if unicodedata.east_asian_width(character) in "WF":
         return 1
-    if character in " .,:;()[]iljtfr":
+    if character in " \u00a0.,:;()[]iljtfr":
         return 0.33
     return 0.78 if character.isupper() or character in "mw%−+±×=<>" else 0.5

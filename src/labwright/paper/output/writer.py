@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -9,11 +10,16 @@ from functools import cached_property
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
+from labwright.core.files import slug
+from labwright.core.media import check_picture
 from labwright.evidence.facts import Source, Table
+from labwright.evidence.recalled import RECALLED_LEGEND, RECALLED_MARK
+from labwright.paper.arranging import SUPPLEMENT, split_supplement
 from labwright.paper.formulas import as_node, filled
 from labwright.paper.marks import MARK, MARKS, Cite, Formula, Pointer
 from labwright.paper.materials import Materials, Note, PrintedNumber
 from labwright.paper.output import sources
+from labwright.paper.output.charts import Chart, Format
 from labwright.paper.output.plain import clean
 from labwright.paper.output.tables import Grid, printed_cells
 from labwright.paper.reading import Draft
@@ -33,26 +39,41 @@ _MONTHS = "January February March April May June July August September October N
 
 
 @dataclass(frozen=True)
-class Chart:
-    path: str
-    """Relative to the paper."""
-    content: bytes
-    pixels: tuple[int, int]
-
-    @property
-    def share(self) -> float:
-        """How much of the text's width it takes: one drawn for that width gets it all, and none gets most of a page."""
-        width, height = self.pixels
-        return round(min(1, 0.95 * width / height, max(0.7, 0.45 * width / height, width / 1300), width / 450), 2)
-
-
-@dataclass(frozen=True)
 class Paper:
     draft: Draft
     materials: Materials
     notes: Sequence[Note]
     date: date
-    charts: dict[str, Chart]
+
+    @cached_property
+    def parts(self) -> tuple[list[Node], list[Node]]:
+        """The blocks of the main text, and those of the writer's supplement without its heading."""
+        main, supplement = split_supplement(self.draft.blocks) if self.materials.layout > 1 else (self.draft.blocks, [])
+        return main, supplement[1:]
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """The printed number of each figure, table and equation, by its target or its mark: 1, 2, and then S1, S2."""
+        main, numbering = self.parts[0], self.draft.numbering
+        in_main = {block["c"][0] for block in main if block["t"] == "Exhibit"} | set(MARK.findall(text_of(main)))
+        kinds = {name: name[:3] if name[:3] in ("fig", "tbl") else "eq" for name in numbering}
+        before = Counter(kinds[name] for name in in_main & numbering.keys())
+        return {
+            name: str(count) if count <= before[kinds[name]] else f"S{count - before[kinds[name]]}"
+            for name, count in numbering.items()
+        }
+
+    @cached_property
+    def charts(self) -> dict[str, Chart]:
+        charts = {}
+        for name in self.draft.reading.figures:
+            figure, label = self.materials.evidence.figures[name], self.labels[f"fig:{name}"]
+            source = (self.materials.root / (figure.vector or figure.path)).read_bytes()
+            charts[name] = Chart(f"charts/figure_{label}_{slug(name)}", source, check_picture(source), label[0] == "S")
+        return charts
+
+    def chart_files(self, wanted: Format) -> dict[str, bytes]:
+        return {chart.path(wanted): chart.content(wanted) for chart in self.charts.values()}
 
     @cached_property
     def cited(self) -> dict[str, Source]:
@@ -75,16 +96,17 @@ class Writer(ABC):
     def __init__(self, paper: Paper) -> None:
         self.paper = paper
         self.lifted = paper.draft.lifted
+        self.in_supplement = False
         self._section = [0, 0]
 
     @abstractmethod
     def front(self, title: list[Node], abstract: list[Node]) -> list[Node]: ...
 
     @abstractmethod
-    def figure(self, name: str, number: int, caption: list[Node]) -> list[Node]: ...
+    def figure(self, name: str, number: str, caption: list[Node]) -> list[Node]: ...
 
     @abstractmethod
-    def table(self, grid: Grid, number: int | None, caption: list[Node], table: Table | None) -> list[Node]:
+    def table(self, grid: Grid, number: str | None, caption: list[Node], table: Table | None) -> list[Node]:
         """The writer's own tables have no number, caption or record."""
 
     @abstractmethod
@@ -115,15 +137,34 @@ class Writer(ABC):
     def raw_block(self, source: str) -> Node:
         return node("RawBlock", [self.language, source])
 
+    def open_supplement(self) -> list[Node]:
+        return self.heading(2, "", self.text(SUPPLEMENT))
+
     def blocks(self) -> list[Node]:
-        return self.main_text() + self._notes() + self._references()
+        if self.paper.materials.layout == 1:
+            return self.main_text() + self._notes() + self._references()
+        return self.main_text() + self._references() + self._supplement()
 
     def main_text(self) -> list[Node]:
-        title, _, *body = self.paper.draft.blocks
+        title, _, *body = self.paper.parts[0]
         start = next(index for index, block in enumerate(body) if block["t"] == "Header")
-        legend = [node("Para", self.text(_REPORTED))] if self.paper.materials.reported else []
-        front = self.front(self.fill(title["c"][2]), self.fill(body[:start]) + legend)
-        return front + self.fill(body[start:])
+        recalled = any(number.recalled for number in self.paper.draft.reading.numbers)
+        legends = ((_REPORTED, self.paper.materials.reported), (RECALLED_LEGEND, recalled))
+        legend = [node("Para", self.text(text)) for text, applies in legends if applies]
+        return self.front(self.fill(title["c"][2]), self.fill(body[:start]) + legend) + self.fill(body[start:])
+
+    def _supplement(self) -> list[Node]:
+        written = self.paper.parts[1]
+        if not (written or self.paper.notes):
+            return []
+        self.in_supplement, self._section = True, [0, 0]
+        return self.open_supplement() + self.fill(written) + self._notes()
+
+    def _next_heading(self, level: int, title: list[Node]) -> list[Node]:
+        major, minor = self._section
+        self._section = [major + 1, 0] if level == 2 else [major, minor + 1]
+        label = ".".join(str(count) for count in self._section if count)
+        return self.heading(level, f"S{label}" if self.in_supplement else label, title)
 
     def fill(self, nodes: list[Node]) -> list[Node]:
         return list(rewrite(nodes, self._change))
@@ -135,10 +176,7 @@ class Writer(ABC):
             case "Code" | "CodeBlock":
                 return self.code(item)
             case "Header":
-                major, minor = self._section
-                self._section = [major + 1, 0] if item["c"][0] == 2 else [major, minor + 1]
-                label = ".".join(str(count) for count in self._section if count)
-                return self.heading(item["c"][0], label, self.fill(item["c"][2]))
+                return self._next_heading(item["c"][0], self.fill(item["c"][2]))
             case "Exhibit":
                 return self._exhibit(*item["c"])
             case "Table":
@@ -154,16 +192,18 @@ class Writer(ABC):
             case Cite() as cite:
                 return self._cite(cite)
             case Pointer(target=target):
-                kind, count = target.partition(":")[0], self.paper.draft.numbering[target]
+                kind, count = target.partition(":")[0], self.paper.labels[target]
                 return self.jump(f"{KINDS[kind].title()}\u00a0{count}", f"{kind}-{count}")
         return self.text(piece)
 
     def _dagger(self, text: str) -> list[Node]:
-        """For text with the mark of a number that is agent-reported."""
+        """The signs that follow text with the mark of a number that is agent-reported, or recalled."""
         marked = (self.lifted.marks[mark] for mark in MARK.findall(text))
-        names = (name for number in marked if isinstance(number, PrintedNumber) for name in number.facts)
-        facts = filter(None, map(self.paper.materials.evidence.fact, names))
-        return self.text("†") if any(self._is_reported(fact.trials) for fact in facts) else []
+        numbers = [number for number in marked if isinstance(number, PrintedNumber)]
+        facts = filter(None, (self.paper.materials.evidence.fact(name) for number in numbers for name in number.facts))
+        signs = "†" if any(self._is_reported(fact.trials) for fact in facts) else ""
+        signs += RECALLED_MARK if any(number.recalled for number in numbers) else ""
+        return self.text(signs) if signs else []
 
     def _is_reported(self, trials: list[str]) -> bool:
         reported = self.paper.materials.reported
@@ -178,7 +218,7 @@ class Writer(ABC):
 
     def _exhibit(self, target: str, caption: list[Node]) -> list[Node]:
         kind, _, name = target.partition(":")
-        count = self.paper.draft.numbering[target]
+        count = self.paper.labels[target]
         evidence = self.paper.materials.evidence
         if self._is_reported((evidence.figures if kind == "fig" else evidence.tables)[name].trials):
             caption = [*caption, node("Str", " † Agent-reported.")]
@@ -203,13 +243,15 @@ class Writer(ABC):
 
     def _notes(self) -> list[Node]:
         blocks = []
-        count = len(self.paper.draft.reading.tables)
+        prefix = "S" if self.in_supplement else ""
+        count = sum(self.paper.labels[f"tbl:{name}"].startswith(prefix) for name in self.paper.draft.reading.tables)
         for note in self.paper.notes:
-            blocks += self.heading(2, "", self.text(note.heading))
+            title = self.text(note.heading)
+            blocks += self._next_heading(3, title) if self.in_supplement else self.heading(2, "", title)
             blocks += [node("Para", self.text(paragraph.strip())) for paragraph in note.paragraphs]
             for table in note.tables:
                 count += 1
-                blocks += self.table(self._grid(table), count, self.text(table.caption), table)
+                blocks += self.table(self._grid(table), f"{prefix}{count}", self.text(table.caption), table)
         return blocks
 
     def _references(self) -> list[Node]:

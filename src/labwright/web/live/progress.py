@@ -196,7 +196,7 @@ def _outcome(root: Path, name: str) -> tuple[Failure, tuple[Plot, ...]]:
     plots = tuple(
         Plot(path=f"trials/{name}/{figure.path[:300]}", name=f"{title} ({of})"[:120], caption=figure.caption[:500])
         for title, figure in list(trial.results.figures.items())[:_MOST_PLOTS]
-        if Path(figure.path).suffix.lower() in serving.IMAGES
+        if Path(figure.path).suffix.lower() in (*serving.IMAGES, ".pdf")
     )
     return Failure(trial=name, status=trial.status, reason=for_the_web(trial.reason[:300], root)), plots
 

@@ -18,9 +18,9 @@ _MATH_TAGS = """math semantics mrow mi mn mo ms mtext mspace msub msup msubsup m
 mtable mtr mtd mstyle mpadded mphantom menclose mmultiscripts mprescripts"""
 _MATH_ATTRIBUTES = """display displaystyle scriptlevel mathvariant stretchy form accent accentunder minsize maxsize
 columnalign linethickness width"""
-_CLASSES = ("title", "abstract", "equation", "number", "references", "right", "scroll")
-_ANCHOR = re.compile(r"(?:fig|tbl|eq|ref)-[0-9]{1,6}")
-_PANEL = re.compile(r"#from-((?:figure-|table-)?[0-9]{1,6})")
+_CLASSES = ("title", "abstract", "equation", "number", "references", "right", "scroll", "supplement")
+_ANCHOR = re.compile(r"(?:fig|tbl|eq|ref)-S?[0-9]{1,6}")
+_PANEL = re.compile(r"#from-((?:figure-|table-)?S?[0-9]{1,6})")
 
 
 def stored_page(edition: Edition) -> tuple[str, str]:
@@ -70,7 +70,7 @@ def _cleaned(body: str, edition: Edition, addresses: Addresses) -> str:
     # The page has its own h1, and allows no style attribute.
     body = body.replace("<h1>", '<h2 class="title">').replace("</h1>", "</h2>")
     body = re.sub(r'style="width: (\d{1,3}%)"', r'width="\1"', body)
-    body = re.sub(r'<a class="number" href="#from-table-\d+"></a>', "", body)  # an empty cell's
+    body = re.sub(r'<a class="number" href="#from-table-S?\d+"></a>', "", body)  # an empty cell's
     require_few_tags(body)
     math = {tag: set(_MATH_ATTRIBUTES.split()) for tag in _MATH_TAGS.split()}
     cleaned = nh3.clean(

@@ -1,0 +1,45 @@
+"""A figure as the files of a paper: its size on the page, and a copy in the format that each output can hold."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from labwright.core.media import PNG_OR_JPEG, VECTOR_DPI, Picture, figure_as_pdf, figure_as_svg, shrink_picture
+
+Format = Literal["pdf", "svg", "png"]
+FORMATS: tuple[Format, ...] = ("pdf", "svg", "png")
+_TEXT_WIDTH = 6.3 * VECTOR_DPI  # in pixels
+_COMPACT = 0.85
+
+
+@dataclass(frozen=True)
+class Chart:
+    stem: str
+    """Its path relative to the paper, without a suffix."""
+    source: bytes
+    picture: Picture
+    in_supplement: bool
+
+    @property
+    def is_vector(self) -> bool:
+        return self.picture.format not in PNG_OR_JPEG
+
+    def path(self, wanted: Format) -> str:
+        """A PNG or JPEG figure stays as it is, whatever is wanted."""
+        return f"{self.stem}.{wanted if self.is_vector else self.picture.format.lower().replace('jpeg', 'jpg')}"
+
+    def content(self, wanted: Format) -> bytes:
+        if not self.is_vector:
+            return self.source
+        if wanted == "png":
+            return shrink_picture(self.source, None)
+        return figure_as_pdf(self.source) if wanted == "pdf" else figure_as_svg(self.source)
+
+    @property
+    def share(self) -> float:
+        """How much of the text's width it takes: one drawn for that width gets it all, and none gets most of a page."""
+        aspect, drawn = self.picture.width / self.picture.height, self.picture.width / _TEXT_WIDTH
+        # A picture's resolution is unknown, so a small one may be enlarged, though not until it blurs.
+        wanted = 1.1 * drawn if self.is_vector else min(max(0.7, 0.45 * aspect, drawn), 2.8 * drawn)
+        # Two fit on a page, unless that would shrink the lettering by more than a quarter.
+        share = min(1, wanted, 0.95 * aspect, max(0.6 * aspect, 0.75 * drawn))
+        return max(0.01, round(share * (_COMPACT if self.in_supplement else 1), 2))
