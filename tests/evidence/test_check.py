@@ -182,12 +182,12 @@ def test_a_model_transcribes_without_the_values_and_code_decides():
     paper = "Biochar took up most nitrogen.\nNo-till took up significantly more than tilling.\nA third.\nSix blocks."
     uptake = "nitrogen_uptake_kg_ha"
     claims = [
-        {"s": 1, "kind": "comparison", "test": f"biochar.{uptake}.mean > cover_crop.{uptake}.mean"},
+        f"1: biochar.{uptake}.mean > cover_crop.{uptake}.mean",
         # Only the paired test bears this out.
-        {"s": 2, "kind": "significance", "test": f"no_till.{uptake}.vs.conventional_till.p < 0.05"},
-        {"s": 4, "kind": "count", "says": "6", "test": "total.seeds"},
+        f"2: no_till.{uptake}.vs.conventional_till.p < 0.05",
+        "4: total.seeds == 6",
     ]
-    with ModelServer(lambda request: {"claims": claims, "none": [], "unsure": []}) as server:
+    with ModelServer(lambda request: {"claims": claims, "unsure": [3], "last": 4}) as server:
         found = report(paper, "--model", "any", "--model-url", server.url, "--out", "record")
 
     [request] = server.requests

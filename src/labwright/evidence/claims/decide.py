@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from labwright.evidence.claims.expressions import Lookup, Unusable, Value, evaluate
 from labwright.evidence.claims.names import plain
@@ -11,7 +11,8 @@ from labwright.evidence.claims.printed import NUMBER, Printed
 from labwright.evidence.claims.records import Claim
 from labwright.evidence.printing import print_number
 
-_REFERENCE = re.compile(r"\[\[(?P<expression>[^|\[\]]+)(?:\|[^\[\]]*)?\]\]")
+# Of a value with its error or its interval, the value.
+_REFERENCE = re.compile(r"\[\[(?P<expression>(?:\([^\[\]|]*\)|[^|\[\],])+?)(?:(?:[|,±]|\+/-)[^\[\]]*)?\]\]%?")
 
 
 @dataclass(frozen=True)
@@ -22,31 +23,38 @@ class Study:
     """The facts, once for each fair way to compute them. A claim stands if it holds on any."""
     record: Mapping[str, str]
     """The text of the code and the plan, by file name."""
+    unshown: Sequence[str] = ()
+    """The files that were too long to be part of the record."""
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    """What each fact is, by its name. A transcript is kept only while its facts mean the same."""
 
 
 def decide(claim: Claim, study: Study) -> str | None:
     """Why the claim is false, or None if it is true. Raises Unusable where it is neither."""
     if claim.kind == "method":
-        return _method(claim, study.record)
+        return _method(claim, study)
     if not claim.test.strip():
         return f"it reports a result{f' ({claim.says})' if claim.says else ''} that the study did not record"
-    judge = _number if claim.kind in ("value", "count") else _statement
+    judge = _number if claim.kind == "value" else _statement
     faults = [judge(claim, lookup) for lookup in study.readings]
     return None if None in faults else faults[0]
 
 
 def _number(claim: Claim, lookup: Lookup) -> str | None:
     value, facts = evaluate(claim.test, lookup)
-    if reference := _REFERENCE.fullmatch(claim.says.strip()):
-        printed, _ = evaluate(reference["expression"], lookup)
+    if re.match(r"\[\[\s*~", claim.says):
+        return f"its words describe this study's `{claim.test}`, but {claim.says} is a recalled value"
+    says = re.sub(r"^\[\[\s*=\s*(.*?)\s*\]\]", r"\1", claim.says)
+    if reference := _REFERENCE.fullmatch(says):
+        printed, _ = evaluate(reference["expression"].replace("~", ""), lookup)
         if _same(printed, value):
             return None
         return f"its words describe `{claim.test}`, which is {_show(value)}, but {claim.says} is {_show(printed)}"
-    match = NUMBER.fullmatch(plain(claim.says).strip())
+    match = NUMBER.fullmatch(plain(says).strip())
     if match is None or isinstance(value, str):
-        raise Unusable(f"a {claim.kind} needs one number in digits as `says`, and an expression for a number as `test`")
+        raise Unusable("a value needs one number in digits before `is`, and an expression for a number after it")
     said = Printed.of(match)
-    if value == said.value if claim.kind == "count" else said.fits(value) or (said.percent and said.fits(100 * value)):
+    if said.fits(value) or (said.percent and said.fits(100 * value)):
         return None
     return f"it says {claim.says}, but `{claim.test}` is {_show(value)}" + ("" if claim.test in facts else _list(facts))
 
@@ -61,18 +69,20 @@ def _same(printed: Value, meant: Value) -> bool:
 def _statement(claim: Claim, lookup: Lookup) -> str | None:
     holds, facts = evaluate(claim.test, lookup)
     if not isinstance(holds, bool):
-        raise Unusable(f"the `test` of a {claim.kind} must be true or false, and `{claim.test}` is not")
+        raise Unusable(f"a comparison must be true or false, and `{claim.test}` is not")
     return None if holds else f"it claims `{claim.test}`, which is false{_list(facts)}"
 
 
-def _method(claim: Claim, record: Mapping[str, str]) -> str | None:
-    if not record:
+def _method(claim: Claim, study: Study) -> str | None:
+    if not study.record:
         raise Unusable("a statement of method cannot be checked without the code")
+    if claim.test.strip() and is_quoted(claim.test, study.record):
+        return None
+    if study.unshown:
+        raise Unusable(f"the code that was shown does not do this, and {', '.join(study.unshown[:5])} did not fit")
     if not claim.test.strip():
         return f"no line of the code or the plan does this: {claim.says}"
-    if not is_quoted(claim.test, record):
-        return f"the lines quoted for “{claim.says}” are not in the code or the plan"
-    return None
+    return f"the lines quoted for it, `{claim.test}`, are not in the code or the plan"
 
 
 def is_quoted(quotation: str, record: Mapping[str, str]) -> bool:

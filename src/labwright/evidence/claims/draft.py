@@ -6,34 +6,51 @@ from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
-from labwright.core.files import hash_value
 from labwright.evidence.asking import Ask
-from labwright.evidence.catalogue import catalogue
 from labwright.evidence.claims.decide import Study
 from labwright.evidence.claims.expressions import Unusable, Value
+from labwright.evidence.claims.fact_names import list_facts
 from labwright.evidence.claims.passages import read_markdown
 from labwright.evidence.claims.records import ClaimReport
+from labwright.evidence.claims.selection import needs_no_reader
 from labwright.evidence.claims.transcribe import TEMPLATES, Transcriber
 from labwright.evidence.facts import Evidence
+
+MOST_CODE = 60_000
+"""Characters of the code and the plan that a prompt shows."""
 
 
 async def check_claims(
     ask: Ask,
     draft: str,
     evidence: Evidence,
-    record: Mapping[str, str],
+    code: Mapping[str, str],
     known: MutableMapping[str, Any] | None = None,
 ) -> ClaimReport:
-    """Check a Markdown draft against the facts, and against `record`: the text of the code and the plan, by file.
+    """Check a draft, as written with its references, against the facts and the text of the code and the plan.
 
-    `known` keeps each sentence's claims as JSON, so that a revision asks only about what changed. The claims are
-    kept while the record and the names of the facts stay the same, and are decided afresh on every call.
+    `code` is by file name, the most telling first. `known` keeps each sentence's claims as JSON, so that a revision
+    asks only about sentences that changed, or whose facts or quoted files did. Every claim is decided afresh.
     """
-    study = Study([partial(_lookup, evidence)], record)
-    facts = TEMPLATES.get_template("draft_facts.md.j2").render(catalogue=catalogue(evidence))
-    names = sorted(name for name, fact in evidence.facts.items() if fact.kind != "quoted")
-    transcriber = Transcriber(ask, read_markdown(draft), study, facts)
-    return await transcriber.check({} if known is None else known, version=hash_value([names, dict(record)]))
+    shown = _within_the_cap(code)
+    meanings = {name: fact.about for name, fact in evidence.facts.items()}
+    meanings |= {alias: f"{name} {meanings.get(name)}" for alias, name in evidence.aliases.items()}
+    study = Study([partial(_lookup, evidence)], shown, [name for name in code if name not in shown], meanings)
+
+    def facts(paper: str) -> str:
+        return TEMPLATES.get_template("draft_facts.md.j2").render(names=list_facts(evidence, paper))
+
+    passages = read_markdown(draft)
+    transcriber = Transcriber(ask, passages, study, facts, needs_no_reader(passages, evidence))
+    return await transcriber.check({} if known is None else known)
+
+
+def _within_the_cap(code: Mapping[str, str]) -> dict[str, str]:
+    shown, room = {}, MOST_CODE
+    for name, text in code.items():
+        if len(text) <= room:
+            shown[name], room = text, room - len(text)
+    return shown
 
 
 def _lookup(evidence: Evidence, name: str) -> Value:

@@ -1,29 +1,56 @@
 """What a model hands over, and what a check hands back."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from labwright.core.schema import Record
 
+_ENTRY = re.compile(r"\s*(S?\d+(?:[ ,]+S?\d+)*)\s*:\s*(\S.*)", re.DOTALL)
+_VALUE = re.compile(r"(\[\[.*?\]\]%?|[^\s']*\d[^\s']*(?: ?%)?) is (.+)", re.DOTALL)
+
 
 class Claim(Record):
-    s: int
-    """The number of the sentence."""
-    kind: Literal["value", "comparison", "significance", "count", "method"]
+    kind: Literal["value", "comparison", "method"]
     says: str = ""
-    """For a value or a count, the number. For a method, the method in a few words."""
-    test: str
+    """For a value, the number. Where there is no test, what is claimed."""
+    test: str = ""
     """An expression over facts, or for a method the quoted lines. Empty if the study has nothing of the kind."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Claim":
+        """Read a claim in one of the forms that prompts/instructions.md.j2 asks for."""
+        if absent := re.fullmatch(r"no (code|result)\b:?\s*(.*)", text, re.DOTALL):
+            return cls(kind="method" if absent[1] == "code" else "value", says=absent[2])
+        if quoted := re.fullmatch(r"code:?\s+(?![<>=!])`?(.+?)`?", text, re.DOTALL):
+            return cls(kind="method", test=quoted[1].replace(" ... ", "\n"))
+        if value := _VALUE.fullmatch(text):
+            return cls(kind="value", says=value[1], test=value[2])
+        return cls(kind="comparison", test=text)
 
 
 class Transcript(Record):
-    claims: list[Claim]
-    none: list[int]
-    """Sentences that make no claim."""
+    claims: list[str]
+    """Each is sentence numbers, a colon and one claim."""
     unsure: list[int]
-    """Sentences with a claim that the facts cannot express."""
+    last: int
+    """The number of the last sentence that you read."""
+
+    @field_validator("claims")
+    @classmethod
+    def _have_numbers(cls, claims: list[str]) -> list[str]:
+        if faulty := [claim for claim in claims if not _ENTRY.fullmatch(claim)]:
+            raise ValueError(
+                f'start each with its sentence numbers and a colon, as "4 9: a.mean < b.mean": {faulty[0]}'
+            )
+        return claims
+
+    def by_sentence(self) -> Iterator[tuple[int, Claim]]:
+        for entry in filter(None, map(_ENTRY.fullmatch, self.claims)):
+            yield from ((int(number), Claim.parse(entry[2].strip())) for number in re.findall(r"\d+", entry[1]))
 
 
 class Finding(Record):

@@ -18,7 +18,7 @@ async def check_with_model(ask: Ask, passages: Sequence[Passage], measured: Meas
     facts = _Facts(measured)
     study = Study([partial(facts.lookup, paired=paired) for paired in (True, False)], record={})
     listing = TEMPLATES.get_template("table_facts.md.j2").render(facts=facts, measured=measured)
-    return await Transcriber(ask, passages, study, listing).check({})
+    return await Transcriber(ask, passages, study, lambda _: listing).check({})
 
 
 class _Facts:

@@ -1,7 +1,7 @@
 """Having a model turn sentences into claims, and reporting code's verdicts on them."""
 
 import re
-from collections.abc import Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Collection, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -34,6 +34,8 @@ class Entry(Record):
 
     claims: list[Claim]
     unsure: bool = False
+    basis: str = ""
+    """A hash of the facts' meanings and the files on which that rests."""
 
 
 @dataclass(frozen=True)
@@ -41,31 +43,50 @@ class Transcriber:
     ask: Ask
     passages: Sequence[Passage]
     study: Study
-    facts: str
-    """The facts' names, for the prompt."""
+    facts: Callable[[str], str]
+    """Lists the facts' names for a prompt, given the part of the paper that it shows."""
+    skipped: Collection[Passage] = ()
+    """Those about which there is nothing to ask."""
 
-    async def check(self, known: MutableMapping[str, Any], version: str = "") -> ClaimReport:
-        """Ask about the sentences that `known` lacks for this version of the study, and decide them all."""
+    async def check(self, known: MutableMapping[str, Any]) -> ClaimReport:
+        """Ask about the sentences for which `known` has no current transcript, and decide them all."""
         keys = {
-            number: self._key(number, version)
+            number: self._key(number)
             for number, passage in enumerate(self.passages, 1)
-            if not passage.is_a_label
+            if not passage.is_a_label and passage not in self.skipped
         }
-        entries = {number: Entry.model_validate(known[key]) for number, key in keys.items() if key in known}
+        stored = {number: Entry.model_validate(known[key]) for number, key in keys.items() if key in known}
+        entries = {number: entry for number, entry in stored.items() if entry.basis == self._basis(number, entry)}
         new = [number for number in keys if number not in entries]
         batches = [new[start : start + BATCH] for start in range(0, len(new), BATCH)]
         for batch in await side_by_side(self._batch(f"claims-{n}", part) for n, part in enumerate(batches, 1)):
-            entries |= batch
-            known.update({keys[number]: entry.model_dump() for number, entry in batch.items()})
+            for number, entry in batch.items():
+                entry.basis = self._basis(number, entry)
+                entries[number], known[keys[number]] = entry, entry.model_dump()
         report = ClaimReport(findings=[], unchecked=[], claims=0)
         for number in keys:
             self._report(self.passages[number - 1], entries.get(number), report)
         return report
 
-    def _key(self, number: int, version: str) -> str:
+    def _key(self, number: int) -> str:
         passage = self.passages[number - 1]
-        before = self.passages[number - 2].flat if number > 1 and _LEANS_ON_THE_LAST.match(passage.text) else ""
-        return hash_value([version, before, passage.header, passage.flat])[:24]
+        before = self.passages[number - 2].flat if self._leans_on_the_last(number) else ""
+        return hash_value([before, passage.header, passage.flat])[:24]
+
+    def _leans_on_the_last(self, number: int) -> bool:
+        return 1 < number <= len(self.passages) and bool(_LEANS_ON_THE_LAST.match(self.passages[number - 1].text))
+
+    def _basis(self, number: int, entry: Entry) -> str:
+        """Hash what a transcript rests on: its facts and quoted files, or all of them if it missed or ranked any."""
+        meanings, record = self.study.meanings, self.study.record
+        quotations = [claim.test for claim in entry.claims if claim.kind == "method"]
+        tests = [claim.test for claim in entry.claims if claim.kind != "method"]
+        words = re.findall(r"\w+(?:\.\w+)*", " ".join([self.passages[number - 1].text, *tests]))
+        is_open = entry.unsure or bool(self._slips(entry)) or not all([*tests, *quotations])
+        names = sorted(meanings) if is_open or {"min", "max"} & set(words) else []
+        lines = [line for quotation in quotations for line in quotation.splitlines()]
+        files = [text for text in record.values() if is_open or any(is_quoted(line, {"": text}) for line in lines)]
+        return hash_value([[meanings.get(word) for word in words], names, files])[:24]
 
     async def _batch(self, label: str, numbers: Sequence[int]) -> dict[int, Entry]:
         """A slip in a few claims costs one short call about their sentences, and not the whole reply again."""
@@ -74,24 +95,25 @@ class Transcriber:
         return entries | await self._call(f"{label}-again", list(slips), slips) if slips else entries
 
     async def _call(self, label: str, numbers: Sequence[int], slips: Mapping[int, str]) -> dict[int, Entry]:
-        record = self.study.record
+        paper = self._numbered(set(numbers))
         reply = await self.ask(
             label,
-            instructions=TEMPLATES.get_template("instructions.md.j2").render(record=record),
+            instructions=TEMPLATES.get_template("instructions.md.j2").render(record=self.study.record),
             prompt=TEMPLATES.get_template("prompt.md.j2").render(
-                facts=self.facts, record=record, paper=self._numbered(set(numbers)), slips=slips
+                facts=self.facts(paper), study=self.study, paper=paper, slips=slips
             ),
             returns=Transcript,
         )
-        entries = {number: Entry(claims=[]) for number in reply.none} | {
-            number: Entry(claims=[], unsure=True) for number in reply.unsure
-        }
-        for claim in reply.claims:
-            entries.setdefault(claim.s, Entry(claims=[])).claims.append(claim)
-        return {number: entries[number] for number in numbers if number in entries}
+        entries = {number: Entry(claims=[], unsure=number in reply.unsure) for number in numbers}
+        for number, claim in reply.by_sentence():
+            if number in entries:
+                entries[number].claims.append(claim)
+        # A sentence that was asked about again had a claim, which silence does not withdraw.
+        last = 0 if slips else reply.last
+        return {number: entry for number, entry in entries.items() if entry.claims or entry.unsure or number <= last}
 
     def _numbered(self, wanted: set[int]) -> str:
-        """The headings, and each paragraph or table that holds a wanted sentence."""
+        """The headings and the wanted sentences, with what their paragraphs say of the study."""
         lines = []
         for _, group in groupby(enumerate(self.passages, 1), key=lambda item: (item[1].block, item[1].heading)):
             block = dict(group)
@@ -100,7 +122,11 @@ class Transcriber:
                 lines.append(f"### {first.flat}")
             elif wanted & block.keys():
                 lines += [f"(table header) {' | '.join(first.header)}"] if first.header else []
-                lines += [f"{f'S{n}' if n in wanted else '(context)'} {passage.flat}" for n, passage in block.items()]
+                lines += [
+                    f"{f'S{n}' if n in wanted else '(context)'} {passage.flat}"
+                    for n, passage in block.items()
+                    if passage not in self.skipped or (n + 1 in wanted and self._leans_on_the_last(n + 1))
+                ]
                 lines.append("")
         return "\n".join(lines)
 
