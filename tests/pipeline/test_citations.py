@@ -10,7 +10,7 @@ from labwright.evidence.facts import Evidence, Source
 from labwright.literature.documents import Document
 from labwright.literature.references.checking import ASPECTS, unchecked
 from labwright.paper import Materials, read_draft
-from labwright.pipeline.stages.citations import with_the_file, with_their_rows
+from labwright.pipeline.stages.publish.citations import with_the_file, with_their_rows
 
 UNKNOWN = "could not be checked"
 

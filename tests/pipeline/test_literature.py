@@ -14,9 +14,9 @@ from support.study import QUESTION, QUOTE, Study, calls, paper, write_pdf
 import labwright
 from labwright.core.folder import RunFolder
 from labwright.pipeline.context import History
-from labwright.pipeline.courses import stages_of
-from labwright.pipeline.literature.report import statement
+from labwright.pipeline.stages.literature.report import statement
 from labwright.pipeline.verify import verify
+from labwright.pipeline.workflow import stages_of
 
 BALL = Paper(
     "Rolling downhill",

@@ -9,9 +9,9 @@ from support.study import QUESTION, Study
 
 import labwright
 from labwright.pipeline.api import new_research
-from labwright.pipeline.artifacts.scope import Scope
 from labwright.pipeline.knowledge.index import search
 from labwright.pipeline.knowledge.recall import with_knowledge
+from labwright.pipeline.stages.scope.outputs import Scope
 
 SECRET = "the kiln cracked"
 

@@ -11,11 +11,12 @@ from labwright.core.folder import RunFolder
 from labwright.core.media import shrink_picture
 from labwright.lab.sandbox import collect
 from labwright.pipeline.api import new_research
-from labwright.pipeline.artifacts.study import Execution, Findings
 from labwright.pipeline.context import History
-from labwright.pipeline.courses import stages_of
 from labwright.pipeline.delivery import PDF, RESULT_FILES
 from labwright.pipeline.inputs import walk
+from labwright.pipeline.stages.analysis.outputs import Findings
+from labwright.pipeline.stages.experiment.outputs import Execution
+from labwright.pipeline.workflow import stages_of
 
 RUN_FOLDER = "labwright-run"
 

@@ -18,6 +18,7 @@ _model_url = click.option(
     "--model-url", metavar="URL", help="An OpenAI-compatible chat server. Its key is LABWRIGHT_MODEL_API_KEY."
 )
 _budget = click.option("--budget", type=float, metavar="USD", help="Pause before the models could cost more.")
+_alpha = click.option("--alpha", type=float, metavar="A", help="The two-sided level of the tests. By default 0.05.")
 _max_tokens = click.option("--max-tokens", type=int, metavar="N", help="Pause before the models could use more.")
 _max_minutes = click.option("--max-minutes", type=float, metavar="N", help="Pause when the run has worked this long.")
 _pause = click.option(
@@ -62,6 +63,8 @@ config_option = click.option("--config", type=PATH, metavar="FILE", help="Settin
 @_pause
 @click.option("--guide", nargs=2, multiple=True, metavar="STAGE TEXT", help="Advice for a stage. Repeatable.")
 @click.option("--max-iterations", type=int, metavar="N", help="The most rounds of hypotheses in discovery mode.")
+@_alpha
+@click.option("--length", type=click.Choice(["brief", "paper"]), help="Two or three pages, or up to 3,000 words.")
 @_budget
 @_max_tokens
 @_max_minutes
@@ -130,6 +133,7 @@ def resume(run: Path, **options: Any) -> None:
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
 @_data
+@_alpha
 @executor_option
 @jobs_option
 @_dry_run

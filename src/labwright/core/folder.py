@@ -17,6 +17,7 @@ from labwright.core.files import is_json, read_text, write_bytes, write_json
 from labwright.core.rules import CURRENT_RULES, RulesVersion
 from labwright.core.schema import Record, explain
 from labwright.core.settings import Settings
+from labwright.core.stages import FOR_NEW_RESULTS, Stage
 from labwright.core.table_layout import TableLayout
 
 FORMAT_VERSION = 2
@@ -46,6 +47,8 @@ class Return(Record):
     reason: str
     after: int
     """How many visits had finished by then, the origin's included."""
+    redo: list[int] = []
+    """The stages from the target to the origin that are done again. If none is named, all are."""
 
 
 class SuppliedResults(Record):
@@ -198,6 +201,7 @@ def _read_state(root: Path) -> RunState:
         version = content.get("format_version") if isinstance(content, dict) else None
         if version == 1:
             content |= {"format_version": FORMAT_VERSION, "statistical_rules": 1}
+            _name_what_is_redone(content)
         elif version != FORMAT_VERSION:
             raise BadInput(
                 f"{path} has format version {version}, and this Labwright reads up to version {FORMAT_VERSION}.",
@@ -218,3 +222,11 @@ def _parse_state(root: Path) -> Any:
         f"{root / STATE_FILE} is damaged, as after a power cut, and the folder has no spare copy of it.",
         "`labwright resume` rebuilds it from the rest of the folder, where that is possible.",
     )
+
+
+def _name_what_is_redone(state: dict[str, Any]) -> None:
+    """In format 1, a return from the paper to the code went through every stage, and most handed in their old work."""
+    with suppress(TypeError, KeyError):  # validation says what is wrong with a damaged state
+        for back in state["returns"]:
+            if back["target"] == Stage.iterative_refine and back["origin"] > Stage.research_decision:
+                back["redo"] = list(FOR_NEW_RESULTS)

@@ -1,38 +1,102 @@
-"""The stages' names and numbers, which users type."""
+"""The workflow: the one table of a run's stages. No other file gives a stage's number."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Self
 
 from labwright.core.errors import BadInput
 
-STAGE_NAMES = (
-    "topic_init",
-    "problem_decompose",
-    "search_strategy",
-    "literature_collect",
-    "literature_screen",
-    "knowledge_extract",
-    "synthesis",
-    "hypothesis_gen",
-    "experiment_design",
-    "code_generation",
-    "resource_planning",
-    "experiment_run",
-    "iterative_refine",
-    "result_analysis",
-    "research_decision",
-    "paper_outline",
-    "paper_draft",
-    "peer_review",
-    "paper_revision",
-    "quality_gate",
-    "knowledge_archive",
-    "export_publish",
-    "citation_verify",
-)
+
+@dataclass(frozen=True)
+class Row:
+    label: str = ""
+    """What the stage makes, as a person who decides on it is told."""
+    files: str = ""
+    """The documented files in its folder, beside output.json and journal/."""
+    gate: bool = False
+    pauses: str = ""
+    """The pause modes, other than `gates` and `steps`, that wait after it."""
+    rejection: str = ""
+    """The stage to which a rejection returns, if that is an earlier one."""
+    by_code: bool = False
+    """It has no prompt of its own."""
+    share: int = 0
+    """Its part of what the model writes in a run, in percent."""
 
 
-def stage_number(text: str | int) -> int:
+_NO_ROW = Row()
+
+
+class Stage(IntEnum):
+    topic_init = 1, Row("the goal", "goal.md requirements.json", share=10)
+    problem_decompose = 2, Row("the subtopics", "subtopics.json", pauses="phases")
+    search_strategy = 3, Row("the search queries")
+    literature_collect = 4, Row("the collected literature", rejection="search_strategy", by_code=True)
+    literature_screen = (
+        5,
+        Row("the shortlist of sources", "shortlist.json", gate=True, pauses="copilot", rejection="literature_collect"),
+    )
+    knowledge_extract = 6, Row("the reading of the sources", "evidence_sheet.json")
+    synthesis = 7, Row("the synthesis", "synthesis.md", pauses="phases")
+    hypothesis_gen = 8, Row("the hypotheses", "hypotheses.md theory.md novelty.md debate.md", pauses="copilot", share=5)
+    experiment_design = (
+        9,
+        Row(
+            "the plan",
+            "experiment_plan.json registration.json",
+            gate=True,
+            pauses="phases copilot",
+            rejection="hypothesis_gen",
+        ),
+    )
+    code_generation = 10, Row("the code", "develop/workspace develop/audit.json", share=30)
+    resource_planning = 11, Row("the resource plan", "frozen.json", rejection="code_generation", by_code=True)
+    experiment_run = 12, Row("the trials", "results_table.csv", rejection="code_generation", by_code=True)
+    iterative_refine = 13, Row("the repairs", "results_table.csv", pauses="phases", rejection="code_generation")
+    result_analysis = 14, Row("the analysis", "analysis_summary.json facts.json")
+    research_decision = 15, Row("the choice of how to go on", "decision.json", pauses="phases copilot", share=20)
+    paper_outline = 16, Row("the outline", "outline.md", pauses="copilot")
+    paper_draft = 17, Row("the draft", "paper.md", share=20)
+    peer_review = 18, Row("the reviews", "reviews.md", share=3)
+    paper_revision = 19, Row("the revised draft", "answers.md", rejection="paper_draft", share=5)
+    quality_gate = 20, Row("the paper", "pages", gate=True, pauses="phases copilot", rejection="paper_outline", share=5)
+    knowledge_archive = 21, Row("the lessons", "lessons.md")
+    export_publish = 22, Row("the exported paper", "deliverables", rejection="paper_outline", by_code=True)
+    citation_verify = 23, Row("the check of the citations", "verification_report.json", share=2)
+
+    row: Row
+
+    def __new__(cls, number: int, row: Row = _NO_ROW) -> Self:
+        stage = int.__new__(cls, number)
+        stage._value_, stage.row = number, row
+        return stage
+
+    @property
+    def label(self) -> str:
+        return self.row.label
+
+    @property
+    def after_rejection(self) -> "Stage":
+        """The stage at which the run goes on if this one's work is rejected."""
+        return Stage[self.row.rejection or self.name]
+
+
+STAGE_NAMES = tuple(stage.name for stage in Stage)
+FIRST_STAGE, *_, LAST_STAGE = Stage
+FOR_NEW_RESULTS = (Stage.iterative_refine, Stage.result_analysis, Stage.paper_revision, Stage.quality_gate)
+"""What is redone when a paper that has been written needs a new result or figure."""
+
+
+def stages_between(first: Stage, last: Stage) -> list[Stage]:
+    """Both ends are included."""
+    return [stage for stage in Stage if first <= stage <= last]
+
+
+def stage_number(text: str | int) -> Stage:
+    """The stage that a user means by a name or a number."""
     wanted = str(text).lower().replace("-", "_").removeprefix("stage_").lstrip("0")
-    for number, name in enumerate(STAGE_NAMES, start=1):
-        if wanted in (name, str(number)):
-            return number
-    choices = ", ".join(f"{number} {name}" for number, name in enumerate(STAGE_NAMES, start=1))
+    for stage in Stage:
+        if wanted in (stage.name, str(stage)):
+            return stage
+    choices = ", ".join(f"{stage} {stage.name}" for stage in Stage)
     raise BadInput(f"There is no stage {text!r}.", f"Choose from: {choices}.")

@@ -9,19 +9,18 @@ from pydantic import Field, field_validator
 
 from labwright.core.errors import BadInput
 from labwright.core.schema import Record
-from labwright.core.stages import STAGE_NAMES, stage_number
+from labwright.core.stages import stage_number
 
 PLACEHOLDERS = ("question", "goal", "requirements", "role", "context", "task")
-_NO_MODEL = ("literature_collect", "resource_planning", "experiment_run", "export_publish")
 _sandbox = ImmutableSandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
 
 def prompted_stage(stage: str | int) -> str:
     """The name of a stage that has a prompt, from its name or number."""
-    name = STAGE_NAMES[stage_number(stage) - 1]
-    if name in _NO_MODEL:
-        raise BadInput(f"The stage {name} asks no model, so it has no prompt.")
-    return name
+    found = stage_number(stage)
+    if found.row.by_code:
+        raise BadInput(f"The stage {found.name} asks no model, so it has no prompt.")
+    return found.name
 
 
 def fill(template: str, values: dict[str, str]) -> str:

@@ -1,5 +1,6 @@
 """A run's field, as it is stored in the run folder: data only, so that the run needs no plug-in to go on."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -7,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import Field, ValidationError
 
 from labwright.core.errors import BadInput
+from labwright.core.files import hash_value
 from labwright.core.schema import Record, explain
 from labwright.domains.adapter import Test, recall_tests
 from labwright.domains.bank import Bank, fill
@@ -66,10 +68,15 @@ class Chosen(Record):
         """The adapter is needed only by a plan that uses it."""
         return recall_tests(self.profile.domain_id, self.adapter, root) if self.adapter and field_tests_in(plan) else {}
 
-    def notes(self, stage: str) -> str:
-        """What this stage needs to hear of the field."""
-        profile = _templates.get_template("notes.md.j2").render(dict(self.profile), stage=stage).strip()
-        if not (parts := [part for part in (profile, *self.blocks.get(stage, ())) if part]):
+    def notes(self, *stages: str, is_new: Callable[[str], bool] = lambda name: True) -> str:
+        """What these stages need to hear of the field, less the paragraphs that are not new to the hearer."""
+        template, parts = _templates.get_template("notes.md.j2"), []
+        for stage in stages:
+            parts += [
+                *template.render(dict(self.profile), stage=stage).strip().split("\n\n"),
+                *self.blocks.get(stage, ()),
+            ]
+        if not (parts := [part for part in dict.fromkeys(parts) if part and is_new(f"field {hash_value(part)[:12]}")]):
             return ""
         heading = (
             f"# Notes on the field: {self.profile.name}\n"
@@ -77,7 +84,7 @@ class Chosen(Record):
         )
         return "\n\n".join([heading, *parts])
 
-    def prompt(self, stage: str, built_in: str, task: str | None, **values: str) -> str:
+    def prompt(self, stage: str, built_in: str, task: str | None, notes: str, **values: str) -> str:
         """The built-in prompt or the bank's, then the notes. `task` replaces the built-in prompt's last part."""
         context, heading, own_task = built_in.rpartition(TASK_HEADING)
         if not heading:
@@ -86,7 +93,7 @@ class Chosen(Record):
             built_in = fill(self.bank.stages[stage], values | {"context": context.strip(), "task": task or own_task})
         elif task:
             built_in = context + TASK_HEADING + task
-        return f"{built_in}\n\n{self.notes(stage)}".strip()
+        return f"{built_in}\n\n{notes}".strip()
 
 
 def field_tests_in(plan: Plan) -> list[FieldTest]:

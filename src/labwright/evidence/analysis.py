@@ -14,6 +14,7 @@ from labwright.evidence.measurements import Measurements, cell_key, measure, ove
 from labwright.evidence.naming import word_for
 from labwright.evidence.report import write_report
 from labwright.evidence.reported_facts import add_reported
+from labwright.evidence.stats.decisions import BUDGET
 from labwright.evidence.stats.means import Procedure
 from labwright.evidence.summary import Analysis, Comparison, Summary
 from labwright.evidence.verdicts import judge
@@ -36,20 +37,21 @@ def analyse(
     exploratory: Collection[str] = (),
     field_tests: FieldTests | None = None,
     rules: RulesVersion = CURRENT_RULES,
+    budget: float = BUDGET,
 ) -> Analysis:
     """The same plan and trials, in any order, give the same analysis. It reads only the trials' tables."""
     by_experiment, stems = _by_experiment(plan, trials), _stems(plan)
     planned = [trial for group in by_experiment.values() for trial in group]
     ledger = Ledger()
-    result_facts.add_levels(ledger, rounds)
+    result_facts.add_levels(ledger, rounds, budget)
     result_facts.add_counts(ledger, "trials", planned, "in all")
 
-    outcomes = judge(plan, by_experiment, root, rounds, exploratory, field_tests, rules)
+    outcomes = judge(plan, by_experiment, root, rounds, exploratory, field_tests, rules, budget)
     for hypothesis, stem in zip(plan.hypotheses, word_for(outcomes).values(), strict=True):
         settings = {name: value for name, value in hypothesis.test if name in _REGISTERED_NUMBERS and value}
         result_facts.add_outcome(ledger, stem, outcomes[hypothesis.id], settings)
     if outcomes:
-        ledger.add_table(tables.hypotheses_table(outcomes))
+        ledger.add_table(tables.hypotheses_table(outcomes, rules=rules))
 
     comparisons = []
     for experiment in plan.experiments:
@@ -59,7 +61,7 @@ def analyse(
 
     if any((experiment.seeds or 1) > 1 for experiment in plan.experiments):
         ledger.notes.append(notes.NOT_THE_WORLD)
-    said = [*ledger.notes, *notes.on_hypotheses(outcomes, rounds, rules), *notes.on_comparisons(comparisons)]
+    said = [*ledger.notes, *notes.on_hypotheses(outcomes, rounds, rules, budget), *notes.on_comparisons(comparisons)]
     counts = dict(sorted(Counter(str(trial.status) for trial in planned).items()))
     summary = Summary(hypotheses=outcomes, comparisons=comparisons, trials=counts, notes=said)
     return Analysis(summary=summary, evidence=ledger.evidence, notes=said)
@@ -148,9 +150,9 @@ def _analyse_one(
     result_facts.add_counts(ledger, f"{stem}.trials", trials, f"of {experiment.id}")
     result_facts.add_results(ledger, names, descriptions, comparisons)
     if descriptions:
-        ledger.add_table(tables.summary_table(f"{stem}.summary", data, descriptions))
+        ledger.add_table(tables.summary_table(f"{stem}.summary", data, descriptions, rules=rules))
     if comparisons:
-        ledger.add_table(tables.comparison_table(f"{stem}.comparisons", data, comparisons))
+        ledger.add_table(tables.comparison_table(f"{stem}.comparisons", data, comparisons, rules=rules))
     good = [trial for trial in trials if trial.status == "ok"]
     add_reported(ledger, names, good, root, rules, replicated=(experiment.seeds or 1) > 1)
     return comparisons

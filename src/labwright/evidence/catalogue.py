@@ -56,7 +56,7 @@ def _remarks(row: dict[str, Fact]) -> str:
     return (f" [{first.unit}]" if first.unit else "") + (f" # {about}" if label in _EXPLAINED else "")
 
 
-def _fact_blocks(evidence: Evidence) -> list[_Block]:
+def _fact_blocks(evidence: Evidence, *, names_only: bool = False) -> list[_Block]:
     """Facts that differ only in their last word make a row, and rows with the same last words make a block."""
     rows: dict[str, dict[str, Fact]] = {}
     quoted = []
@@ -70,8 +70,18 @@ def _fact_blocks(evidence: Evidence) -> list[_Block]:
     for stem, row in rows.items():
         table = stem.rpartition(".")[0]
         stems.setdefault((table,) if table in evidence.tables else (stem.partition(".")[0], *row), []).append(stem)
-    blocks = [_block(key[0], {stem: rows[stem] for stem in members}) for key, members in stems.items()]
+    blocks = [
+        (_names if names_only and key[0] in evidence.tables else _block)(key[0], {stem: rows[stem] for stem in members})
+        for key, members in stems.items()
+    ]
     return [*blocks, _Block("Quoted from sources:", quoted, "the source's key")] if quoted else blocks
+
+
+def _names(table: str, rows: dict[str, dict[str, Fact]]) -> _Block:
+    """The cells of a table that has been shown, by name alone."""
+    columns = dict.fromkeys(last for row in rows.values() for last in row)
+    labels = ", ".join(stem[len(table) + 1 :] for stem in rows)
+    return _Block(_line(f"{table}.<row>.<column> with columns {', '.join(columns)}; rows {labels}"))
 
 
 def _block(prefix: str, rows: dict[str, dict[str, Fact]]) -> _Block:
@@ -111,6 +121,16 @@ def catalogue(evidence: Evidence) -> str:
         return "\n".join([*(block.text(room) for block in blocks[:kept]), *rest])
 
     return text(bisect_right(range(LIMIT), LIMIT, key=lambda room: len(text(room))) - 1)
+
+
+def catalogue_parts(evidence: Evidence) -> dict[str, str]:
+    """The names of the figures and facts, in parts that can be sent apart, for a model that is shown the tables."""
+    blocks = [*_exhibits(evidence)[: bool(evidence.figures)], _Block(_GUIDE), *_fact_blocks(evidence, names_only=True)]
+    room = max(600, LIMIT // len(blocks))
+    parts = {block.head: block.text(room if block.rows and "<row>" in block.head else LIMIT // 4) for block in blocks}
+    kept = bisect_right(list(itertools.accumulate(map(len, parts.values()))), LIMIT)
+    rest = {"more": "(More facts are left out: look them up with find_facts.)"} if kept < len(parts) else {}
+    return dict(list(parts.items())[:kept]) | rest
 
 
 def look_up(evidence: Evidence, pattern: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from labwright.core.rules import RulesVersion
 from labwright.evidence.measurements import SUPPLIED
-from labwright.evidence.stats.decisions import BUDGET, CORRECTIONS, Correction, level
+from labwright.evidence.stats.decisions import CORRECTIONS, Correction, level
 from labwright.evidence.stats.inference import EXACT, NO_TEST
 from labwright.evidence.stats.means import PAIRED, RESAMPLED, WELCH
 from labwright.evidence.stats.repeats import SIGN
@@ -84,13 +84,13 @@ def on_comparisons(comparisons: Sequence[Comparison], correction: Correction = "
     return notes + notes_on_yes_no(comparisons)
 
 
-def on_hypotheses(outcomes: Mapping[str, Outcome], rounds: int, rules: RulesVersion) -> list[str]:
+def on_hypotheses(outcomes: Mapping[str, Outcome], rounds: int, rules: RulesVersion, budget: float) -> list[str]:
     if not outcomes:
         return []
     tests = "; ".join(f"{name}: {item.test}" for name, item in outcomes.items())
     note = f"Verdicts come from the planned tests ({tests}), with Holm's correction within a round, at level "
-    note += f"{level(1, rounds):.3g}"
-    notes = [note + (f": an error budget of {BUDGET} is split over {rounds} allowed rounds." if rounds > 1 else ".")]
+    note += f"{level(1, rounds, budget):.3g}"
+    notes = [note + (f": an error budget of {budget} is split over {rounds} allowed rounds." if rounds > 1 else ".")]
     if rules > 1 and any(re.search(r"\b(t|permutation|Mariano)\b", item.test) for item in outcomes.values()):
         notes.append("A test of a mean gives a verdict only if it also holds when corrected for skew.")
     if names := [name for name, item in outcomes.items() if item.exploratory]:

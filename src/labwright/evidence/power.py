@@ -11,7 +11,7 @@ from scipy import special
 from labwright.core.rules import CURRENT_RULES
 from labwright.evidence.examining import Examination, claim_of
 from labwright.evidence.measurements import overlap_of
-from labwright.evidence.stats.decisions import level
+from labwright.evidence.stats.decisions import BUDGET, level
 from labwright.evidence.stats.inference import Untestable
 from labwright.evidence.stats.skew import SkewCorrection, shrinkage
 from labwright.evidence.stats.student import variance_of_mean
@@ -25,14 +25,20 @@ _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 
 
 def seeds_needed(
-    hypothesis: Hypothesis, experiment: Experiment, pilot: Sequence[Trial], *, rounds: int, family: int
+    hypothesis: Hypothesis,
+    experiment: Experiment,
+    pilot: Sequence[Trial],
+    *,
+    rounds: int,
+    family: int,
+    budget: float = BUDGET,
 ) -> int | None:
     """The seeds of this experiment for 80% power at the test's `smallest_effect`, under Holm's strictest step.
 
     `family` counts the hypotheses of the round. None without a smallest effect or a spread in the pilot, or if no
     number of splits of one data set would do.
     """
-    alpha, miss = level(1, rounds) / family, MISS
+    alpha, miss = level(1, rounds, budget) / family, MISS
     test = hypothesis.test
     parts = [test] if not isinstance(test, Several) else test.tests
     if isinstance(test, Several):

@@ -11,7 +11,7 @@ from labwright.evidence.comparisons import Description
 from labwright.evidence.ledger import Ledger, Names
 from labwright.evidence.measurements import cell_key, show_value
 from labwright.evidence.naming import word_for
-from labwright.evidence.stats.decisions import BUDGET, level
+from labwright.evidence.stats.decisions import level
 from labwright.evidence.stats.means import PAIRED_TESTS
 from labwright.evidence.summary import Comparison, Finding, Outcome
 from labwright.evidence.yes_no import MCNEMAR
@@ -26,9 +26,11 @@ def _setting(value: JsonValue) -> int | float | str:
     return value if number and isinstance(value, int | float) else show_value(value)
 
 
-def add_levels(ledger: Ledger, rounds: int) -> None:
-    ledger.add("alpha", float(f"{level(1, rounds):.3g}"), "The level of each round's corrected tests", "setting")
-    ledger.add("error_budget", BUDGET, "The chance of any false verdict, over all rounds", "setting")
+def add_levels(ledger: Ledger, rounds: int, budget: float) -> None:
+    ledger.add(
+        "alpha", float(f"{level(1, rounds, budget):.3g}"), "The level of each round's corrected tests", "setting"
+    )
+    ledger.add("error_budget", budget, "The chance of any false verdict, over all rounds", "setting")
     ledger.add("rounds_allowed", rounds, "The rounds that share the error budget", "setting")
     ledger.add("confidence_percent", 95, "The coverage of the intervals", "setting")
 

@@ -40,6 +40,7 @@ def judge(
     exploratory: Collection[str],
     field_tests: FieldTests | None = None,
     rules: RulesVersion = CURRENT_RULES,
+    budget: float = BUDGET,
 ) -> dict[str, Outcome]:
     """`trials` is by experiment. An untested hypothesis stays in its family, so a failure eases no other test."""
 
@@ -49,7 +50,7 @@ def judge(
     outcomes = {}
     for number in {hypothesis.round for hypothesis in plan.hypotheses}:
         family = [hypothesis for hypothesis in plan.hypotheses if hypothesis.round == number]
-        alpha = level(number, rounds)
+        alpha = level(number, rounds, budget)
         weighed = _to_report([_weigh(item, list(map(examine, item.parts(plan.by_id)))) for item in family], alpha)
         decisions = decide([item.support for item in weighed], alpha)
         for hypothesis, item, (verdict, adjusted) in zip(family, weighed, decisions, strict=True):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +36,11 @@ PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 
 # These decide the error budget and the data of a study, so they hold from its start to its end.
-_FIXED_AT_THE_START = {"mode", "max_iterations", "packages", "profile", "skills", "experiment_mode", "venue"}
+_STATED_LEVEL = re.compile(
+    r"(?i)(?:α|\balpha|significance level|level of significance)\s*(?:=|of|is|at)?\s*(0?\.(?:001|005|01|025|05|10?))(?!\d)"
+)
+_ABOUT_A_TEST = re.compile(r"(?i)significan|-sided|-tailed|hypothes[ie]s|\btest(?:ed)?\b|pre-?specified")
+_FIXED_AT_THE_START = {"mode", "max_iterations", "packages", "profile", "skills", "experiment_mode", "venue", "alpha"}
 
 
 @dataclass(frozen=True)
@@ -180,7 +185,9 @@ def new_research(
     inputs.add("papers", papers)
     if code:
         inputs.add_code(code)
-    state = RunState(question=question, settings=with_project(_with_model(choice.settings), _path(out)))
+    state = RunState(
+        question=question, settings=with_project(_with_model(_with_level(choice.settings, question)), _path(out))
+    )
     advice = guide.items() if isinstance(guide, Mapping) else guide
     state.steering = [advice_for(stage, text, "person") for stage, text in advice]
     state.requirements = found.requirements if found else {}
@@ -218,7 +225,7 @@ def new_experiment(
     inputs.add_code(source, plan)
     machine = settings.of_the_machine()
     check_executor(Settings(**machine))
-    state = RunState(kind="experiment", question=plan.question, settings=Settings(**machine))
+    state = RunState(kind="experiment", question=plan.question, settings=Settings(**machine, alpha=settings.alpha))
     return trust_stored_settings(create_run(out, state, inputs))
 
 
@@ -228,6 +235,14 @@ def new_demo(out: Path | None, record: Path | None, **flags: Any) -> RunFolder:
     if record:
         state.settings = _with_model(state.settings)
     return trust_stored_settings(create_run(out, state))
+
+
+def _with_level(settings: Settings, question: str) -> Settings:
+    """A level that the user states is the level of the tests, so there is one round unless they ask for more."""
+    stated = _STATED_LEVEL.search(question) if _ABOUT_A_TEST.search(question) else None
+    alpha = settings.alpha or (float(stated[1]) if stated else None)
+    is_default = settings.max_iterations == Settings().max_iterations
+    return settings.changed({"alpha": alpha, "max_iterations": 1 if alpha and is_default else None})
 
 
 def _with_pause(flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,10 +12,8 @@ from labwright.core.files import write_text
 from labwright.core.folder import RunFolder, Status
 from labwright.core.log import EventLog, Listener
 from labwright.core.manifest import MANIFEST_FILE, seal
-from labwright.pipeline.artifacts.study import Execution
 from labwright.pipeline.context import Run
-from labwright.pipeline.courses import stages_of
-from labwright.pipeline.demo import demo_recording, fetch_demo_papers
+from labwright.pipeline.demo import demo_recording, fetch_demo_papers, restart_if_outdated
 from labwright.pipeline.integrity import require_inputs
 from labwright.pipeline.knowledge.recall import uses_knowledge
 from labwright.pipeline.recovery.stages import recover, require_unchanged
@@ -23,9 +21,11 @@ from labwright.pipeline.recovery.trials import may_run_again
 from labwright.pipeline.rehearsal import LAST_STAGE, rehearse
 from labwright.pipeline.rewinding import rewind
 from labwright.pipeline.runner import execute
+from labwright.pipeline.stages.experiment.outputs import Execution
 from labwright.pipeline.steering.acts import commit
 from labwright.pipeline.steering.estimate import forecast
 from labwright.pipeline.steering.points import pause_points
+from labwright.pipeline.workflow import stages_of
 
 
 async def conduct(
@@ -43,6 +43,7 @@ async def conduct(
     require_inputs(folder)
     if from_stage:
         rewind(folder, from_stage)
+    restart_if_outdated(folder)
     folder.state.status, folder.state.message = "running", ""
     again = f"Continue with `labwright resume {shlex.quote(str(folder.root))}`."
     try:

@@ -1,50 +1,55 @@
 """What a stage works with: the run's record, earlier outputs, the models and the lab."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import json
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pydantic import ValidationError
 
 from labwright.core.errors import BadInput, LabwrightError
 from labwright.core.events import Notice
-from labwright.core.files import write_json, write_text
+from labwright.core.files import is_json, write_json, write_text
 from labwright.core.folder import Return, RunFolder, Visit
 from labwright.core.log import EventLog
 from labwright.core.schema import Record, explain
-from labwright.core.stages import stage_number
+from labwright.core.stages import Stage, stage_number
 from labwright.domains.chosen import Chosen, field_of
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox
 from labwright.literature.documents import Document
 from labwright.literature.mentions import recalled_works
-from labwright.pipeline.artifacts.scope import Scope
+from labwright.pipeline import threads
 from labwright.pipeline.knowledge.recall import with_knowledge
-from labwright.pipeline.literature.holdings import documents_of, known_text
 from labwright.pipeline.prompts import as_yaml, render
 from labwright.pipeline.revising.versions import version_starts
-from labwright.pipeline.stage import Stage
-from labwright.pipeline.steering.advice import with_advice
+from labwright.pipeline.stage import Step
+from labwright.pipeline.stages.literature.holdings import documents_of, known_text
+from labwright.pipeline.stages.scope.outputs import Scope
+from labwright.pipeline.steering.advice import is_advised, with_advice
 from labwright.pipeline.stored_settings import check_stored_settings
+from labwright.pipeline.threads import RESEARCHER, Exchange, Memory
 
 if TYPE_CHECKING:
     from labwright.evidence.asking import Ask
-    from labwright.models import Models, Recording, Role, Tool
+    from labwright.models import Models, Recording, Role, Thread, Tool
 
 T = TypeVar("T", bound=Record)
 OUTPUT_FILE = "output.json"
+AHEAD = "ahead"
+BEGIN_A_ROUND = (Stage.hypothesis_gen, Stage.experiment_design)
 
 
 class History:
     """The outputs of a run's finished stages."""
 
-    def __init__(self, folder: RunFolder, stages: Sequence[Stage]) -> None:
+    def __init__(self, folder: RunFolder, stages: Sequence[Step]) -> None:
         self.folder = folder
         self.root = folder.root
         self.state = folder.state
         self.settings = folder.state.settings
-        self.stages = {stage.number: stage for stage in stages}
+        self.stages: dict[int, Step] = {step.stage: step for step in stages}
         self.readings: dict[tuple[object, ...], Any] = {}
         self._outputs: dict[tuple[int, int], Any] = {}
 
@@ -73,12 +78,18 @@ class History:
 
     @property
     def round(self) -> int:
-        return 1 + sum(back.target in (8, 9) for back in self.state.returns)
+        return 1 + sum(back.target in BEGIN_A_ROUND for back in self.state.returns)
 
     @property
     def rounds_allowed(self) -> int:
+        """The rounds of hypotheses that share the error budget. Given rows cannot be drawn afresh, so they get one."""
         one_pass = self.settings.mode == "demo" or self.state.kind == "experiment" or self.state.supplied
-        return 1 if one_pass else self.settings.max_iterations
+        same_rows = self.given("data") and self.state.statistical_rules > 1
+        return 1 if one_pass or same_rows else self.settings.max_iterations
+
+    def given(self, kind: str) -> list[str]:
+        """The user's files of one kind (data, papers, code or results), as `kind/name`."""
+        return [name for name in self.state.inputs if name.startswith(f"{kind}/")]
 
     def output(self, visit: Visit) -> Record:
         return self._output(visit, self.stages[visit.stage].makes)
@@ -86,7 +97,7 @@ class History:
     def conversation_name(self, visit: Visit, label: str) -> tuple[str, str]:
         """The prefix that marks a redone visit's calls, and the conversation's key."""
         passes = sum(done.stage == visit.stage and done.version < visit.version for done in self.state.finished)
-        key = f"{visit.stage:02}-{self.stages[visit.stage].name}{f'-{passes + 1}' if passes else ''}/{label}"
+        key = f"{visit.stage:02}-{Stage(visit.stage).name}{f'-{passes + 1}' if passes else ''}/{label}"
         return f"v{visit.version}/" if visit.version > passes + 1 else "", key
 
     def _output(self, visit: Visit, kind: type[T]) -> T:
@@ -106,9 +117,11 @@ class History:
 class Run(History):
     stage: Stage
     visit: Visit
+    out: Path
+    """The folder of the stage that is running."""
 
     def __init__(
-        self, folder: RunFolder, stages: Sequence[Stage], log: EventLog, recording: "Recording | None" = None
+        self, folder: RunFolder, stages: Sequence[Step], log: EventLog, recording: "Recording | None" = None
     ) -> None:
         check_stored_settings(folder)
         super().__init__(folder, stages)
@@ -119,11 +132,13 @@ class Run(History):
         self._recording = recording
         self._models: Models | None = None
         self._lab: Lab | None = None
+        self._threads: dict[str, Memory] = {}
+        self.pauses: Collection[int] = ()
 
-    @property
-    def out(self) -> Path:
-        """The folder of the stage that is running."""
-        return self.folder.path(self.visit)
+    def begin(self, visit: Visit, out: Path | None = None) -> None:
+        """Work on this visit from now on, in its own folder unless another is given."""
+        self.stage, self.visit, self.out = Stage(visit.stage), visit, out or self.folder.path(visit)
+        self.going_back, self._threads = None, {}
 
     @property
     def feedback(self) -> str:
@@ -135,10 +150,6 @@ class Run(History):
     def documents(self) -> dict[str, Document]:
         return documents_of(self)
 
-    def given(self, kind: str) -> list[str]:
-        """The user's files of one kind (data, papers, code or results), as `kind/name`."""
-        return [name for name in self.state.inputs if name.startswith(f"{kind}/")]
-
     def write(self, name: str, content: object) -> None:
         """Save text, or anything else as JSON, in the stage's folder."""
         if isinstance(content, str):
@@ -149,11 +160,32 @@ class Run(History):
     def say(self, text: str, *, warning: bool = False) -> None:
         self.log.emit(Notice(text=text, warning=warning))
 
-    def send_back(self, target: int, reason: str, *, stop: LabwrightError | None = None) -> None:
-        """Go to an earlier stage when this one has finished. With `stop`, only once the user resumes."""
+    def send_back(
+        self, target: Stage, reason: str, *, only: Sequence[Stage] = (), stop: LabwrightError | None = None
+    ) -> None:
+        """Go to an earlier stage when this one has finished. With `stop`, only once the user resumes.
+
+        All stages from there to this one are redone, or `only` those named.
+        """
         after = len(self.state.finished) + 1
-        self.going_back = Return(origin=self.stage.number, target=target, reason=reason, after=after)
+        self.going_back = Return(origin=self.stage, target=target, reason=reason, after=after, redo=list(only))
         self.stopping = stop
+
+    def is_addressed(self, stage: Stage | None = None) -> bool:
+        """Whether the user or the field has something to say to a stage. It then asks the model in its own right."""
+        stage = stage or self.stage
+        prompted = stage.name in self.field.bank.stages or stage in map(stage_number, self.settings.prompts)
+        return prompted or is_advised(self, stage)
+
+    def hand_ahead(self, stage: Stage, proposal: Record) -> None:
+        """Leave a part of an answer for the next visit to a later stage, which then need not ask."""
+        self.write(_ahead(stage, self.state.versions.get(stage, 0) + 1), proposal)
+
+    def from_ahead(self, kind: type[T]) -> T | None:
+        """What an earlier stage left for this very visit, unless the stage has been addressed since."""
+        paths = (self.folder.path(visit) / _ahead(self.stage, self.visit.version) for visit in self.state.finished)
+        path = next(filter(is_json, paths), None)
+        return kind.model_validate_json(path.read_bytes()) if path and not self.is_addressed() else None
 
     async def lab(self) -> Lab:
         if self._lab is None:
@@ -170,49 +202,102 @@ class Run(History):
         role: "Role",
         returns: type[T],
         *,
+        thread: str | None = None,
         template: str | None = None,
         label: str | None = None,
         task: str | None = None,
+        also: Sequence[Stage] = (),
         images: Sequence[Path] = (),
         tools: Sequence["Tool"] = (),
         check: Callable[[T], Awaitable[None]] | None = None,
         web: bool = False,
         **variables: object,
     ) -> T:
-        """Hold one conversation, on the stage's own template unless another is named."""
+        """Hold one conversation, on the stage's own template unless another is named.
+
+        It continues a `thread`, or else stands alone. It `also` gets the field's notes for stages whose work it does.
+        """
 
         async def checks(reply: T) -> None:
             self.refuse_recalled_works(as_yaml(reply))
             if check:
                 await check(reply)
 
-        prompt = render(template or self.stage.name, question=self.question, **variables)
-        return await self._converse(
+        label = label or role
+        memory = self.memory(thread, role, label) if thread else Memory()
+        prompt = render(template or self.stage.name, question=self.question, is_new=memory.is_new, **variables)
+        reply = await self._converse(
             role,
-            label or role,
-            instructions=render("instructions", role=role.replace("_", " ")),
-            prompt=self.addressed(prompt, role, task),
+            label,
+            instructions=render(RESEARCHER) if thread == RESEARCHER else render("reader", role=role.replace("_", " ")),
+            prompt=self.addressed(prompt, role, task, also, memory),
             returns=returns,
             images=images,
             tools=tools,
             check=checks,
             web=web,
+            thread=self._model_thread(thread, memory, tools) if thread else None,
         )
+        if thread:
+            memory.exchanges.append(Exchange(visit=self.visit, label=label, role=role))
+            threads.save(memory, self.out, thread)
+        return reply
 
-    def addressed(self, prompt: str, role: str, task: str | None = None) -> str:
-        """The prompt with all that the field, earlier runs and the user add to it."""
-        return with_advice(self, role, with_knowledge(self, role, self._in_the_field(prompt, role, task)))
+    def memory(self, thread: str, role: "Role", label: str | None = None) -> Memory:
+        """What a thread knows as a conversation of it begins. It starts afresh if it is full, or changes its model."""
+        from labwright.models import has_room
+        from labwright.models.choice import model_for
 
-    def _in_the_field(self, prompt: str, role: str, task: str | None) -> str:
-        """The prompt as the field would have it, and then the user's own text for this stage."""
-        scope = self.latest(Scope)
+        memory = self._threads.get(thread) or threads.recall(self.folder, thread)
+        # The choice is kept, since a conversation that is resumed has a prompt which rests on it.
+        choice = self.out / "journal" / (label or role) / "continues.json"
+        if not is_json(choice):
+            model = model_for(role, self.settings)
+            same_model = all(model_for(cast("Role", item.role), self.settings) == model for item in memory.exchanges)
+            journals = [item.journal(self.folder) for item in memory.exchanges]
+            write_json(choice, same_model and has_room(journals, model, self.settings))
+            if journals and same_model and not json.loads(choice.read_bytes()):
+                self.say(f"The {thread}'s conversation is long, so it goes on from a hand-over.")
+        if memory.exchanges and not json.loads(choice.read_bytes()):
+            memory = Memory()
+        self._threads[thread] = memory
+        return memory
+
+    def note_as_known(self, **pieces: object) -> None:
+        """Record context that the researcher has just written, so that no later prompt sends it back."""
+        memory = self._threads[RESEARCHER]
+        for name, value in pieces.items():
+            memory.is_new(name, value)
+        threads.save(memory, self.out, RESEARCHER)
+
+    def _model_thread(self, name: str, memory: Memory, tools: Sequence["Tool"]) -> "Thread":
+        from labwright.models import Thread, spec_of
+        from labwright.pipeline.tools.researcher import researcher_tools
+
+        specs = researcher_tools(self) if name == RESEARCHER else list(map(spec_of, tools))
+        return Thread([exchange.journal(self.folder) for exchange in memory.exchanges], specs)
+
+    def addressed(
+        self, prompt: str, role: str, task: str | None = None, also: Sequence[Stage] = (), memory: Memory | None = None
+    ) -> str:
+        """The prompt with all that the field, the user and earlier runs add to it."""
+        is_new, scope = (memory or Memory()).is_new, self.latest(Scope)
         goal, needs = (scope.brief.goal, scope.brief.requirements) if scope else ("", [])
         requirements = "\n".join(f"- {need.id}: {need.text}" for need in needs)
+        notes = self.field.notes(*(stage.name for stage in (self.stage, *also)), is_new=is_new)
         prompt = self.field.prompt(
-            self.stage.name, prompt, task, question=self.question, goal=goal, requirements=requirements, role=role
+            self.stage.name,
+            prompt,
+            task,
+            notes,
+            question=self.question,
+            goal=goal,
+            requirements=requirements,
+            role=role,
         )
-        own = [text for stage, text in self.settings.prompts.items() if stage_number(stage) == self.stage.number]
-        return "\n\n# From the user\n".join([prompt, *own])
+        own = [text for stage, text in self.settings.prompts.items() if stage_number(stage) == self.stage]
+        prompt = "\n\n# From the user\n".join([prompt, *own])
+        return with_advice(self, role, with_knowledge(self, role, prompt, is_new), is_new)
 
     def asker(self, role: "Role", prefix: str) -> "Ask":
         """For checks that bring their own prompts."""
@@ -251,3 +336,7 @@ class Run(History):
             returns=returns,
             **request,
         )
+
+
+def _ahead(stage: Stage, version: int) -> str:
+    return f"{AHEAD}/{stage.name}_v{version}.json"

@@ -4,9 +4,10 @@ import re
 from datetime import datetime
 
 from labwright.core.schema import Record
+from labwright.evidence.facts import Source
 from labwright.lab.data import FETCHED
-from labwright.pipeline.artifacts.study import Registration
 from labwright.pipeline.context import History
+from labwright.pipeline.stages.design.outputs import Registration
 
 RECORDS = "datasets"
 ARRIVING = ".arriving"
@@ -66,8 +67,27 @@ def data_notes(run: History) -> list[str]:
     ]
 
 
+def data_sources(run: History) -> dict[str, Source]:
+    """The given files and each fetched set, as sources that the paper can cite."""
+    sources = [
+        Source(key=f"data_{item.name}", title=item.title, is_data=True, venue=item.id.partition(":")[0], url=item.page)
+        for item in fetched(run)
+    ]
+    if hashes := {name.partition("/")[2]: run.state.inputs[name] for name in run.given("data")}:
+        names = list(hashes)
+        title = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} other files"
+        digest = hashes[names[0]] if len(names) == 1 else None
+        sources.append(Source(key="data", title=title, is_data=True, venue="Supplied with the question", sha256=digest))
+    return {source.key: source for source in sources}
+
+
+def abstract_of(draft: str) -> str:
+    found = re.search(r"(?ims)^## +\W*abstract\b[^\n]*(.*?)(?=^## |\Z)", re.sub(r"(?s)<!--.*?-->", "", draft))
+    return found[1] if found else ""
+
+
 def admits_synthetic_data(run: History, draft: str) -> bool:
-    """Whether the abstract says that data are synthetic, if any are."""
+    """Whether the paper says that data are synthetic, if any are. If all are, the abstract must."""
     origins = {item.origin for registration in run.every(Registration) for item in registration.design.data_sets}
-    abstract = re.search(r"(?ims)^## +\W*abstract\b(.*?)(?=^## |\Z)", re.sub(r"(?s)<!--.*?-->", "", draft))
-    return "synthetic" not in origins or bool(abstract and re.search(r"(?i)(?<![\w-])(synthetic|simulat)", abstract[1]))
+    text = abstract_of(draft) if origins == {"synthetic"} else re.sub(r"(?s)<!--.*?-->", "", draft)
+    return "synthetic" not in origins or bool(re.search(r"(?i)(?<![\w-])(synthetic|simulat)", text))

@@ -1,4 +1,4 @@
-"""A short debate: one side makes its case, and the other answers it."""
+"""A panel's debate, for a field that defines its own debaters and for a user who asks for one."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,13 +6,17 @@ from typing import Any
 
 from labwright.core.schema import Record
 from labwright.models import Role
-from labwright.pipeline.artifacts.text import Text
 from labwright.pipeline.context import Run
+from labwright.pipeline.text_types import Text
 
 
 class Argument(Record):
     argument: Text
     """Markdown, at most 400 words."""
+
+
+def wants_debate(run: Run) -> bool:
+    return run.settings.debate or bool(run.field.sides(run.stage.name))
 
 
 async def debate(

@@ -12,10 +12,11 @@ from labwright.lab.sandbox import Sandbox, choose_sandbox
 from labwright.paper.exporting import Export, export_paper
 from labwright.paper.publishing import assemble
 from labwright.paper.venues import Venue, find_venue
-from labwright.pipeline.artifacts.paper import Draft, Publication
 from labwright.pipeline.context import History, Run
 from labwright.pipeline.delivery import replacing
 from labwright.pipeline.materials import as_notes, gather_materials
+from labwright.pipeline.stages.publish.outputs import Publication
+from labwright.pipeline.stages.writing.outputs import Draft
 from labwright.pipeline.venue import venue_of
 from labwright.pipeline.verify import open_finished
 

@@ -4,10 +4,11 @@ from collections.abc import Collection, Sequence
 
 from labwright.core.rules import CURRENT_RULES, RulesVersion
 from labwright.evidence.analysis import Analysis, analyse
+from labwright.evidence.stats.decisions import BUDGET
 from labwright.lab.plan import Plan
 from labwright.lab.trial import Trial
-from labwright.pipeline.artifacts.study import Findings
 from labwright.pipeline.context import History
+from labwright.pipeline.stages.analysis.outputs import Findings
 
 
 def analyse_run(
@@ -25,6 +26,7 @@ def analyse_run(
         rounds=run.rounds_allowed,
         exploratory=exploratory,
         field_tests=run.field.tests_for(plan, run.root),
+        budget=run.settings.alpha or BUDGET,
         rules=rules or run.state.statistical_rules,
     )
 
@@ -32,9 +34,9 @@ def analyse_run(
 def adopt_current_rules(run: History) -> None:
     """Move a run to today's rules if it holds no verdict yet.
 
-    A supplied table has already been read by the run's rules, and the demo's replies were written for theirs.
+    A supplied table has already been read by the run's rules.
     """
     state = run.state
-    if state.statistical_rules != CURRENT_RULES and not (run.visits(Findings) or state.supplied or state.demo):
+    if state.statistical_rules != CURRENT_RULES and not (run.visits(Findings) or state.supplied):
         state.statistical_rules = CURRENT_RULES
         run.folder.save()

@@ -1,20 +1,25 @@
 """What the paper is made from, gathered from the record."""
 
-from typing import Any
+from typing import Any, Literal
 
 from labwright.evidence.facts import Evidence, Fact
 from labwright.evidence.supplied import supplied_trials
-from labwright.lab.frozen import code_files, code_folder
 from labwright.lab.plan import Plan
 from labwright.lab.trial import Trial
 from labwright.paper import Materials, Note, Reading, read_draft
-from labwright.pipeline.artifacts.literature import EvidenceSheet, Shortlist
-from labwright.pipeline.artifacts.paper import Appendix, Draft, Gate
-from labwright.pipeline.artifacts.study import Coverage, Decision, Execution, Findings
 from labwright.pipeline.context import History
+from labwright.pipeline.data_sets import data_sources
 from labwright.pipeline.outside.credit import agent_caveats
 from labwright.pipeline.outside.trials import PICK, REPORTED
 from labwright.pipeline.revising.rules import revision_notes
+from labwright.pipeline.stages.analysis.outputs import Coverage, Decision, Findings
+from labwright.pipeline.stages.design.outputs import Design, Registration
+from labwright.pipeline.stages.experiment.outputs import Execution
+from labwright.pipeline.stages.literature.outputs import EvidenceSheet, Shortlist, Synthesis
+from labwright.pipeline.stages.publish.outputs import Appendix, Publication
+from labwright.pipeline.stages.review.outputs import Gate
+from labwright.pipeline.stages.scope.outputs import Brief, Scope
+from labwright.pipeline.stages.writing.outputs import Draft
 from labwright.pipeline.steering.statement import deviations
 
 _REDONE = "The user had part of the study redone after it had run. What was set aside is not reported."
@@ -45,7 +50,7 @@ def gather_evidence(run: History) -> Evidence:
         for item in (sheet.quotations if sheet else [])
         if item.name and item.value is not None
     }
-    sources = shortlist.sources if shortlist else {}
+    sources = data_sources(run) | (shortlist.sources if shortlist else {})
     return evidence.model_copy(update={"facts": quoted | evidence.facts, "sources": sources})
 
 
@@ -57,22 +62,21 @@ def code_texts(run: History) -> dict[str, str]:
     return {name: text for name, text in texts.items() if not name.startswith(ours)}
 
 
-def method_texts(run: History) -> dict[str, str]:
-    """The code without the files that only draw figures, which are long and say nothing of the method."""
-    texts, execution = code_texts(run), run.latest(Execution)
-    if execution is None:
-        return texts
-    drawing = {trial.code for trial in execution.trials if trial.results.only_figures}
-    computing = {trial.code for trial in execution.trials if not trial.results.only_figures}
-    drawn, used = (
-        {name for code in codes for name in code_files(code_folder(run.root, code))} for codes in (drawing, computing)
-    )
-    return {name: text for name, text in texts.items() if name not in drawn - used}
+def brief_of(run: History, design: Design | None = None) -> Brief:
+    """The goal and the criteria, with those that the designs have added. `design` is one that is not registered yet."""
+    brief = run.every(Scope)[-1].brief
+    designs = [*(registration.design for registration in run.every(Registration)), *filter(None, [design])]
+    added = [criterion for item in designs for criterion in item.criteria]
+    return brief.model_copy(update={"requirements": [*brief.requirements, *added]})
 
 
 def literature_of(run: History) -> dict[str, Any]:
-    """For the prompts that list what the sources say."""
-    return {"sources": run.every(Shortlist)[-1].sources, "quotations": run.every(EvidenceSheet)[-1].quotations}
+    """For the prompts that say what is known."""
+    return {
+        "synthesis": run.every(Synthesis)[-1],
+        "sources": run.every(Shortlist)[-1].sources,
+        "quotations": run.every(EvidenceSheet)[-1].quotations,
+    }
 
 
 def latest_account(run: History) -> str:
@@ -82,7 +86,7 @@ def latest_account(run: History) -> str:
 
 
 def coverage_of(run: History) -> list[Coverage]:
-    """What meets each requirement: by the paper if it is newer than the lead's decision."""
+    """What meets each requirement: by the paper, if it is newer than the judgement of an outside agent's work."""
     visits = [visit for visit in run.state.finished if run.stages[visit.stage].makes in (Draft, Decision)]
     if not visits:
         return []
@@ -91,11 +95,18 @@ def coverage_of(run: History) -> list[Coverage]:
 
 def gather_materials(run: History) -> Materials:
     visits = (visit for kind in (Shortlist, EvidenceSheet, Execution, Findings) for visit in run.visits(kind))
-    key = ("materials", *((visit.stage, visit.version) for visit in visits))
+    key = ("materials", _layout(run), *((visit.stage, visit.version) for visit in visits))
     if key not in run.readings:
         run.readings[key] = _materials(run)
     materials: Materials = run.readings[key]
     return materials
+
+
+def _layout(run: History) -> Literal[1, 2]:
+    """A paper that has been published keeps its layout. One that is being written has the current one."""
+    drafts, published = run.visits(Draft), run.visits(Publication)
+    is_final = published and run.state.finished.index(published[-1]) > run.state.finished.index(drafts[-1])
+    return run.every(Publication)[-1].layout if is_final else 2
 
 
 def _materials(run: History) -> Materials:
@@ -105,11 +116,17 @@ def _materials(run: History) -> Materials:
     return Materials(
         root=run.root,
         evidence=gather_evidence(run),
-        settings=texts | {"the question": run.state.question},
+        settings=texts | {"the question": run.state.question, "criteria.md": _criteria(run)},
+        rules=run.state.statistical_rules,
+        layout=_layout(run),
         trials=execution.trials if execution else (),
         reported=execution.agent.reported if execution and execution.agent else (),
         examined={},
     )
+
+
+def _criteria(run: History) -> str:
+    return "\n".join(item.text for item in brief_of(run).requirements)
 
 
 def read_paper(run: History, draft: str) -> Reading:
@@ -128,14 +145,27 @@ def caveats(run: History) -> list[str]:
         ),
         *([_REDONE] if run.state.redone_after_results else []),
         *revision_notes(run),
-        *deviations(run.state),
+        *deviations(run.folder),
         *(execution.notes if execution else []),
         *(f"The audit of the code found: {item.summary}" for item in (execution.findings if execution else [])),
+        *_standing_points(run),
         *(f"Not answered: {item.gap}" for item in coverage_of(run) if item.gap),
         *(f"A concern from review that stands: {item.summary}" for item in (gate.concerns if gate else [])),
         *(agent_caveats(execution.agent, findings, run.latest(Decision)) if execution and execution.agent else []),
     ]
     return list(dict.fromkeys(said))
+
+
+def _standing_points(run: History) -> list[str]:
+    """What the referee's last look found, and no code was then run for."""
+    decision = run.latest(Decision)
+    if not (decision and decision.report and decision.action == "proceed"):
+        return []
+    major = (point for point in decision.report.points if point.major and point.needs == "code")
+    return [
+        *(f"The audit of the code found: {item.summary}" for item in decision.report.findings),
+        *(f"A point of the referee's that stands: {point.for_readers}" for point in major),
+    ]
 
 
 def as_notes(appendices: list[Appendix]) -> list[Note]:

@@ -1,7 +1,9 @@
 """Renders the prompts, which lie beside their stages. A missing variable is an error."""
 
+from pathlib import Path
+
 import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic_core import to_jsonable_python
 
 
@@ -17,7 +19,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 _templates = Environment(
-    loader=PackageLoader("labwright.pipeline", "stages"),
+    loader=FileSystemLoader(sorted({path.parent for path in Path(__file__).parent.rglob("*.md.j2")})),
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,

@@ -76,7 +76,7 @@ class ReferenceCheck:
         """An abstract can bear a sentence out, but only the full text can be found not to."""
         from labwright.paper import Citation
         from labwright.pipeline.prompts import render
-        from labwright.pipeline.support import Supports, judge_support
+        from labwright.pipeline.stages.publish.support import Supports, judge_support
 
         async def judge(label: str, check: Any, **variables: object) -> Supports:
             prompt = render("citation_verify", quotations=[], searchable=False, **variables)

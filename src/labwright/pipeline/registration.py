@@ -1,21 +1,26 @@
 """Holds a study to what it registered: what may not change, and what a change costs."""
 
+import json
 import math
 import re
 from collections.abc import Collection
 
 from pydantic_core import to_json
 
-from labwright.core.files import hash_value
+from labwright.core.files import hash_value, is_json, read_text
+from labwright.evidence.stats.decisions import BUDGET, level
 from labwright.lab.frozen import Frozen
 from labwright.lab.hardware import Hardware
 from labwright.lab.hypotheses import Hypothesis
 from labwright.lab.plan import Plan
 from labwright.models import Rejected
-from labwright.pipeline.artifacts.study import Execution, Findings, Registration
 from labwright.pipeline.context import History, Run
 from labwright.pipeline.data_sets import was_explored
 from labwright.pipeline.revising.versions import version_of
+from labwright.pipeline.stages.analysis.outputs import Findings
+from labwright.pipeline.stages.design.outputs import Registration
+from labwright.pipeline.stages.experiment.outputs import Execution
+from labwright.pipeline.stages.scope.outputs import Scope
 
 _CHANGED_AFTER_A_VERDICT = "its test or experiment was changed after a first verdict had been seen"
 
@@ -57,6 +62,10 @@ def hold_to_registration(run: Run, frozen: Frozen, closed: Frozen | None) -> Non
     hypotheses = {hypothesis.id: hypothesis for hypothesis in plan.hypotheses}
     if dropped := sorted(set(rounds) - set(hypotheses)):
         raise Rejected(f"Every hypothesis must stay in plan.yaml, and it lacks {', '.join(dropped)}.")
+    if run.given("data") and run.visits(Findings) and (added := sorted(set(hypotheses) - set(rounds))):
+        raise Rejected(
+            f"These rows have been analysed, so {', '.join(added)} can get no verdict. Report it as an estimate."
+        )
     for name, hypothesis in hypotheses.items():
         hypothesis.round = rounds.get(name, run.round)
     if closed:
@@ -90,11 +99,46 @@ def find_exploratory(
             reasons |= {name: earlier.exploratory[name]} if name in earlier.exploratory else {}
         elif run.state.redone_after_results:
             reasons[name] = "the user had part of the study redone after results had been seen"
-        elif any(file.startswith("data/") for file in run.state.inputs):
-            reasons[name] = "the given data had been explored before it was registered, and no part was withheld"
-        elif was_explored(run, hypothesis.round):
-            reasons[name] = "the fetched data had been explored before it was registered, and no part was withheld"
+        elif reason := _outcomes_were_open(run, hypothesis.round):
+            reasons[name] = reason
     return reasons, tested
+
+
+def _outcomes_were_open(run: History, round: int) -> str:
+    """Why the record cannot show that a test was fixed before its outcome could be seen. Empty if it can."""
+    if not run.given("data"):
+        explored = "the fetched data were at hand before it was registered, and no part was withheld"
+        return explored if was_explored(run, round) else ""
+    if _opened_the_data(run):
+        return "the given data had been explored before it was registered, and no part was withheld"
+    return (
+        "only a preview of the given data had been seen when it was registered, but its code was written with all the "
+        "data open"
+    )
+
+
+def _opened_the_data(run: History) -> bool:
+    """Whether the first look at the question used a tool that can read the data's values."""
+    turns = (path for visit in run.visits(Scope) for path in run.folder.path(visit).glob("journal/*/turn-*.json"))
+    calls = (call for path in turns if is_json(path) for call in json.loads(read_text(path))["reply"]["calls"])
+    return any(call["tool"] in ("shell", "read_file", "view_image") for call in calls)
+
+
+def level_of(run: History, round: int) -> float:
+    """The two-sided level at which a round's tests are held, before Holm's correction."""
+    return level(round, run.rounds_allowed, run.settings.alpha or BUDGET)
+
+
+def level_and_standing(run: History, hypothesis: Hypothesis) -> str:
+    """How a hypothesis that awaits approval will be judged."""
+    family = len(run.every(Registration)[-1].design.plan.hypotheses)
+    said = f"Two-sided level {level_of(run, hypothesis.round):.3g}"
+    if run.rounds_allowed > 1:
+        said += f" ({run.settings.alpha or BUDGET:g} over {run.rounds_allowed} allowed rounds; --alpha sets one level)"
+    if family > 1:
+        said += f", with Holm's correction for {family} tests"
+    reason = _outcomes_were_open(run, hypothesis.round)
+    return f"{said}. Exploratory: {reason}." if reason else f"{said}. Registered."
 
 
 def _seen_before(findings: Findings) -> list[str]:

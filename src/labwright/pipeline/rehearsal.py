@@ -2,12 +2,13 @@
 
 from labwright.core.errors import RunFailed
 from labwright.core.files import write_json
-from labwright.pipeline.artifacts.study import Code, Resources
+from labwright.core.stages import Stage
 from labwright.pipeline.context import Run
-from labwright.pipeline.resources import estimate_seconds, pilot_of
+from labwright.pipeline.stages.experiment.outputs import Code, Resources
+from labwright.pipeline.stages.experiment.resources import estimate_seconds, pilot_of
 from labwright.pipeline.steering.estimate import forecast
 
-LAST_STAGE = 11
+LAST_STAGE = Stage.resource_planning
 
 
 async def rehearse(run: Run) -> str:

@@ -22,7 +22,7 @@ from labwright.lab.frozen import Frozen, code_files, code_folder
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox, collect
 from labwright.lab.trial import Trial
-from labwright.pipeline.artifacts.study import Execution
+from labwright.pipeline.stages.experiment.outputs import Execution
 from labwright.pipeline.verify import open_finished
 
 RELATIVE, ABSOLUTE, TIMING_FACTOR = 1e-6, 1e-9, 10

@@ -5,6 +5,7 @@ import shutil
 from labwright.core.errors import BadInput
 from labwright.core.folder import RunFolder, RunState, Visit
 from labwright.core.manifest import MANIFEST_FILE
+from labwright.core.stages import Stage
 from labwright.pipeline.revising.versions import version_of, version_starts
 
 
@@ -50,11 +51,12 @@ def forget(folder: RunFolder, kept: int) -> None:
     """Drop all but the first visits from the state. The caller saves it."""
     state = folder.state
     require_this_version(state, kept)
-    had_results = came_to(state, 12, kept)
+    had_results = came_to(state, Stage.experiment_run, kept)
     # Redoing is a second chance if code that has had counted trials could come out otherwise, or a round is forgotten.
-    rewritten = visited(state)[kept] <= 10 and had_results
+    rewritten = visited(state)[kept] <= Stage.code_generation and had_results
     repaired = any(any(folder.path(visit).glob("repair-*")) for visit in _visits(state)[kept:])
-    forgotten = any(back.after > kept and back.target <= 13 for back in state.returns) and had_results
+    targets = (back.target for back in state.returns if back.after > kept)
+    forgotten = any(target <= Stage.iterative_refine for target in targets) and had_results
     state.redone_after_results |= rewritten or repaired or forgotten
     state.finished, state.current, state.waiting = state.finished[:kept], None, False
     state.returns = [back for back in state.returns if back.after <= kept]

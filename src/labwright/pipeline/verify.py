@@ -19,15 +19,18 @@ from labwright.lab.runner import read_pins
 from labwright.lab.table import write_results_table
 from labwright.lab.trial import Trial
 from labwright.paper import publish
-from labwright.pipeline.artifacts.paper import Draft, Publication
-from labwright.pipeline.artifacts.study import Execution, Findings, Registration
 from labwright.pipeline.context import History
-from labwright.pipeline.courses import stages_of
 from labwright.pipeline.integrity import changed_code, changed_inputs
 from labwright.pipeline.judging import analyse_run
 from labwright.pipeline.materials import as_notes, counted_trials, gather_materials
 from labwright.pipeline.revising.earlier import EarlierVersion
 from labwright.pipeline.revising.versions import is_being_revised, version_of
+from labwright.pipeline.stages.analysis.outputs import Findings
+from labwright.pipeline.stages.design.outputs import Registration
+from labwright.pipeline.stages.experiment.outputs import Execution
+from labwright.pipeline.stages.publish.outputs import Publication
+from labwright.pipeline.stages.writing.outputs import Draft
+from labwright.pipeline.workflow import stages_of
 
 
 def open_finished(root: Path) -> History:

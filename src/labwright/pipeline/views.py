@@ -1,15 +1,16 @@
-"""Trials, told briefly for a model."""
+"""Trials and their results, told briefly for a model."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from labwright.core.excerpts import read_for_showing
-from labwright.core.files import read_text
+from labwright.core.files import hash_file, read_text
+from labwright.evidence.facts import Evidence
 from labwright.lab.trial import Trial
 from labwright.pipeline.prompts import shorten
 
-_TRIALS_SHOWN = 24
+IsNew = Callable[[str, object], bool]
+_ROWS_SHOWN, _TABLES_LIMIT, MOST_FIGURES = 30, 24_000, 16
 
 
 def log_of(trial: Trial, root: Path, limit: int) -> str:
@@ -29,27 +30,31 @@ def describe_failures(trials: Sequence[Trial], root: Path) -> str:
     )
 
 
-def describe_results(trials: Sequence[Trial], root: Path) -> str:
-    parts = []
-    for experiment in dict.fromkeys(trial.experiment for trial in trials if trial.status == "ok"):
-        own = [trial for trial in trials if trial.experiment == experiment and trial.status == "ok"]
-        parts.append(f"## {experiment}: {len(own)} trial(s) ok, the longest {max(t.seconds for t in own):.1f} s")
-        for trial in sorted(own, key=lambda trial: trial.seed)[:_TRIALS_SHOWN]:
-            values = [f"{name}={value:.6g}" for name, value in trial.results.metrics.items()]
-            for name, item in trial.results.estimates.items():
-                values.append(
-                    f"{name}={item.value:.6g}" + (f" [{item.ci[0]:.4g}, {item.ci[1]:.4g}]" if item.ci else "")
-                )
-            parts += [f"{trial.condition} {trial.cell or ''} seed {trial.seed}: {', '.join(values)}"] if values else []
-        for name, table in own[0].results.tables.items():
-            parts.append(f"table {name}:\n{shorten(read_for_showing(own[0].folder(root) / table.path).strip(), 1500)}")
-        if log := log_of(own[0], root, 1500):
-            parts.append(f"log:\n{log}")
-    return shorten("\n".join(parts), 20_000)
+def new_logs(trials: Sequence[Trial], root: Path, is_new: IsNew) -> str:
+    """What the first trial of each experiment printed, where that has changed."""
+    logs = {trial.experiment: log_of(trial, root, 2000) for trial in reversed(trials) if trial.status == "ok"}
+    return "\n\n".join(f"{name} printed:\n{log}" for name, log in logs.items() if log and is_new(f"log {name}", log))
 
 
-def describe_logs(trials: Sequence[Trial], root: Path) -> str:
-    """What one trial of each experiment printed, and the failures."""
-    logs = {trial.experiment: log_of(trial, root, 800) for trial in trials if trial.status == "ok"}
-    parts = [f"{experiment} printed:\n{log}" for experiment, log in logs.items() if log]
-    return "\n\n".join([*parts, describe_failures(trials, root)]).strip()
+def new_tables(evidence: Evidence, is_new: IsNew) -> str:
+    """The tables that have changed, as the paper will print them. Those past the limit are only named."""
+    from labwright.paper import table_as_text
+
+    parts, unseen, room = [], [], _TABLES_LIMIT
+    for name, table in evidence.tables.items():
+        text = f"tbl:{name}. {table.caption}\n{table_as_text(table, _ROWS_SHOWN)}"
+        if len(text) > room:
+            unseen.append(name)
+        elif is_new(f"table {name}", text):
+            parts.append(text)
+            room -= len(text)
+    return "\n\n".join([*parts, *([shorten(f"Not shown: {', '.join(unseen)}.", 1000)] if unseen else [])])
+
+
+def new_figures(evidence: Evidence, root: Path, is_new: IsNew) -> dict[str, Path]:
+    """The files of the figures that have changed, by name."""
+    figures: dict[str, Path] = {}
+    for name, figure in evidence.figures.items():
+        if len(figures) < MOST_FIGURES and is_new(f"figure {name}", hash_file(root / figure.path)):
+            figures[name] = root / figure.path
+    return figures

@@ -88,9 +88,9 @@ def adjust(p: Floats, correction: Correction = "holm") -> Floats:
     return adjusted
 
 
-def level(round_number: int, rounds: int) -> float:
+def level(round_number: int, rounds: int, budget: float = BUDGET) -> float:
     """Each allowed round has an equal share of the budget, used or not, so a later round changes no earlier verdict."""
-    return BUDGET / rounds if round_number <= rounds else 0
+    return budget / rounds if round_number <= rounds else 0
 
 
 def decide(family: Sequence[Support], alpha: float) -> list[tuple[Verdict, float]]:

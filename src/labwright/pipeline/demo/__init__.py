@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from labwright.core.files import hash_files, read_text, write_text
 from labwright.core.folder import RunFolder, RunState
-from labwright.core.rules import RulesVersion
+from labwright.core.rules import CURRENT_RULES
 from labwright.core.settings import Settings
+from labwright.pipeline.rewinding import forget
 
 if TYPE_CHECKING:
     from labwright.lab.runner import Lab
@@ -19,8 +20,18 @@ QUESTION = (
     "and why or why not?"
 )
 RECORDING = Path(__file__).parent / "recording"
-_RECORDED_RULES: RulesVersion = 1
-"""The recorded paper is written about the verdicts of these statistical rules."""
+_QUICK = (
+    "This study will be replayed in front of an audience, every pilot and shell command included, so it must be quick. "
+    "Importing scikit-learn or SciPy costs up to four seconds, and pandas or Matplotlib one or two. So use at most three "
+    "experiments: one single trial that loads the data, describes them and saves them as a NumPy file (the only one to "
+    "import scikit-learn); one with conditions and seeds, which imports NumPy alone and computes for a fraction of a "
+    "second; and one that draws a figure or two. Run as little as you can. This is a practical limit, and no subject for "
+    "the paper."
+)
+_PROMPTS = {
+    "topic_init": "This is a short demonstration, with one comparison of a few conditions.",
+    "hypothesis_gen": _QUICK,
+}
 
 # The recorded quotations were taken from this release's documentation.
 _VERSION = "1.9.1"
@@ -31,16 +42,26 @@ def demo_state(user: Settings, record: Path | None) -> RunState:
     """Of the user's settings the demo takes those for the machine, and those for the model if it is recording."""
     model = {"model": user.model or "relay", "model_url": user.model_url} if record else {}
     machine = user.of_the_machine()
-    study = {"mode": "demo", "offline": True, "max_trials": 34, "packages": [f"scikit-learn=={_VERSION}"]}
-    study |= {"knowledge": False}
+    study = {"max_iterations": 1, "offline": True, "max_trials": 34, "packages": [f"scikit-learn=={_VERSION}"]}
+    study |= {"knowledge": False, "prompts": _PROMPTS}
     recording = str(record.resolve()) if record else None
     return RunState(
         question=QUESTION,
         settings=Settings().changed(model | machine | study),
         demo=True,
         recording=recording,
-        statistical_rules=_RECORDED_RULES,
     )
+
+
+def restart_if_outdated(folder: RunFolder) -> None:
+    """An unfinished demo that an earlier release began follows another recording, so it starts again. That is free."""
+    state = folder.state
+    if state.demo and not state.recording and state.settings.prompts != _PROMPTS and state.status != "done":
+        if state.finished or state.current:
+            forget(folder, 0)
+        settings = demo_state(state.settings, None).settings.changed({"pause": state.settings.pause})
+        state.settings, state.statistical_rules, state.redone_after_results = settings, CURRENT_RULES, False
+        state.steering = []
 
 
 def demo_recording(state: RunState) -> "Recording":

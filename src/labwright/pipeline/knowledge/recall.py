@@ -3,17 +3,19 @@
 import json
 import math
 import re
+from collections.abc import Callable
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from labwright.core.disk import NO_ROOM_MESSAGES
 from labwright.core.errors import BadInput
 from labwright.core.files import is_json, read_text, write_json
-from labwright.pipeline.artifacts.scope import Scope
+from labwright.core.stages import Stage
 from labwright.pipeline.knowledge import notes_folder
 from labwright.pipeline.knowledge.index import NO_LIMIT, Hit, search, words_of
 from labwright.pipeline.knowledge.projects import may_advise
 from labwright.pipeline.prompts import render
+from labwright.pipeline.stages.scope.outputs import Scope
 
 if TYPE_CHECKING:
     from labwright.pipeline.context import Run
@@ -21,11 +23,11 @@ if TYPE_CHECKING:
 GIVEN_FILE = "knowledge.json"
 HALF_LIFE_DAYS = 180
 _ADVISED = {
-    8: ("debater", "theorist"),
-    9: ("designer",),
-    10: ("experimentalist",),
-    13: ("experimentalist",),
-    15: ("lead",),
+    Stage.hypothesis_gen: ("debater", "theorist"),
+    Stage.experiment_design: ("designer",),
+    Stage.code_generation: ("experimentalist",),
+    Stage.iterative_refine: ("experimentalist",),
+    Stage.research_decision: ("lead",),
 }
 _EACH_KIND, _LONGEST = 4, 500
 _LEAST_SHARED, _LEAST_WEIGHT = 2, 0.2
@@ -46,14 +48,14 @@ def uses_knowledge(run: "Run") -> bool:
     return run.settings.knowledge and run.state.kind == "research"
 
 
-def with_knowledge(run: "Run", role: str, prompt: str) -> str:
-    if role not in _ADVISED.get(run.stage.number, ()) or not uses_knowledge(run):
+def with_knowledge(run: "Run", role: str, prompt: str, is_new: Callable[[str, object], bool]) -> str:
+    if role not in _ADVISED.get(run.stage, ()) or not uses_knowledge(run):
         return prompt
     path = run.root / GIVEN_FILE
     if not is_json(path):
         write_json(path, _recall(run))
     notes = json.loads(read_text(path))
-    return f"{prompt}\n\n{render('_knowledge', notes=notes)}" if notes else prompt
+    return f"{prompt}\n\n{render('_knowledge', notes=notes)}" if notes and is_new("notes", notes) else prompt
 
 
 def _recall(run: "Run") -> list[dict[str, Any]]:

@@ -1,7 +1,7 @@
 """What a paper must say when an outside agent was the experimenter."""
 
-from labwright.pipeline.artifacts.outside import AgentPart
-from labwright.pipeline.artifacts.study import Decision, Findings
+from labwright.pipeline.outside.outputs import AgentPart
+from labwright.pipeline.stages.analysis.outputs import Decision, Findings
 
 
 def agent_caveats(agent: AgentPart, findings: Findings | None, decision: Decision | None) -> list[str]:

@@ -10,8 +10,8 @@ from labwright.lab.design import ONLY_CONDITION
 from labwright.lab.packages import check_package
 from labwright.lab.results import MAX_RESULTS_MB, InvalidResults
 from labwright.lab.trial import Number
-from labwright.pipeline.artifacts.text import Text
 from labwright.pipeline.outside import pick
+from labwright.pipeline.text_types import Text
 
 
 class Row(BaseModel):

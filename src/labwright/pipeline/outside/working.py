@@ -62,7 +62,7 @@ async def work(run: Run, mode: Mode, client: Client, prompt: str, environment: E
     folder = run.out / f"session-{_sessions(run) + 1}"
     write_text(folder / "prompt.md", prompt)
     job = await _job(run, mode, client, folder / "prompt.md", environment)
-    name = f"{run.stage.number:02}-{run.stage.name}/v{run.visit.version}/{folder.name}"
+    name = f"{run.stage:02}-{run.stage.name}/v{run.visit.version}/{folder.name}"
 
     def note(step: Step) -> None:
         run.log.emit(ToolCall(role=ROLE, tool=step.tool, input=step.input, result="", seconds=0))

@@ -13,7 +13,7 @@ from labwright.lab.trial import Trial
 from labwright.pipeline.context import Run
 from labwright.pipeline.integrity import is_frozen, original_code, require_code
 from labwright.pipeline.recovery.trials import drawn_seed, trial_folders
-from labwright.pipeline.resources import SEEDS_FILE, seed_key, seed_key_by_code
+from labwright.pipeline.stages.experiment.resources import SEEDS_FILE, seed_key, seed_key_by_code
 
 
 def restore_code(run: Run, frozen: Sequence[Frozen]) -> None:

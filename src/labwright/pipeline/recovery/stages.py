@@ -13,20 +13,21 @@ from labwright.core.files import differences, is_json, read_text, write_json
 from labwright.core.folder import RunFolder, Visit
 from labwright.core.manifest import MANIFEST_FILE, current_hashes
 from labwright.core.schema import Record
+from labwright.core.stages import Stage
 from labwright.domains.modes import OWN_LOOP
 from labwright.lab.attempts import set_attempt_aside
 from labwright.lab.data import hash_of_given
 from labwright.lab.frozen import Frozen
 from labwright.lab.runner import Lab
-from labwright.pipeline.artifacts.study import Code, Execution, Registration, Resources
 from labwright.pipeline.context import OUTPUT_FILE, Run
 from labwright.pipeline.integrity import listed, require_code, require_inputs
 from labwright.pipeline.recovery.files import restore_code, restore_environments, restore_seeds
 from labwright.pipeline.recovery.trials import drawn_seed, may_run_again, read_trials, trial_folders
 from labwright.pipeline.revising.versions import version_starts
 from labwright.pipeline.rewinding import forget, withdraw
+from labwright.pipeline.stages.design.outputs import Registration
+from labwright.pipeline.stages.experiment.outputs import Code, Execution, Resources
 
-_RUNS_THE_TRIALS, _DELIVERS = 12, 22
 _ENDINGS = {".png": b"IEND\xaeB`\x82", ".pdf": b"%%EOF"}
 
 
@@ -106,7 +107,7 @@ def _awaits_analysis(run: Run, index: int) -> bool:
     """Whether no model has yet acted on the trials of this visit."""
     state = run.state
     is_last = index == len(state.finished) - 1 and state.current is None
-    return state.kind == "experiment" or (is_last and state.finished[index].stage == _RUNS_THE_TRIALS)
+    return state.kind == "experiment" or (is_last and state.finished[index].stage == Stage.experiment_run)
 
 
 def _why_stale(execution: Execution | None, again: Collection[str], data: str) -> str:
@@ -125,7 +126,7 @@ def _go_back(run: Run, index: int, why: str, *, reuse: bool) -> None:
         run.state.current = visit
     run.folder.save()
     withdraw(run.folder)
-    run.say(f"{why}, so the run goes back to {run.stages[visit.stage].name}.", warning=True)
+    run.say(f"{why}, so the run goes back to {Stage(visit.stage).name}.", warning=True)
     if _is_an_edit(run, visit):
         run.say("Your edit of that stage is lost. Its difference is in logs/tool_calls.jsonl.", warning=True)
 
@@ -202,13 +203,13 @@ class _Replay(Run):
         state.finished, state.returns = state.finished[:index], [back for back in state.returns if back.after <= index]
         recording: Any = _JournalOnly()
         super().__init__(RunFolder(run.root, state), list(run.stages.values()), run.log, recording)
-        self.visit, self._run = run.state.finished[index], run
-        self.stage = run.stages[self.visit.stage]
+        self._run, self.pauses = run, run.pauses
+        self.begin(run.state.finished[index])
 
     async def lab(self) -> Lab:
         return await self._run.lab()
 
-    def addressed(self, prompt: str, role: str, task: str | None = None) -> str:
+    def addressed(self, prompt: str, *_: Any, **__: Any) -> str:
         return prompt
 
 
@@ -216,15 +217,12 @@ async def _replay(run: Run, index: int) -> bool:
     """Make a visit's files again from its journal. False if that would need a model, or might give another result."""
     visit, replay = run.state.finished[index], _Replay(run, index)
     own_study = run.state.kind == "research" and run.settings.experiment_mode == OWN_LOOP
-    if not own_study or visit.stage >= _DELIVERS or _is_an_edit(run, visit):
+    if not own_study or visit.stage >= Stage.export_publish or _is_an_edit(run, visit):
         return False
     note = replay.out / "registration.json"
     registered = json.loads(read_text(note)) if is_json(note) else None
-    redone = visit.version > 1 and Visit(stage=visit.stage, version=visit.version - 1) not in run.state.finished
     try:
-        output = await replay.stage.perform(
-            replay, afresh=redone and any(act.action == "reject" for act in run.state.steering)
-        )
+        output = await replay.stages[visit.stage].perform(replay)
     except DiskFull:
         raise
     except LabwrightError:

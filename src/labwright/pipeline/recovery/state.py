@@ -9,6 +9,7 @@ from labwright.core.folder import SPARE_STATE, RunFolder, RunState, StateLost
 from labwright.core.manifest import MANIFEST_FILE
 from labwright.core.rules import CURRENT_RULES
 from labwright.core.settings import Settings, load_settings
+from labwright.core.stages import FIRST_STAGE
 from labwright.lab.data import hash_data
 from labwright.lab.frozen import PLAN_FILE
 from labwright.lab.plan import load_plan
@@ -33,7 +34,7 @@ def _experiment_state(root: Path, error: StateLost) -> RunState:
     stages = [re.fullmatch(r"stage-(\d\d)(?:_v(\d+))?", path.name) for path in sorted(root.iterdir())]
     if is_json(root / MANIFEST_FILE):
         raise BadInput(f"{error.cause} The run had finished, and its results are in deliverables/.", remedy) from error
-    if not plan.is_file() or (root / "stage-01").exists() or not any(stages):
+    if not plan.is_file() or (root / f"stage-{FIRST_STAGE:02}").exists() or not any(stages):
         raise BadInput(f"{error.cause} Nothing else records the study's settings.", remedy) from error
     data, _ = hash_data(root / "inputs" / "data")
     records = filter(is_json, root.glob("trials/*/record.json"))

@@ -11,7 +11,7 @@ from labwright.core.manifest import MANIFEST_FILE
 from labwright.lab.attempts import MOST_ATTEMPTS, attempts_set_aside, was_interrupted
 from labwright.lab.trial import Trial
 from labwright.pipeline.context import Run
-from labwright.pipeline.resources import LOWEST_SEED
+from labwright.pipeline.stages.experiment.resources import LOWEST_SEED
 
 
 def read_trials(run: Run, counted: Mapping[str, Trial]) -> tuple[list[Trial], set[str]]:

@@ -9,7 +9,7 @@ from labwright.core.files import slug
 from labwright.core.folder import Return, RunFolder
 from labwright.core.log import Listener
 from labwright.core.manifest import MANIFEST_FILE
-from labwright.core.stages import STAGE_NAMES
+from labwright.core.stages import LAST_STAGE
 from labwright.lab.sandbox import collect, remove_tree
 from labwright.pipeline.api import PathLike, Paths, RunStatus, aresume, as_paths, change_settings
 from labwright.pipeline.credentials import Secrets
@@ -48,9 +48,9 @@ def new_version(run: PathLike, feedback: Paths, *, keep_budget: bool = True, **s
         _keep(folder, files)
         reason = "The paper has been reviewed."
         state.returns.append(
-            Return(origin=len(STAGE_NAMES), target=READS_THE_REVIEWS, reason=reason, after=len(state.finished))
+            Return(origin=LAST_STAGE, target=READS_THE_REVIEWS, reason=reason, after=len(state.finished))
         )
-        state.status, state.stage = "running", STAGE_NAMES[READS_THE_REVIEWS - 1]
+        state.status, state.stage = "running", READS_THE_REVIEWS.name
         folder.save()
         withdraw(folder)
     return folder

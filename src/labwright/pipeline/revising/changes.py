@@ -9,10 +9,10 @@ from itertools import zip_longest
 from typing import Literal
 
 from labwright.evidence.facts import Table
-from labwright.pipeline.artifacts.paper import Draft
-from labwright.pipeline.artifacts.study import Execution
 from labwright.pipeline.context import History
 from labwright.pipeline.materials import gather_evidence, read_paper
+from labwright.pipeline.stages.experiment.outputs import Execution
+from labwright.pipeline.stages.writing.outputs import Draft
 
 _EXHIBIT = re.compile(r"!\[(.*)\]\(((?:fig|tbl):[^()\s]+)\)", re.DOTALL)
 _MENTION = re.compile(r"@((?:fig|tbl):\w+(?:[-.]\w+)*)")

@@ -8,8 +8,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from labwright.pipeline.artifacts.paper import Appendix
 from labwright.pipeline.revising.changes import Block, Pair, rows_of
+from labwright.pipeline.stages.publish.outputs import Appendix
 
 
 def appended(appendices: list[Appendix]) -> list[Block]:

@@ -7,10 +7,10 @@ from pathlib import Path
 from labwright.core.files import read_text
 from labwright.core.folder import RunFolder, Visit
 from labwright.core.manifest import MANIFEST_FILE, current_hashes
-from labwright.pipeline.artifacts.study import Findings
 from labwright.pipeline.context import History, T
-from labwright.pipeline.courses import stages_of
 from labwright.pipeline.revising.versions import REPLACED, kept_at
+from labwright.pipeline.stages.analysis.outputs import Findings
+from labwright.pipeline.workflow import stages_of
 
 
 class EarlierVersion(History):

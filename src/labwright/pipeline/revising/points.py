@@ -1,19 +1,21 @@
-"""Stage 18 of a revision. The model sorts numbered passages into points, so that code cuts every quotation."""
+"""Reads the reviews of a revision. The model sorts numbered passages into points, so that code cuts every quotation."""
 
 from pydantic import Field
 
 from labwright.core.schema import Record
+from labwright.core.stages import FOR_NEW_RESULTS, Stage
 from labwright.core.tasks import side_by_side
 from labwright.models import Rejected
-from labwright.pipeline.artifacts.paper import Draft, Reviews
-from labwright.pipeline.artifacts.revision import Need, Point, describe, requests
-from labwright.pipeline.artifacts.text import Text
 from labwright.pipeline.context import Run
 from labwright.pipeline.materials import read_paper
 from labwright.pipeline.prompts import render
+from labwright.pipeline.revising.outputs import Need, Point, describe, requests
 from labwright.pipeline.revising.reviews import passages_of, read_reviews
 from labwright.pipeline.revising.versions import kept_at, version_of
-from labwright.pipeline.stages.analysis import may_refine, refined_for_the_paper
+from labwright.pipeline.stages.analysis.stages import may_refine
+from labwright.pipeline.stages.review.outputs import Reviews
+from labwright.pipeline.stages.writing.outputs import Draft
+from labwright.pipeline.text_types import Text
 
 
 class Part(Record):
@@ -29,9 +31,7 @@ class Split(Record):
     parts: list[Part]
 
 
-async def read_outside_reviews(run: Run, draft: Draft, earlier: Reviews | None) -> Reviews:
-    if earlier and run.of_this_version(Reviews):
-        return earlier
+async def read_outside_reviews(run: Run, draft: Draft) -> Reviews:
     files = sorted((kept_at(run.root, version_of(run.state) - 1) / "feedback").glob("[0-9]*"))
     paper = read_paper(run, draft.text).text
     found = await side_by_side(
@@ -43,8 +43,8 @@ async def read_outside_reviews(run: Run, draft: Draft, earlier: Reviews | None) 
     asked = requests(reviews.outside)
     needed = [describe(number, point) for number, point in asked.items() if point.needs == "experiment"]
     run.say(f"The reviews make {len(asked)} point(s), of which {len(needed)} need an experiment or a figure.")
-    if needed and may_refine(run) and not refined_for_the_paper(run):
-        run.send_back(13, render("revision_request", points=needed))
+    if needed and may_refine(run):
+        run.send_back(Stage.iterative_refine, render("revision_request", points=needed), only=FOR_NEW_RESULTS)
     return reviews
 
 

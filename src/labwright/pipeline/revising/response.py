@@ -10,15 +10,17 @@ from labwright.models import Rejected
 from labwright.paper import read_draft
 from labwright.paper.output.citing import with_author_years
 from labwright.paper.output.plain import clean
-from labwright.pipeline.artifacts.paper import Draft, Reviews
-from labwright.pipeline.artifacts.revision import Point, describe, requests
-from labwright.pipeline.artifacts.study import Execution
-from labwright.pipeline.artifacts.text import Text
+from labwright.pipeline.code_shown import code_that_ran
 from labwright.pipeline.context import Run
 from labwright.pipeline.markup import plain
-from labwright.pipeline.materials import gather_evidence, gather_materials, latest_account, method_texts
+from labwright.pipeline.materials import gather_evidence, gather_materials, latest_account
 from labwright.pipeline.revising.changes import Pair
+from labwright.pipeline.revising.outputs import Point, describe, requests
 from labwright.pipeline.revising.versions import version_of
+from labwright.pipeline.stages.experiment.outputs import Execution
+from labwright.pipeline.stages.review.outputs import Reviews
+from labwright.pipeline.stages.writing.outputs import Draft
+from labwright.pipeline.text_types import Text
 
 # The paper's checks read only a whole paper.
 _FRONT = "# Response\n\n## Abstract\n\nAnswers to the reviews.\n\n## Answers\n\n"
@@ -80,7 +82,7 @@ async def _ask(run: Run, asked: dict[int, Point], changed: dict[str, Pair], tria
         if evidence.tables:
             text = "\n\n".join(answer.reply for answer in response.responses)
             ask = run.asker("checker", f"response-{hash_value(text)[:8]}")
-            if findings := (await check_claims(ask, text, evidence, method_texts(run))).findings:
+            if findings := (await check_claims(ask, text, evidence, code_that_ran(run))).findings:
                 raise Rejected("The record does not bear these out:\n" + "\n".join(item.message for item in findings))
 
     response = await run.ask(

@@ -4,9 +4,9 @@ from labwright.core.folder import RunFolder
 from labwright.lab.frozen import Frozen, code_files, code_folder
 from labwright.lab.plan import Plan
 from labwright.models import Rejected
-from labwright.pipeline.artifacts.study import Execution
 from labwright.pipeline.context import History
 from labwright.pipeline.revising.versions import kept_at, version_of, version_starts
+from labwright.pipeline.stages.experiment.outputs import Execution
 
 
 def as_reviewed(run: History, version: int) -> Execution | None:

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from labwright.core.folder import RunFolder, RunState
+from labwright.core.stages import Stage
 
-READS_THE_REVIEWS = 18
+READS_THE_REVIEWS = Stage.peer_review
 """Only `revise` sends a run back to this stage, so each such return begins a version."""
 REPLACED = ("deliverables", "seeds.json")
 """What a revision replaces. It only adds to the rest, and renames the folders of the stages that it redoes."""

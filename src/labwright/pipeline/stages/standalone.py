@@ -7,12 +7,15 @@ from labwright.lab.frozen import PLAN_FILE
 from labwright.lab.plan import load_plan
 from labwright.lab.sandbox import remove_tree
 from labwright.lab.table import write_results_table
-from labwright.pipeline.artifacts.study import Code, Execution, Findings
 from labwright.pipeline.context import Run
 from labwright.pipeline.delivery import deliver, deliver_code, deliver_results
 from labwright.pipeline.inputs import left_out_notices
 from labwright.pipeline.judging import adopt_current_rules, analyse_run
 from labwright.pipeline.stage import stage
+from labwright.pipeline.stages.analysis.outputs import Findings
+from labwright.pipeline.stages.experiment.outputs import Code, Execution
+
+_UNSHOWN = "the record cannot show that the plan was written before the given data were seen"
 
 
 class Report(Record):
@@ -48,10 +51,11 @@ async def result_analysis(run: Run, execution: Execution) -> Findings:
     plan, trials = execution.frozen.plan, execution.trials
     write_results_table(trials, run.out)
     adopt_current_rules(run)
-    analysis = write_analysis(analyse_run(run, plan, trials), plan, trials, run.root, run.out)
+    exploratory = {hypothesis.id: _UNSHOWN for hypothesis in plan.hypotheses if run.given("data")}
+    analysis = write_analysis(analyse_run(run, plan, trials, exploratory), plan, trials, run.root, run.out)
     for name, result in analysis.summary.hypotheses.items():
         run.say(f"{name} is {result.verdict}. {result.reason}")
-    return Findings(plan=plan, analysis=analysis)
+    return Findings(plan=plan, analysis=analysis, exploratory=exploratory)
 
 
 @stage()
@@ -60,7 +64,12 @@ async def export_publish(run: Run, execution: Execution, findings: Findings) -> 
     remove_tree(out)
     deliver_results(run.folder.path(run.visits(Findings)[-1]), out)
     deliver_code(run.root, execution.frozen, out)
-    notes = [*findings.analysis.notes, *(f"The audit of the code found: {item.summary}" for item in execution.findings)]
+    standing = [f"The verdicts are exploratory, since {_UNSHOWN}."] if findings.exploratory else []
+    notes = [
+        *findings.analysis.notes,
+        *standing,
+        *(f"The audit of the code found: {item.summary}" for item in execution.findings),
+    ]
     write_report(findings.analysis.model_copy(update={"notes": notes}), run.question, run.root, out)
     deliver(out, run.folder.deliverables)
     return Report()

@@ -3,6 +3,7 @@
 from labwright.core.events import Steered
 from labwright.core.folder import RunFolder, RunState
 from labwright.core.log import EventLog
+from labwright.core.stages import Stage
 
 
 def commit(folder: RunFolder, log: EventLog, *acts: Steered) -> None:
@@ -16,7 +17,9 @@ def commit(folder: RunFolder, log: EventLog, *acts: Steered) -> None:
 
 def is_registered(state: RunState) -> bool:
     """A plan counts as registered once it has passed its gate."""
-    return any(visit.stage == 9 for visit in (state.finished[:-1] if state.waiting else state.finished))
+    return any(
+        visit.stage == Stage.experiment_design for visit in (state.finished[:-1] if state.waiting else state.finished)
+    )
 
 
 def standing_rejections(state: RunState) -> list[Steered]:

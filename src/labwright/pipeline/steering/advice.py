@@ -1,6 +1,7 @@
 """Advice, and the reasons for rejections, on their way into the prompts."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,19 +12,16 @@ from labwright.core.events import Decider, Steered
 from labwright.core.files import write_json
 from labwright.core.folder import RunFolder
 from labwright.core.log import EventLog
-from labwright.core.stages import STAGE_NAMES, stage_number
+from labwright.core.stages import Stage, stage_number
 from labwright.core.surroundings import argument_text
 from labwright.pipeline.prompts import render
 from labwright.pipeline.rewinding import visited
 from labwright.pipeline.steering.acts import commit, is_registered, standing_rejections
-from labwright.pipeline.steering.points import made_by, return_from
 
 if TYPE_CHECKING:
     from labwright.pipeline.context import Run
 
 MAX_CHARACTERS = 20_000
-# Code, or a check that nobody may talk round.
-_TAKE_NO_ADVICE = (4, 11, 12, 22, 23)
 
 
 def guide(run: str | os.PathLike[str], advice: str, stage: str | int | None = None, *, by: Decider = "person") -> str:
@@ -39,7 +37,7 @@ def guide(run: str | os.PathLike[str], advice: str, stage: str | int | None = No
         raise BadInput(f"{run} cannot be written to: {error.strerror}.", "Work on a copy.") from error
     if act.stage is None:
         return "The advice reaches every conversation that begins from now on."
-    said = f"The advice reaches the conversations of {STAGE_NAMES[act.stage - 1]} that begin from now on."
+    said = f"The advice reaches the conversations of {Stage(act.stage).name} that begin from now on."
     if act.stage in visited(state):
         said += f" The run has already come to that stage; `resume --from-stage {act.stage}` does it again."
     return said
@@ -47,7 +45,7 @@ def guide(run: str | os.PathLike[str], advice: str, stage: str | int | None = No
 
 def advice_for(stage: str | int | None, advice: str, by: Decider) -> Steered:
     number = None if stage is None else stage_number(stage)
-    if number in _TAKE_NO_ADVICE:
+    if number and not _takes_advice(number):
         raise BadInput(f"Stage {number} is carried out or checked by code, so it takes no advice.", "Name another.")
     return Steered(action="advise", by=by, stage=number, text=usable(advice, "advice"))
 
@@ -75,20 +73,32 @@ def rejections(run: "Run") -> list[Steered]:
     return [
         act
         for act in standing_rejections(run.state)
-        if act.stage and return_from(act.stage) <= run.stage.number <= act.stage
+        if act.stage and Stage(act.stage).after_rejection <= run.stage <= act.stage
     ]
 
 
-def with_advice(run: "Run", role: str, prompt: str) -> str:
+def is_advised(run: "Run", stage: Stage) -> bool:
+    """Whether there is advice for this very stage, or a rejection that it has yet to answer."""
+    advised = any((act.action, act.stage) == ("advise", stage) for act in run.state.steering)
+    return advised or any(act.stage == stage for act in standing_rejections(run.state))
+
+
+def with_advice(run: "Run", role: str, prompt: str, is_new: Callable[[str], bool]) -> str:
     take_advice(run.folder, run.log)
-    advice = [
-        act.text for act in run.state.steering if act.action == "advise" and act.stage in (None, run.stage.number)
-    ]
-    rejected = [(made_by(act.stage), act) for act in rejections(run) if act.stage]
-    if role in ("checker", "auditor") or run.stage.number == 23 or not (advice or rejected):
+    if role in ("checker", "auditor") or not _takes_advice(run.stage):
+        return prompt
+    given = (act for act in run.state.steering if act.action == "advise" and act.stage in (None, run.stage))
+    advice = [act.text for act in given if is_new(f"advice {act.id}")]
+    rejected = [(Stage(act.stage).label, act) for act in rejections(run) if act.stage and is_new(f"rejection {act.id}")]
+    if not (advice or rejected):
         return prompt
     # A reviewer is to judge the new work, and would confuse it with the old.
     return f"{prompt}\n\n{render('_steering', advice=advice, rejected=rejected, show=role != 'reviewer')}"
+
+
+def _takes_advice(stage: Stage) -> bool:
+    """Code takes none, and nobody may talk the check of the citations round."""
+    return not stage.row.by_code and stage != Stage.citation_verify
 
 
 def _inbox(folder: RunFolder) -> Path:

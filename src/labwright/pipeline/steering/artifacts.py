@@ -10,28 +10,17 @@ from labwright.core import plain_yaml
 from labwright.core.errors import BadInput
 from labwright.core.folder import RunFolder, Visit
 from labwright.core.schema import Record, explain
-from labwright.pipeline.artifacts.literature import Searches, Shortlist, Synthesis
-from labwright.pipeline.artifacts.paper import Draft, Outline
-from labwright.pipeline.artifacts.scope import Scope, Subtopics
-from labwright.pipeline.artifacts.study import Decision, Registration, Theory
-from labwright.pipeline.artifacts.text import Text
+from labwright.core.stages import Stage
 from labwright.pipeline.context import History
-from labwright.pipeline.courses import stages_of
+from labwright.pipeline.stages.analysis.outputs import Decision
+from labwright.pipeline.stages.design.outputs import Registration, Theory
+from labwright.pipeline.stages.literature.outputs import Choice, Choices, Searches, Shortlist, Synthesis
+from labwright.pipeline.stages.scope.outputs import Scope, Subtopics
+from labwright.pipeline.stages.writing.outputs import Draft, Outline
+from labwright.pipeline.workflow import stages_of
 
 T = TypeVar("T", bound=Record)
-
-
-class Choice(Record):
-    key: str
-    title: str
-    keep: bool
-    reason: Text
-
-
-class Choices(Record):
-    """What a person may change in a shortlist. The sources themselves were retrieved, and stay as they are."""
-
-    sources: list[Choice]
+_JUDGE_THE_DRAFT = (Stage.peer_review, Stage.quality_gate, Stage.export_publish, Stage.citation_verify)
 
 
 def history_of(folder: RunFolder) -> History:
@@ -43,7 +32,7 @@ def subject_of(run: History, stage: int) -> tuple[Visit, Record] | None:
     own = [visit for visit in run.state.finished if visit.stage == stage]
     if not own:
         return None
-    visit = run.visits(Draft)[-1] if stage in (18, 20, 22, 23) else own[-1]
+    visit = run.visits(Draft)[-1] if stage in _JUDGE_THE_DRAFT else own[-1]
     kind = run.stages[visit.stage].makes
     return visit, run.every(kind)[run.visits(kind).index(visit)]
 

@@ -9,12 +9,11 @@ from labwright.core.errors import BadInput
 from labwright.core.events import Decider, Steered
 from labwright.core.folder import RunFolder, RunState, Visit
 from labwright.core.log import EventLog, Listener
-from labwright.core.stages import STAGE_NAMES
+from labwright.core.stages import Stage
 from labwright.pipeline.revising.versions import version_of
 from labwright.pipeline.rewinding import forget, visited, visits_before, withdraw
 from labwright.pipeline.steering.acts import commit, is_registered
 from labwright.pipeline.steering.advice import take_advice, usable
-from labwright.pipeline.steering.points import made_by, return_from
 
 
 @contextmanager
@@ -44,7 +43,7 @@ def approve(run: str | os.PathLike[str], *, by: Decider = "person", at: Visit | 
     """Accept what the run waits on. `resume` then goes on."""
     with steering(run) as (folder, log):
         visit = awaited(folder.state, at)
-        folder.state.status, folder.state.message = "paused", f"Approved: {made_by(visit.stage)}."
+        folder.state.status, folder.state.message = "paused", f"Approved: {Stage(visit.stage).label}."
         pass_gate(folder, log, by)
         return folder.state.message
 
@@ -66,31 +65,37 @@ def reject(run: str | os.PathLike[str], reason: str, *, by: Decider = "person", 
         part = editable_part(subject[1]) if subject else None
         act = Steered(action="reject", by=by, stage=visit.stage, version=visit.version, text=reason)
         act.detail = as_text(part) if part else ""
-        act.after_registration = is_registered(state) and visit.stage not in (8, 9)
+        act.after_registration = is_registered(state) and visit.stage not in (
+            Stage.hypothesis_gen,
+            Stage.experiment_design,
+        )
         target = _set_aside(folder, visit)
-        state.status, state.stage = "paused", STAGE_NAMES[target - 1]
-        state.message = f"Rejected: {made_by(visit.stage)}. The run returns to stage {target}, {state.stage}."
+        state.status, state.stage = "paused", Stage(target).name
+        state.message = f"Rejected: {Stage(visit.stage).label}. The run returns to stage {target}, {state.stage}."
         commit(folder, log, act)
         withdraw(folder)
         return state.message + " The demo's recorded replies cannot take up the reason." * state.demo
 
 
-def rejection_target(folder: RunFolder, visit: Visit) -> int:
-    stage, revising = visit.stage, version_of(folder.state) > 1
-    # These ask a model only if there is something to mend. Otherwise the reason would reach nobody.
-    if stage in (13, 19) and (revising or (folder.path(visit) / "journal").exists()):
+def rejection_target(folder: RunFolder, visit: Visit) -> Stage:
+    stage, revising = Stage(visit.stage), version_of(folder.state) > 1
+    # These ask a model only if there is something to fix. Otherwise the reason would reach nobody.
+    asked = revising or (folder.path(visit) / "journal").exists()
+    if stage in (Stage.iterative_refine, Stage.paper_revision) and asked:
         return stage
     # In a revision, the outline and the first draft belong to an earlier version.
-    return 19 if stage > 19 > return_from(stage) and revising else return_from(stage)
+    if revising and stage.after_rejection < Stage.paper_revision < stage:
+        return Stage.paper_revision
+    return stage.after_rejection
 
 
-def _set_aside(folder: RunFolder, visit: Visit) -> int:
-    """Forgotten visits count as no round, and against no loop's bound."""
+def _set_aside(folder: RunFolder, visit: Visit) -> Stage:
+    """Rewind to the rejection's target, and return it. Forgotten visits count as no round, and against no bound."""
     state, target = folder.state, rejection_target(folder, visit)
-    if visit.stage == 9 and visited(state)[-2] != 8:
-        # A follow-up round began at 9. The latest hypotheses belong to the round before, which stands.
-        forget(folder, visits_before(state, 9))
-        state.returns[-1].target = 8
+    if visit.stage == Stage.experiment_design and visited(state)[-2] != Stage.hypothesis_gen:
+        # A follow-up round began with the design. The latest hypotheses belong to the round before, which stands.
+        forget(folder, visits_before(state, Stage.experiment_design))
+        state.returns[-1].target = Stage.hypothesis_gen
     else:
         forget(folder, visits_before(state, target))
     return target

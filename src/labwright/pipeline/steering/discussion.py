@@ -7,14 +7,14 @@ from labwright.core.events import Decider, Steered
 from labwright.core.files import hash_value
 from labwright.core.folder import Visit
 from labwright.core.schema import Record
-from labwright.pipeline.artifacts.scope import Scope
-from labwright.pipeline.artifacts.text import Text
 from labwright.pipeline.context import Run
-from labwright.pipeline.courses import stages_of
+from labwright.pipeline.stages.scope.outputs import Scope
 from labwright.pipeline.steering.acts import commit
 from labwright.pipeline.steering.advice import usable
 from labwright.pipeline.steering.decisions import awaited, steering
 from labwright.pipeline.steering.summary import describe
+from labwright.pipeline.text_types import Text
+from labwright.pipeline.workflow import stages_of
 
 
 class Explanation(Record):
@@ -34,7 +34,7 @@ async def discuss(
             raise BadInput("The demo's replies are a recording, so there is no model to talk to.")
         earlier = [act for act in state.steering if (act.action, act.stage) == ("discuss", visit.stage)]
         lead = Run(folder, stages_of(state), log)
-        lead.stage, lead.visit = lead.stages[visit.stage], visit
+        lead.begin(visit)
         # The relay offers its requests only while a run is running.
         state.status = "running"
         folder.save()

@@ -8,13 +8,17 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from labwright.core.errors import BadInput
+from labwright.core.errors import BadInput, RunFailed
 from labwright.core.events import Decider, Steered
 from labwright.core.files import write_text
 from labwright.core.folder import Return, RunFolder, Visit
 from labwright.core.schema import Record
-from labwright.core.stages import STAGE_NAMES, stage_number
+from labwright.core.stages import Stage, stage_number
+from labwright.pipeline.context import BEGIN_A_ROUND, OUTPUT_FILE, Run
+from labwright.pipeline.prompts import as_yaml
 from labwright.pipeline.rewinding import came_to, forget, require_this_version, visited, withdraw
+from labwright.pipeline.stages.literature.outputs import Choices
+from labwright.pipeline.stages.writing.outputs import Draft
 from labwright.pipeline.steering.acts import commit, is_registered
 from labwright.pipeline.steering.artifacts import (
     as_text,
@@ -25,7 +29,7 @@ from labwright.pipeline.steering.artifacts import (
     subject_of,
 )
 from labwright.pipeline.steering.decisions import steering
-from labwright.pipeline.steering.points import made_by
+from labwright.pipeline.workflow import stages_of
 
 MAX_CHARACTERS = 1_000_000
 
@@ -50,7 +54,7 @@ def editable(folder: RunFolder, stage: str | int | None = None) -> Editable:
     visit, output = subject
     if (part := editable_part(output)) is None:
         raise BadInput(
-            f"What stage {number} made, {made_by(number)}, cannot be edited.",
+            f"What stage {number} made, {Stage(number).label}, cannot be edited.",
             "Reject it with a reason, or give advice with `guide` and resume with --from-stage.",
         )
     require_this_version(folder.state, folder.state.finished.index(visit))
@@ -70,8 +74,6 @@ def edit(
 
     `at` is the visit whose text was edited, in case the run has moved on meanwhile.
     """
-    from labwright.pipeline.steering.replay import Replay
-
     if len(text) > MAX_CHARACTERS:
         raise BadInput(f"The edit is over {MAX_CHARACTERS:,} characters, which is the limit.")
     with steering(run) as (folder, log):
@@ -93,18 +95,36 @@ def edit(
                 shutil.copytree(folder.path(found.visit), place, symlinks=True)
                 for derived in place.glob("*.md"):
                     derived.unlink()
-                replay = Replay(before, log, found.visit, place, edited)
-                asyncio.run(replay.perform(found.output))
+                editor = Run(before, stages_of(before.state), log)
+                editor.begin(found.visit, place)
+                asyncio.run(_accept(editor, edited))
             except BadInput as error:
                 raise BadInput(
                     error.cause, f"{error.remedy} Your text is kept in {found.unfinished}.".strip()
                 ) from error
             act = Steered(action="edit", by=by, stage=found.visit.stage, detail=diff)
-            _install(folder, place, found.visit, replay.going_back, act)
+            _install(folder, place, found.visit, editor.going_back, act)
         commit(folder, log, act)
         withdraw(folder)
         found.unfinished.unlink()
         return folder.state.message
+
+
+async def _accept(run: Run, edit: Record) -> None:
+    """Put the edit through the stage's own checks, and save what the stage makes of it."""
+    from labwright.models import Rejected
+
+    accept = run.stages[run.stage].accept
+    try:
+        if accept is None:
+            raise Rejected(f"In this run {run.stage.name} has nothing to propose, so it cannot be edited.")
+        if not isinstance(edit, Choices | Draft):  # their own checks know what in them was retrieved
+            run.refuse_recalled_works(as_yaml(edit))
+        run.write(OUTPUT_FILE, await accept(run, edit))
+    except (Rejected, RunFailed) as error:
+        raise BadInput(f"The edit was not accepted. {getattr(error, 'cause', error)}") from error
+    finally:
+        await run.close()
 
 
 def _diff(old: str, new: str) -> str:
@@ -117,16 +137,16 @@ def _install(folder: RunFolder, place: Path, old: Visit, going_back: Return | No
     kept = state.finished.index(old)
     later = visited(state)[kept + 1 :]
     still_waiting = state.waiting and not later
-    planning = state.waiting and {stage, *later} <= {8, 9}
+    planning = state.waiting and {stage, *later} <= set(BEGIN_A_ROUND)
     act.after_registration = is_registered(state) and not planning
     visit = folder.next_visit(stage)
     folder.save()
     place.rename(folder.path(visit))
     forget(folder, kept)
     # A pilot's results are results too, for a plan that is changed in their light.
-    state.redone_after_results |= stage <= 9 and came_to(state, 10, kept)
+    state.redone_after_results |= stage <= Stage.experiment_design and came_to(state, Stage.code_generation, kept)
     state.finished.append(visit)
     state.returns += [going_back] if going_back else []
     act.version, state.waiting = visit.version, still_waiting
-    state.status, state.stage = "paused", STAGE_NAMES[stage - 1]
-    state.message = f"Edited: {made_by(stage)}." + " The stages after it will be redone." * bool(later)
+    state.status, state.stage = "paused", Stage(stage).name
+    state.message = f"Edited: {Stage(stage).label}." + " The stages after it will be redone." * bool(later)

@@ -6,13 +6,12 @@ from pathlib import Path
 from labwright.core.events import Charge, Spend, StageStarted
 from labwright.core.folder import RunState
 from labwright.core.log import read_events
+from labwright.core.stages import Stage
 from labwright.models.choice import RELAY, price
 
 # The smallest and the largest of the whole runs that were measured, at four characters a token.
 _PROMPT_TOKENS, _REPLY_TOKENS = (87_000, 263_000), (10_000, 40_000)
 _REPLY_TOKENS_A_MINUTE = 3000
-_SHARES = (2, 1, 1, 0, 2, 4, 1, 5, 7, 17, 0, 0, 0, 3, 2, 1, 23, 7, 8, 13, 1, 0, 2)
-"""Each stage's part of the replies in the demo, in per cent."""
 
 
 def forecast(state: RunState) -> str:
@@ -22,7 +21,7 @@ def forecast(state: RunState) -> str:
     done = state.finished[-1].stage if state.finished else 0
     if state.returns and state.returns[-1].after == len(state.finished):
         done = state.returns[-1].target - 1
-    share = sum(_SHARES[done:]) / sum(_SHARES)
+    share = sum(stage.row.share for stage in Stage if stage > done) / 100
     sizes = [(round(share * p), round(share * r)) for p, r in zip(_PROMPT_TOKENS, _REPLY_TOKENS, strict=True)]
     settings = state.settings
     model = settings.strong_model or settings.model or RELAY
@@ -37,7 +36,7 @@ def forecast(state: RunState) -> str:
         cost = "{:,} to {:,} tokens, at an unknown price,".format(*(round(sum(size), -3) for size in sizes))
     fewest, most = (max(1, round(reply / _REPLY_TOKENS_A_MINUTE)) for _, reply in sizes)
     minutes = f"{fewest} to {most} minutes" if fewest < most else f"{most} minute{'s' * (most > 1)}"
-    trials = ", plus the trials" if done < 12 else ""
+    trials = ", plus the trials" if done < Stage.experiment_run else ""
     short = settings.budget is not None and high and state.spend.priced_usd + 10 * high > settings.budget
     return (
         f"Rough estimate for {'the rest of ' if done else ''}the run: {cost} and {minutes} of the model's time{trials}."

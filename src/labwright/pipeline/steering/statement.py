@@ -1,10 +1,12 @@
 """What the paper says of those who steered. It names what they did, and prints none of their words."""
 
+import json
 from collections.abc import Iterable
 
 from labwright.core.events import Steered
-from labwright.core.folder import RunState
-from labwright.pipeline.steering.points import made_by
+from labwright.core.files import is_json, read_text
+from labwright.core.folder import RunFolder
+from labwright.core.stages import Stage, stages_between
 
 _WHO = {"person": "a person", "assistant": "an AI assistant outside Labwright"}
 _DID = {
@@ -15,16 +17,39 @@ _DID = {
     "approve": "approved",
 }
 # Advice to these stages can change how a registered plan is carried out or read.
-_CARRY_OUT_THE_PLAN = (None, *range(10, 16))
+_CARRY_OUT_THE_PLAN = (None, *stages_between(Stage.code_generation, Stage.research_decision))
 
 
-def involvement(state: RunState) -> str:
-    """Who approved or changed what."""
-    standing = [(visit.stage, visit.version) for visit in state.finished]
+def _took_effect(folder: RunFolder) -> list[Steered]:
+    """The acts that the study rests on: not advice that no prompt held, nor an edit or approval of work set aside."""
+    state = folder.state
+    visits = [(visit.stage, visit.version) for visit in state.finished]
     # Every round has a plan of its own, but only the last text that passed the gate is the paper.
-    superseded = [visit for visit in standing if visit[0] == 20][:-1]
-    kept = {*standing} - {*superseded}
-    acts = [act for act in state.steering if act.action != "approve" or (act.stage, act.version) in kept]
+    superseded = [visit for visit in visits if visit[0] == Stage.quality_gate][:-1]
+    prompts = _prompts(folder) if any(act.action == "advise" for act in state.steering) else []
+
+    def counts(act: Steered) -> bool:
+        if act.action == "advise":
+            return any(act.text in prompt for prompt in prompts)
+        is_about_a_visit = act.action in ("approve", "edit")
+        return not is_about_a_visit or (
+            (act.stage, act.version) in visits and (act.stage, act.version) not in superseded
+        )
+
+    return list(filter(counts, state.steering))
+
+
+def _prompts(folder: RunFolder) -> list[str]:
+    """The opening prompts of the visits that stand, the model's and an outside agent's."""
+    places = [folder.path(visit) for visit in folder.state.finished]
+    journals = (path for place in places for path in place.glob("journal/*/prompt.json") if is_json(path))
+    sessions = (path for place in places for path in place.glob("session-*/prompt.md"))
+    return [*(json.loads(read_text(path))["text"] for path in journals), *map(read_text, sessions)]
+
+
+def involvement(folder: RunFolder) -> str:
+    """Who approved or changed what."""
+    acts = _took_effect(folder)
     sentences = [f"{deeds[0].upper()}{deeds[1:]}." for deeds in _deeds(acts)]
     if not sentences:
         return "The gates at which a person could have stepped in were passed automatically."
@@ -33,10 +58,10 @@ def involvement(state: RunState) -> str:
     return " ".join(sentences)
 
 
-def deviations(state: RunState) -> list[str]:
+def deviations(folder: RunFolder) -> list[str]:
     changes = [
         act
-        for act in state.steering
+        for act in _took_effect(folder)
         if act.after_registration
         and (act.action in ("edit", "reject") or (act.action == "advise" and act.stage in _CARRY_OUT_THE_PLAN))
     ]
@@ -54,5 +79,5 @@ def _deeds(acts: list[Steered]) -> list[str]:
 
 
 def _subjects(acts: Iterable[Steered]) -> str:
-    names = list(dict.fromkeys(made_by(act.stage) if act.stage else "the whole study" for act in acts))
+    names = list(dict.fromkeys(Stage(act.stage).label if act.stage else "the whole study" for act in acts))
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,18 +1,21 @@
 """What a person is shown at a pause."""
 
-from labwright.core.folder import RunFolder
+from labwright.core.folder import RunFolder, Visit
 from labwright.core.schema import Record
-from labwright.core.stages import STAGE_NAMES
-from labwright.pipeline.artifacts.literature import Shortlist
-from labwright.pipeline.artifacts.paper import Draft, Gate, Reviews
-from labwright.pipeline.artifacts.study import Code, Execution, Findings, Registration, Resources
+from labwright.core.stages import Stage
 from labwright.pipeline.context import History
-from labwright.pipeline.materials import caveats, read_paper
+from labwright.pipeline.materials import brief_of, caveats, read_paper
 from labwright.pipeline.prompts import as_yaml, shorten
+from labwright.pipeline.registration import level_and_standing
+from labwright.pipeline.stages.analysis.outputs import Findings
+from labwright.pipeline.stages.design.outputs import Registration
+from labwright.pipeline.stages.experiment.outputs import Code, Execution, Resources
+from labwright.pipeline.stages.literature.outputs import Shortlist
+from labwright.pipeline.stages.review.outputs import Gate, Reviews
+from labwright.pipeline.stages.writing.outputs import Draft
 from labwright.pipeline.steering.artifacts import as_text, editable_part, history_of
 from labwright.pipeline.steering.decisions import awaited, rejection_target
 from labwright.pipeline.steering.estimate import forecast
-from labwright.pipeline.steering.points import made_by
 
 _SHOWN = 5000
 
@@ -23,12 +26,17 @@ def summary(folder: RunFolder, *, whole: bool = False) -> str:
     stage, back = visit.stage, rejection_target(folder, visit)
     return "\n\n".join(
         [
-            f"Stage {stage}, {STAGE_NAMES[stage - 1]}: your decision on {made_by(stage)}",
+            f"Stage {stage}, {Stage(stage).name}: your decision on {Stage(stage).label}",
             describe(history_of(folder), stage, whole=whole),
-            f"Files: {folder.path(visit)}\nSo far: {folder.state.spend}.\n{forecast(folder.state)}\n"
-            f"A rejection returns to stage {back}, {STAGE_NAMES[back - 1]}.",
+            f"Files: {folder.path(visit)}{_files(folder, visit)}\nSo far: {folder.state.spend}.\n{forecast(folder.state)}\n"
+            f"A rejection returns to stage {back}, {Stage(back).name}.",
         ]
     )
+
+
+def _files(folder: RunFolder, visit: Visit) -> str:
+    names = [name for name in Stage(visit.stage).row.files.split() if (folder.path(visit) / name).exists()]
+    return f" ({', '.join(names)})" if names else ""
 
 
 def describe(run: History, stage: int, *, whole: bool) -> str:
@@ -36,13 +44,13 @@ def describe(run: History, stage: int, *, whole: bool) -> str:
     output = run.every(run.stages[stage].makes)[-1]
     if isinstance(output, Draft | Gate):
         return _paper(run, output, whole=whole)
-    text = "\n".join(_lines(output)).strip()
+    text = "\n".join(_lines(run, output)).strip()
     if whole and isinstance(output, Registration):
         return f"{text}\n\n{as_text(output.design)}"
     return text if whole else shorten(text, _SHOWN)
 
 
-def _lines(output: Record) -> list[str]:
+def _lines(run: History, output: Record) -> list[str]:
     match output:
         case Shortlist():
             kept = [item for item in output.decisions if item.keep]
@@ -52,7 +60,7 @@ def _lines(output: Record) -> list[str]:
                 *(f"- Left out: {item.source.title}: {item.reason}" for item in output.decisions if not item.keep),
             ]
         case Registration():
-            return _plan(output)
+            return _plan(run, output)
         case Code():
             return [output.account, *(f"- The audit found: {item.summary}" for item in output.findings)]
         case Resources():
@@ -69,9 +77,15 @@ def _lines(output: Record) -> list[str]:
     return [as_text(part) if part else as_yaml(output)]
 
 
-def _plan(registration: Registration) -> list[str]:
+def _plan(run: History, registration: Registration) -> list[str]:
     design, plan = registration.design, registration.design.plan
-    lines = [design.rationale, ""]
+    lines = [
+        "Criteria:",
+        *(f"- {item.id}: {item.text}" for item in brief_of(run).requirements),
+        "",
+        design.rationale,
+        "",
+    ]
     for item in plan.experiments:
         parts = {"conditions": [*item.conditions], "grid over": [*item.grid], "metrics": [*item.metrics]}
         said = [f"{name} {', '.join(values)}" for name, values in parts.items() if values]
@@ -80,6 +94,7 @@ def _plan(registration: Registration) -> list[str]:
         test = hypothesis.test.model_dump(mode="json", exclude_defaults=True)
         lines.append(f"Hypothesis {hypothesis.id}: {hypothesis.statement}")
         lines.append(f"  Test: {', '.join(f'{key} {value}' for key, value in test.items())}")
+        lines.append(f"  {level_and_standing(run, hypothesis)}")
     lines += [f"Data: {item.name} ({item.origin})" for item in design.data_sets]
     return [*lines, f"Each of the {plan.trial_count} trials may take up to {plan.limits.seconds:g} s."]
 

@@ -15,9 +15,9 @@ from labwright.literature.datasets.saving import choose, save
 from labwright.literature.fetch import NotFetched
 from labwright.literature.identity import plain
 from labwright.models import Rejected, Tool
-from labwright.pipeline.artifacts.study import Design
 from labwright.pipeline.context import Run
 from labwright.pipeline.data_sets import ARRIVING, RECORDS, Fetched, fetched
+from labwright.pipeline.stages.design.outputs import Design
 
 
 class Collector:

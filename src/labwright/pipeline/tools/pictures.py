@@ -7,7 +7,7 @@ from labwright.core.files import hash_file, write_bytes
 from labwright.core.isolation import Unreadable
 from labwright.core.media import shrink_picture
 
-MAX_PICTURES = 12
+MAX_PICTURES = 16
 _SIDE = 1400
 
 

@@ -3,7 +3,9 @@
 from datetime import date
 from pathlib import Path
 
+from labwright.core.files import write_bytes
 from labwright.core.media import count_pages, draw_page
+from labwright.lab.sandbox import remove_tree
 from labwright.paper import proof
 from labwright.pipeline.context import Run
 from labwright.pipeline.materials import gather_materials
@@ -13,11 +15,14 @@ _SIDE = 1286  # an A4 page at 110 dots to the inch
 
 
 def pages_of(run: Run, draft: str) -> list[Path]:
-    """The draft must be faultless. The appendices, which code writes, are left out."""
-    folder = run.out / "pages"
-    folder.mkdir(exist_ok=True)
-    pdf = proof(draft, gather_materials(run), date.today())
-    paths = [folder / f"page_{number}.png" for number in range(1, min(count_pages(pdf), MAX_PAGES) + 1)]
-    for number, path in enumerate(paths, 1):
-        path.write_bytes(draw_page(pdf, number, _SIDE))
-    return paths
+    """Draw the pages of a faultless draft into the stage's folder, without the record that code appends."""
+    materials, folder = gather_materials(run), run.out / "pages"
+    key = ("pages", id(materials), draft)
+    if key not in run.readings:
+        pdf = proof(draft, materials, date.today())
+        run.readings[key] = [draw_page(pdf, page + 1, _SIDE) for page in range(min(count_pages(pdf), MAX_PAGES))]
+    remove_tree(folder)
+    pages = {folder / f"page_{number}.png": page for number, page in enumerate(run.readings[key], 1)}
+    for path, page in pages.items():
+        write_bytes(path, page)
+    return list(pages)

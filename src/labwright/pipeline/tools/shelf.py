@@ -10,7 +10,7 @@ from labwright.literature.documents import Document
 from labwright.literature.search import Index
 from labwright.models import Rejected, Seen, Tool
 from labwright.pipeline.context import Run
-from labwright.pipeline.literature.holdings import pdfs_of
+from labwright.pipeline.stages.literature.holdings import pdfs_of
 
 _MAX_PAGES = 5
 _SIDE = 1400

@@ -11,8 +11,10 @@ from labwright.core.isolation import Unreadable
 from labwright.lab.environment import PackagesUnavailable, versions
 from labwright.lab.frozen import copy_files
 from labwright.lab.packages import check_package
-from labwright.lab.runner import Lab, read_pins
+from labwright.lab.plan import Plan
+from labwright.lab.runner import Lab, lay_out_inputs, read_pins
 from labwright.lab.sandbox import Job, Limits, remove_tree
+from labwright.lab.trial import Trial
 from labwright.models import Rejected, Seen, Tool
 from labwright.pipeline.prompts import shorten
 from labwright.pipeline.tools.edits import Edit, apply_edits
@@ -43,7 +45,20 @@ class Workbench:
 
     @property
     def packages(self) -> list[str]:
-        return list(json.loads(read_text(self.folder / "packages.json")))
+        return self.packages_in(self.folder)
+
+    @staticmethod
+    def packages_in(folder: Path) -> list[str]:
+        """The packages of the workbench under this folder, if there is one."""
+        file = folder / "packages.json"
+        return list(json.loads(read_text(file))) if file.exists() else []
+
+    def lay_out(self, plan: Plan, trials: Sequence[Trial]) -> None:
+        """Put each experiment's outputs under inputs/, as a step that needs them would find them."""
+        remove_tree(self.inputs)
+        for experiment in plan.experiments:
+            own = [trial for trial in trials if trial.experiment == experiment.id and trial.status == "ok"]
+            lay_out_inputs(experiment, own, self.lab.root, self.inputs)
 
     async def shell(self, command: str, seconds: int = 120) -> str:
         """Run a shell command in your folder, in a sandbox with no network. Long output is shortened. Keep scratch
@@ -83,11 +98,11 @@ class Workbench:
         return text[start:end] + (f"\n[It goes on: read again with start={end}.]" if end < len(text) else "")
 
     async def view_image(self, path: str) -> Seen:
-        """Look at a PNG or JPEG file in your folder, data/ or inputs/."""
+        """Look at a picture (PNG, JPEG, PDF or SVG) in your folder, data/ or inputs/."""
         try:
             return Seen(path, [for_model(self.locate(path), self.folder)])
         except Unreadable as error:
-            raise Rejected(f"{path} is not a readable PNG or JPEG file: {error}.") from error
+            raise Rejected(f"{path} is not a readable picture: {error}.") from error
 
     async def install_packages(self, names: list[str]) -> str:
         """Add Python packages from PyPI, by name. They are installed outside the sandbox, from wheels, and pinned.
@@ -98,7 +113,10 @@ class Workbench:
         except (ValueError, PackagesUnavailable) as error:
             raise Rejected(str(error)) from error
         write_json(self.folder / "packages.json", packages)
-        return "Installed: " + ", ".join(f"{name} {version}" for name, version in versions(pins).items())
+        asked = " ".join(names).lower().replace("_", "-")
+        return "Installed: " + ", ".join(
+            f"{name} {version}" for name, version in versions(pins).items() if name in asked
+        )
 
     def locate(self, path: str, *, writing: bool = False) -> Path:
         """These tools work outside the sandbox, so no path may lead out of the folder, by `..` or by a link."""

@@ -8,7 +8,7 @@ from ninja import Schema
 
 from labwright.core.errors import BadInput
 from labwright.core.folder import RunFolder
-from labwright.core.stages import STAGE_NAMES
+from labwright.core.stages import Stage
 from labwright.web.models import Run
 from labwright.web.reading.markup import render_markdown
 from labwright.web.research.steering import awaited, mark_of
@@ -33,7 +33,6 @@ def gate_of(run: Run) -> Gate:
     from labwright.pipeline.steering.decisions import rejection_target
     from labwright.pipeline.steering.editing import editable
     from labwright.pipeline.steering.estimate import forecast
-    from labwright.pipeline.steering.points import made_by
     from labwright.pipeline.steering.summary import describe
 
     visit, text = awaited(run), None
@@ -44,20 +43,22 @@ def gate_of(run: Run) -> Gate:
         return Gate(
             at=mark_of(visit),
             stage=visit.stage,
-            subject=made_by(visit.stage),
+            subject=Stage(visit.stage).label,
             text=describe(history_of(folder), visit.stage, whole=True),
             editable=text,
             forecast=forecast(folder.state),
-            rejection_returns_to=STAGE_NAMES[rejection_target(folder, visit) - 1],
+            rejection_returns_to=Stage(rejection_target(folder, visit)).name,
         )
 
 
 def layout_of(run: Run, gate: Gate) -> dict[str, Any]:
     """The work in parts, for the stages at which people most often decide. The rest are shown as their text."""
-    from labwright.pipeline.artifacts.literature import Shortlist
-    from labwright.pipeline.artifacts.paper import Draft, Outline
-    from labwright.pipeline.artifacts.paper import Gate as Checked
-    from labwright.pipeline.artifacts.study import Registration, Theory
+    from labwright.pipeline.materials import brief_of
+    from labwright.pipeline.registration import level_and_standing
+    from labwright.pipeline.stages.design.outputs import Registration, Theory
+    from labwright.pipeline.stages.literature.outputs import Shortlist
+    from labwright.pipeline.stages.review.outputs import Gate as Checked
+    from labwright.pipeline.stages.writing.outputs import Draft, Outline
     from labwright.pipeline.steering.artifacts import history_of
 
     folder = RunFolder.open(run.folder)
@@ -68,7 +69,10 @@ def layout_of(run: Run, gate: Gate) -> dict[str, Any]:
         case Registration():
             design = output.design
             tests = [(each, each.test.model_dump(exclude_defaults=True)) for each in design.plan.hypotheses]
-            return {"design": design, "tests": tests, "prose": _prose(design.rationale)}
+            levels = {each.id: level_and_standing(history, each) for each in design.plan.hypotheses}
+            tests = [(each, test | {"level": levels[each.id]}) for each, test in tests]
+            criteria = brief_of(history).requirements
+            return {"design": design, "tests": tests, "criteria": criteria, "prose": _prose(design.rationale)}
         case Theory():
             return {"hypotheses": output.hypotheses, "prose": _prose(output.theory)}
         case Outline():

@@ -1,1 +1,0 @@
-"""The work of stages 3 to 7, and what later stages ask of the literature."""

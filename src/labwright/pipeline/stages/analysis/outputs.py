@@ -1,0 +1,81 @@
+"""What the analysis stages hand on."""
+
+from typing import Literal
+
+from labwright.core.schema import Record
+from labwright.evidence.analysis import Analysis
+from labwright.evidence.audit import AuditFinding
+from labwright.lab.plan import Plan
+from labwright.pipeline.text_types import Remark, Text
+
+
+class Findings(Record):
+    plan: Plan
+    analysis: Analysis
+    exploratory: dict[str, str] = {}
+    """Why a hypothesis does not count as registered, by its id."""
+    tested: dict[str, str] = {}
+    """For each hypothesis, the hash of its test and experiments when its verdict was first seen."""
+    debate: list[str] = []
+
+
+class Coverage(Record):
+    requirement: str
+    """Its id."""
+    met_by: list[str]
+    """Names of facts, tables or figures, or headings of the paper."""
+    gap: Remark = ""
+    """If it cannot be met: one sentence, with no numbers, that tells a reader what is missing and why."""
+
+
+class Diagnostic(Record):
+    explanation: Text
+    """Why the hypothesis may have failed."""
+    experiment: Text
+    """The experiment that would tell."""
+
+
+class RefereePoint(Record):
+    text: Text
+    """What is wrong, how you know, and what to do."""
+    major: bool
+    """You would not sign the paper with this fault."""
+    needs: Literal["code", "text"]
+    """'code' for any new or changed result, table or figure."""
+    for_readers: Remark = ""
+    """If major: one sentence with no numbers, which is printed in the paper if the fault stays."""
+
+
+class Report(Record):
+    """One look of the referee's."""
+
+    summary: str
+    points: list[RefereePoint] = []
+    leave_out: str = ""
+    findings: list[AuditFinding] = []
+    """From its audit of the code."""
+
+    @property
+    def open_points(self) -> int:
+        """How many need code."""
+        return len(self.findings) + sum(point.needs == "code" for point in self.points)
+
+    def numbered(self) -> list[str]:
+        """Every finding and point, in the order of the numbers that their fates give."""
+        findings = (f"(Audit of {item.experiment}) {item.summary} {item.detail}" for item in self.findings)
+        return [*findings, *(f"({'Major' if point.major else 'Minor'}) {point.text}" for point in self.points)]
+
+    def as_request(self) -> str:
+        points = "\n".join(f"{number}. {text}" for number, text in enumerate(self.numbered(), 1))
+        return f"An independent referee, who had the raw data and your code, says: {self.summary}\n\n{points}"
+
+
+class Decision(Record):
+    action: Literal["proceed", "refine", "follow_up", "pivot"]
+    reason: Text
+    coverage: list[Coverage] = []
+    """What meets each requirement, where an outside agent's work was judged."""
+    diagnostics: list[Diagnostic] = []
+    """If the primary hypothesis was not supported: the most informative first."""
+    report: Report | None = None
+    """The referee's, if it looked at the study this time."""

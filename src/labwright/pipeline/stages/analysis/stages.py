@@ -1,0 +1,183 @@
+"""Statistics by code, the referee's look at the study, and the choice of how to go on."""
+
+from collections.abc import Container
+from pathlib import Path
+from typing import Literal
+
+from labwright.core.schema import Record
+from labwright.core.stages import Stage
+from labwright.evidence.analysis import write_analysis
+from labwright.evidence.catalogue import catalogue
+from labwright.evidence.facts import Evidence
+from labwright.lab.table import write_results_table
+from labwright.models import Rejected
+from labwright.pipeline.context import BEGIN_A_ROUND, Run
+from labwright.pipeline.debate import debate, wants_debate
+from labwright.pipeline.judging import adopt_current_rules, analyse_run
+from labwright.pipeline.materials import brief_of, counted_trials, literature_of
+from labwright.pipeline.registration import find_exploratory
+from labwright.pipeline.revising.versions import version_of
+from labwright.pipeline.stage import stage
+from labwright.pipeline.stages.analysis.outputs import Coverage, Decision, Diagnostic, Findings, Report
+from labwright.pipeline.stages.analysis.referee import ask_the_referee, referee_history, referee_record
+from labwright.pipeline.stages.design.stages import has_results, runs_experiments
+from labwright.pipeline.stages.experiment.outputs import Execution
+from labwright.pipeline.stages.scope.outputs import Brief
+from labwright.pipeline.text_types import Text
+from labwright.pipeline.threads import RESEARCHER
+from labwright.pipeline.tools.pictures import several_for_model
+from labwright.pipeline.views import new_tables
+
+
+class Course(Record):
+    action: Literal["proceed", "refine", "follow_up", "pivot"]
+    reason: Text
+    diagnostics: list[Diagnostic] = []
+    """Unless you proceed or refine: the most informative first."""
+
+
+def pictures_of(run: Run, evidence: Evidence) -> list[Path]:
+    return several_for_model((run.root / figure.path for figure in evidence.figures.values()), run.out)
+
+
+def may_refine(run: Run) -> bool:
+    """Whether a reader may send the run back to its code."""
+    one_pass = run.settings.mode == "demo" and version_of(run.state) == 1
+    return runs_experiments(run) and Stage.iterative_refine in run.stages and not one_pass
+
+
+@stage(when=has_results)
+async def result_analysis(run: Run, execution: Execution | None, earlier: Findings | None) -> Findings:
+    plan, trials = counted_trials(run)
+    exploratory, tested = find_exploratory(run, execution, earlier) if execution else ({}, {})
+    adopt_current_rules(run)
+    analysis = write_analysis(analyse_run(run, plan, trials, exploratory), plan, trials, run.root, run.out)
+    findings = Findings(plan=plan, analysis=analysis, exploratory=exploratory, tested=tested)
+    write_results_table(trials, run.out)
+    if earlier and earlier.plan.hypotheses == plan.hypotheses and earlier.debate:
+        findings.debate = earlier.debate
+    elif wants_debate(run) or run.is_addressed():
+        context = literature_of(run) | {
+            "brief": brief_of(run),
+            "findings": findings,
+            "catalogue": catalogue(analysis.evidence),
+            "account": execution.account if execution else "",
+        }
+        findings.debate = await debate(run, "analyst", "result_analysis", context, pictures_of(run, analysis.evidence))
+    return findings
+
+
+def _actions(run: Run) -> list[str]:
+    """What may be done now. A null result is a finished paper, so `proceed` always may."""
+    actions = ["proceed", *(["refine"] if may_refine(run) else [])]
+    if not _failed_primaries(run):
+        return actions
+    if run.round < run.rounds_allowed:
+        return [*actions, "follow_up", "pivot"]
+    diagnosed = sum(decision.action == "follow_up" for decision in run.every(Decision))
+    may_diagnose = run.given("data") and may_refine(run) and diagnosed < run.settings.max_iterations - 1
+    return [*actions, "follow_up"] if may_diagnose else actions
+
+
+async def _check_course(run: Run, course: Course | Decision) -> None:
+    if course.action not in (actions := _actions(run)):
+        raise Rejected(f"The action must be one of: {', '.join(actions)}.")
+    if course.action in ("follow_up", "pivot") and not course.diagnostics:
+        raise Rejected("Give the diagnostics, the most informative first.")
+
+
+async def _accept_decision(run: Run, decision: Decision) -> Decision:
+    if not (decision.action == "refine" and decision.report and decision.report.findings):
+        await _check_course(run, decision)
+    run.write("decision.json", decision)
+    if decision.diagnostics:
+        plan = {"failed": _failed_primaries(run), "round": run.round, "diagnostics": decision.diagnostics}
+        run.write("followup_plan.json", plan)
+    if decision.action == "follow_up":
+        best = f"{decision.diagnostics[0].explanation} {decision.diagnostics[0].experiment}"
+        if run.round < run.rounds_allowed:
+            run.send_back(Stage.experiment_design, best)
+        else:
+            run.send_back(
+                Stage.iterative_refine, f"Run this diagnostic as a new experiment. It gets no verdict. {best}"
+            )
+    elif decision.action == "pivot":
+        run.send_back(Stage.hypothesis_gen, decision.reason)
+    elif decision.action == "refine":
+        run.send_back(Stage.iterative_refine, decision.report.as_request() if decision.report else decision.reason)
+    return decision
+
+
+@stage(when=runs_experiments, accept=_accept_decision)
+async def research_decision(run: Run, findings: Findings, execution: Execution) -> Decision:
+    """The referee's points are answered first. The researcher is asked only if there is then a choice to make."""
+    report = None
+    if _needs_a_look(run):
+        report = await ask_the_referee(run, findings, execution, can_fix=may_refine(run))
+        run.write("referee.md", "\n\n".join([referee_record(run), report.summary, *report.numbered()]).strip() + "\n")
+        if _goes_back(run, report):
+            return await _accept_decision(run, Decision(action="refine", reason=report.summary, report=report))
+    decision = Decision(action="proceed", reason=report.summary if report else "The referee's points are answered.")
+    if "follow_up" in _actions(run) or run.is_addressed():
+        memory = run.memory(RESEARCHER, "lead")
+        course = await run.ask(
+            "lead",
+            Course,
+            thread=RESEARCHER,
+            check=lambda course: _check_course(run, course),
+            brief=brief_of(run),
+            findings=findings,
+            tables=new_tables(findings.analysis.evidence, memory.is_new),
+            failed=_failed_primaries(run),
+            actions=_actions(run),
+            new_round=run.round < run.rounds_allowed,
+        )
+        decision = Decision(**dict(course))
+    decision.report = report if decision.action != "refine" else None
+    return await _accept_decision(run, decision)
+
+
+def _looks_of_this_round(run: Run) -> list[Report]:
+    start = max((back.after for back in run.state.returns if back.target in BEGIN_A_ROUND), default=0)
+    decisions = (run.output(visit) for visit in run.visits(Decision) if visit in run.state.finished[start:])
+    return [decision.report for decision in decisions if isinstance(decision, Decision) and decision.report]
+
+
+def _needs_a_look(run: Run) -> bool:
+    """Only the fix of minor points is taken on trust."""
+    earlier = run.latest(Decision)
+    if not (_looks_of_this_round(run) and earlier and earlier.action == "refine" and earlier.report):
+        return True
+    report, fates = referee_history(run)[-1]
+    return not fates or bool(report.findings) or any(point.major and point.needs == "code" for point in report.points)
+
+
+def _goes_back(run: Run, report: Report) -> bool:
+    """Points go back for as long as their number falls within two looks. One pass allows only a fix of dishonest code."""
+    earlier = [item.open_points for item in _looks_of_this_round(run)]
+    if not may_refine(run):
+        return bool(report.findings) and not earlier
+    return report.open_points > 0 and (len(earlier) < 2 or report.open_points < earlier[-2])
+
+
+def check_coverage(coverage: list[Coverage], brief: Brief, evidence: Evidence, files: Container[str] = ()) -> None:
+    wanted = sorted(requirement.id for requirement in brief.requirements)
+    if sorted(item.requirement for item in coverage) != wanted:
+        raise Rejected(f"Give exactly one entry of coverage for each of: {', '.join(wanted)}.")
+    names = [name for item in coverage for name in item.met_by if name not in files]
+    if unknown := [name for name in names if not _exists(name, evidence)]:
+        raise Rejected(f"There is no fact, table or figure called {', '.join(unknown)}.")
+    if bare := [item.requirement for item in coverage if not item.met_by and not item.gap]:
+        raise Rejected(f"Name what meets {', '.join(bare)}, or state the gap.")
+
+
+def _exists(name: str, evidence: Evidence) -> bool:
+    name = name.removeprefix("fig:").removeprefix("tbl:")
+    return name in evidence.tables or name in evidence.figures or evidence.fact(name) is not None
+
+
+def _failed_primaries(run: Run) -> list[str]:
+    findings = run.every(Findings)[-1]
+    family = [hypothesis for hypothesis in findings.plan.hypotheses if hypothesis.round == run.round]
+    primaries = [hypothesis for hypothesis in family if hypothesis.primary] or family[:1]
+    return [item.id for item in primaries if findings.analysis.summary.hypotheses[item.id].verdict != "supported"]

@@ -1,0 +1,1 @@
+"""The researcher settles the approach, and registers any tests."""

@@ -1,0 +1,54 @@
+"""What the design stages hand on."""
+
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from labwright.core.schema import Record
+from labwright.lab.plan import Plan
+from labwright.pipeline.stages.literature.outputs import Novelty
+from labwright.pipeline.stages.scope.outputs import Requirement
+from labwright.pipeline.text_types import Text
+
+
+class Theory(Record):
+    hypotheses: list[Text]
+    """Falsifiable statements, the primary one first. None for a study that estimates or describes."""
+    theory: Text
+    """Markdown: the model or method, with its equations and assumptions."""
+    novelty: list[Novelty] = []
+    """One for each hypothesis, if there are sources."""
+
+
+class DataSet(Record):
+    name: Text
+    origin: Literal["given", "fetched", "package", "synthetic"]
+    description: Text
+    """Where it comes from or how it is made, and its limits."""
+    reason: str = ""
+    """For synthetic data: why real data would not serve, or could not be had."""
+
+    @model_validator(mode="after")
+    def _has_its_reason(self) -> Self:
+        if self.origin == "synthetic" and not self.reason.strip():
+            raise ValueError("Synthetic data need a reason")
+        return self
+
+
+class Design(Record):
+    plan: Plan
+    rationale: Text
+    """What each experiment computes, with its baselines, and which tables and figures meet which criterion."""
+    data_sets: list[DataSet]
+    robustness: list[Text] = []
+    """Checks that the code must make of itself."""
+    criteria: list[Requirement] = []
+    """Further criteria, with new ids."""
+
+
+class Registration(Record):
+    design: Design
+    hash: str
+    """Of the plan, as it stood before any of its new code was written."""
+    time: datetime

@@ -1,0 +1,198 @@
+"""The researcher settles the approach, and registers the tests that the question poses, if any."""
+
+import textwrap
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+from labwright.core.files import hash_value, slug
+from labwright.core.schema import Record
+from labwright.core.stages import Stage
+from labwright.domains.modes import OWN_LOOP
+from labwright.lab.design import Experiment
+from labwright.lab.environment import PackagesUnavailable
+from labwright.lab.packages import check_package
+from labwright.lab.plan import Plan
+from labwright.lab.sandbox import remove_tree
+from labwright.models import Rejected
+from labwright.pipeline.context import AHEAD, Run
+from labwright.pipeline.debate import debate, wants_debate
+from labwright.pipeline.materials import brief_of, literature_of
+from labwright.pipeline.registration import check_limits, level_of
+from labwright.pipeline.stage import stage
+from labwright.pipeline.stages.analysis.outputs import Findings
+from labwright.pipeline.stages.design.novelty import check_novelty, nearest_passages, novelty_notes
+from labwright.pipeline.stages.design.outputs import DataSet, Design, Registration, Theory
+from labwright.pipeline.stages.literature.holdings import sources_of
+from labwright.pipeline.stages.literature.outputs import Novelty
+from labwright.pipeline.stages.scope.outputs import Requirement, Scope
+from labwright.pipeline.text_types import Text
+from labwright.pipeline.threads import RESEARCHER
+from labwright.pipeline.tools.collector import Collector
+from labwright.pipeline.tools.shelf import IllustratedShelf
+
+
+class Approach(Record):
+    approach: Text
+    """Markdown, at most 400 words."""
+    data_sets: list[DataSet]
+    packages: list[str] = []
+    """The field's standard packages that you will use, by their names on PyPI."""
+    criteria: list[Requirement] = []
+    """Further criteria, with new ids, if what you have learnt since calls for any."""
+
+
+class ApproachWithTests(Approach):
+    plan: Plan
+    novelty: list[Novelty] = []
+    """One for each hypothesis, if there are sources."""
+
+
+def has_results(run: Run) -> bool:
+    scope = run.latest(Scope)
+    return scope is not None and scope.brief.kind != "review"
+
+
+def runs_experiments(run: Run) -> bool:
+    return has_results(run) and not run.state.supplied
+
+
+async def _accept_theory(run: Run, theory: Theory) -> Theory:
+    await check_novelty(run, theory)
+    remove_tree(run.out / AHEAD)  # a design that was made for another theory
+    run.write("novelty.md", "".join(f"- {note}\n" for note in novelty_notes(run, theory)))
+    run.write("hypotheses.md", "".join(f"- {hypothesis}\n" for hypothesis in theory.hypotheses))
+    run.write("theory.md", theory.theory)
+    return theory
+
+
+@stage(accept=_accept_theory)
+async def hypothesis_gen(run: Run, scope: Scope, earlier: Findings | None) -> Theory:
+    """One answer gives the theory and the design, unless someone has addressed the design in its own right."""
+    if not runs_experiments(run):
+        return Theory(hypotheses=[], theory="This study runs no experiment of its own, and registers no hypothesis.")
+    context = await _context(run)
+    if wants_debate(run):
+        context["arguments"] = await debate(run, "debater", "hypothesis_debate", context)
+    else:
+        run.write("debate.md", "No debate was held.\n")
+    has_tests = scope.brief.tests_a_hypothesis or bool(earlier) or run.settings.experiment_mode != OWN_LOOP
+    if has_tests and not scope.read_papers:
+        context["nearest"] = nearest_passages(run, [scope.brief.goal, *context["arguments"]])
+    papers = IllustratedShelf(run, sources_of(run)).tools
+    if run.is_addressed(Stage.experiment_design):
+        check = partial(check_novelty, run)
+        theory = await run.ask(
+            "theorist", Theory, thread=RESEARCHER, tools=papers, check=check, asks="theory", **context
+        )
+        run.note_as_known(theory=theory.theory)
+        return await _accept_theory(run, theory)
+
+    async def check_both(approach: Approach) -> None:
+        await check_novelty(run, _theory_in(approach))
+        await _check_design(run, _design_in(run, approach))
+
+    approach = await run.ask(
+        "theorist",
+        ApproachWithTests if has_tests else Approach,
+        thread=RESEARCHER,
+        label="approach",
+        also=[Stage.experiment_design],
+        tools=[*papers, *Collector(run).tools],
+        check=check_both,
+        asks="tests" if has_tests else "approach",
+        **context,
+    )
+    theory, design = await _accept_theory(run, _theory_in(approach)), _design_in(run, approach)
+    run.hand_ahead(Stage.experiment_design, design)
+    run.note_as_known(theory=theory.theory, design=_in_words(design), brief=brief_of(run, design))
+    return theory
+
+
+def _theory_in(approach: Approach) -> Theory:
+    if not isinstance(approach, ApproachWithTests):
+        return Theory(hypotheses=[], theory=approach.approach)
+    statements = [hypothesis.statement for hypothesis in approach.plan.hypotheses]
+    return Theory(hypotheses=statements, theory=approach.approach, novelty=approach.novelty)
+
+
+def _design_in(run: Run, approach: Approach) -> Design:
+    """A study with no test gets a plan of one step, which the researcher changes as the work goes."""
+    if isinstance(approach, ApproachWithTests):
+        plan = approach.plan.model_copy(deep=True)
+    else:
+        step = Experiment(id="analysis", command="python analysis.py")
+        plan = Plan(question=textwrap.shorten(run.question, 200), experiments=[step])
+    plan.packages = list(dict.fromkeys([*plan.packages, *approach.packages]))
+    return Design(plan=plan, rationale=approach.approach, data_sets=approach.data_sets, criteria=approach.criteria)
+
+
+def _in_words(design: Design) -> list[object]:
+    """What the prompt for the code says of a design, beside its plan."""
+    return [design.rationale, design.data_sets, design.robustness]
+
+
+async def _context(run: Run) -> dict[str, Any]:
+    return literature_of(run) | {
+        "brief": brief_of(run),
+        "earlier": run.latest(Findings),
+        "feedback": run.feedback,
+        "arguments": [],
+        "nearest": [],
+        "packages": run.every(Scope)[-1].packages,
+        "level": level_of(run, run.round),
+        "has_code": bool(run.given("code")),
+        "hardware": str(await (await run.lab()).connect()),
+        "settings": run.settings,
+    }
+
+
+async def _check_design(run: Run, design: Design) -> None:
+    lab, plan = await run.lab(), design.plan
+    check_limits(run, plan, await lab.connect())
+    Collector(run).check(design)
+    ids = [item.id for item in brief_of(run, design).requirements]
+    if len(set(ids)) < len(ids):
+        raise Rejected("Each further criterion needs a new id.")
+    if earlier := run.latest(Findings):
+        used = {item.id for item in plan.experiments} & set(earlier.plan.by_id)
+        used |= {item.id for item in plan.hypotheses} & {item.id for item in earlier.plan.hypotheses}
+        if used:
+            raise Rejected(f"An earlier round has used the ids {', '.join(sorted(used))}. Give only new work.")
+        if not plan.hypotheses:
+            raise Rejected("A further round must register a hypothesis.")
+    try:
+        await lab.pin([*run.every(Scope)[-1].packages, *map(check_package, plan.packages)])
+    except (ValueError, PackagesUnavailable) as error:
+        raise Rejected(str(error)) from error
+
+
+async def _accept_design(run: Run, design: Design) -> Registration:
+    """Hash the plan before any of its code exists."""
+    await _check_design(run, design)
+    for hypothesis in design.plan.hypotheses:
+        hypothesis.round = run.round
+    registration = Registration(design=design, hash=hash_value(design.plan), time=datetime.now(UTC))
+    run.write("experiment_plan.json", design.plan)
+    run.write("registration.json", {"sha256": registration.hash, "time": registration.time, "round": run.round})
+    for number, data_set in enumerate(design.data_sets, start=1):
+        text = f"# {data_set.name} ({data_set.origin})\n\n{data_set.description}\n"
+        text += f"\nWhy these data: {data_set.reason}\n" if data_set.reason else ""
+        run.write(f"dataset_{number}_{slug(data_set.name)}.md", text)
+    return registration
+
+
+@stage(when=runs_experiments, accept=_accept_design)
+async def experiment_design(run: Run, theory: Theory) -> Registration:
+    if (design := run.from_ahead(Design)) is None:
+        design = await run.ask(
+            "designer",
+            Design,
+            thread=RESEARCHER,
+            tools=[*IllustratedShelf(run, sources_of(run)).tools, *Collector(run).tools],
+            check=partial(_check_design, run),
+            theory=theory,
+            **await _context(run),
+        )
+        run.note_as_known(design=_in_words(design), brief=brief_of(run, design))
+    return await _accept_design(run, design)

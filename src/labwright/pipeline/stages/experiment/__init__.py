@@ -1,0 +1,1 @@
+"""The researcher writes and fixes the code, and our runner runs it."""

@@ -1,0 +1,139 @@
+"""The researcher's work on the code: write or fix it until it passes a pilot."""
+
+from pathlib import Path
+
+from labwright.core.files import write_text
+from labwright.core.schema import Record
+from labwright.evidence.audit import AuditFinding, probe
+from labwright.lab.environment import versions
+from labwright.lab.frozen import PLAN_FILE, STYLE_FILE, Frozen, code_files
+from labwright.lab.plan import Plan
+from labwright.lab.runner import read_pins
+from labwright.models import Rejected
+from labwright.pipeline.code_shown import told_of
+from labwright.pipeline.context import BEGIN_A_ROUND, Run
+from labwright.pipeline.data_sets import data_files
+from labwright.pipeline.materials import brief_of, literature_of
+from labwright.pipeline.registration import check_limits, hold_to_registration
+from labwright.pipeline.revising.rules import hold_to_the_last_version, with_files_named
+from labwright.pipeline.revising.versions import READS_THE_REVIEWS
+from labwright.pipeline.stages.design.outputs import Registration, Theory
+from labwright.pipeline.stages.experiment.outputs import Code, Execution, Fate
+from labwright.pipeline.stages.experiment.pilot import Pilot
+from labwright.pipeline.text_types import Text
+from labwright.pipeline.threads import RESEARCHER
+from labwright.pipeline.tools.collector import Collector
+from labwright.pipeline.tools.preview import Previewer
+from labwright.pipeline.tools.shelf import IllustratedShelf
+from labwright.pipeline.tools.workbench import Workbench
+
+_STYLE = Path(__file__).with_name(STYLE_FILE)
+
+
+class Handover(Record):
+    account: Text
+    """For the referee, in at most 300 words: the answer, the findings with the table or figure of each, how you checked
+    them, and what surprised you. After a fix, only what is new."""
+    fates: list[Fate] = []
+    """If you were given numbered points: one for each."""
+
+
+async def develop(
+    run: Run, label: str, plan: Plan, source: Path | None, task: str = "", account: str = "", points: int = 0
+) -> Code:
+    """Start from the code in `source`. `task` says what to fix, in so many numbered `points`, if it has run before."""
+    lab = await run.lab()
+    hardware = await lab.connect()
+    closed, earlier = closed_rounds(run), run.latest(Execution)
+    plan, plan_file = with_files_named(run, plan), lab.scratch() / PLAN_FILE
+    write_text(plan_file, plan.to_yaml())
+    files = code_files(source) if source else {}
+    bench = Workbench(lab, run.out / label, {STYLE_FILE: _STYLE} | files | {PLAN_FILE: plan_file}, plan.packages)
+    if earlier and not bench.inputs.exists():
+        bench.lay_out(earlier.frozen.plan, earlier.trials)
+
+    def rules(frozen: Frozen) -> None:
+        check_limits(run, frozen.plan, hardware, closed.plan.by_id if closed else ())
+        hold_to_the_last_version(run, frozen)
+        hold_to_registration(run, frozen, closed)
+        if earlier:
+            frozen.kept_environments = _environments_to_keep(run, frozen, earlier, closed)
+
+    memory = run.memory(RESEARCHER, "experimentalist", label)
+    pilot, accepted = Pilot(bench, rules, run.settings.max_hours, memory.is_new), []
+
+    async def check(handover: Handover) -> None:
+        if points and sorted(fate.point for fate in handover.fates) != list(range(1, points + 1)):
+            raise Rejected(f"Give one entry in `fates` for each point from 1 to {points}.")
+        frozen, trials = await pilot.passed()
+        unchanged = earlier and (frozen.source, frozen.plan) == (earlier.frozen.source, plan)
+        if points and unchanged and any(fate.outcome == "fixed" for fate in handover.fates):
+            raise Rejected("Nothing in the code or the plan has changed, so no point is fixed.")
+        accepted.append((frozen, trials))
+
+    handover = await run.ask(
+        "experimentalist",
+        Handover,
+        thread=RESEARCHER,
+        template="code_generation",
+        label=label,
+        tools=[
+            *bench.tools,
+            Previewer(bench).preview,
+            *Collector(run).tools,
+            pilot.run_pilot,
+            *IllustratedShelf(run, run.documents).tools,
+        ],
+        check=check,
+        brief=brief_of(run),
+        **literature_of(run),
+        theory=run.every(Theory)[-1],
+        design=run.every(Registration)[-1].design,
+        plan=plan,
+        files=list(files),
+        data=[*run.given("data"), *data_files(run)],
+        closed=closed,
+        request=task,
+        account=account,
+        hardware=str(hardware),
+        elsewhere=run.settings.executor != "local",
+        settings=run.settings,
+    )
+    frozen, trials = accepted[-1]
+    account = f"{account}\n\n{handover.account}".strip()
+    run.note_as_known(account=account, plan=frozen.plan.to_yaml(), **told_of(frozen.texts(run.root)))
+    findings = probe(run.root, frozen, trials)
+    run.write(f"{label}/audit.json", findings)
+    return Code(frozen=frozen, pilot=trials, account=account, findings=findings, fates=handover.fates if points else [])
+
+
+def _environments_to_keep(run: Run, frozen: Frozen, earlier: Execution, closed: Frozen | None) -> dict[str, str]:
+    """A package added for one experiment must not run the others again: a noisy one would get a second chance."""
+    now = versions(read_pins(run.root, frozen.environment)).items()
+    failed = {trial.experiment for trial in earlier.trials if trial.status != "ok"}
+    kept = {}
+    for name in frozen.plan.by_id.keys() & earlier.frozen.plan.by_id.keys():
+        environment = earlier.frozen.environment_of(name)
+        only_added = versions(read_pins(run.root, environment)).items() <= now and name not in failed
+        unchanged = frozen.fingerprint(name) == earlier.frozen.fingerprint(name)
+        if unchanged and (only_added or (closed and name in closed.plan.by_id)):
+            kept[name] = environment
+    return dict(sorted(kept.items()))
+
+
+def closed_rounds(run: Run) -> Frozen | None:
+    """The code as it stood when the last round, or version of the paper, before this one ended."""
+    ends = [back.after for back in run.state.returns if back.target in (*BEGIN_A_ROUND, READS_THE_REVIEWS)]
+    if not ends:
+        return None
+    count = sum(visit in run.state.finished[: ends[-1]] for visit in run.visits(Execution))
+    return run.every(Execution)[count - 1].frozen
+
+
+def describe_findings(findings: list[AuditFinding]) -> str:
+    points = "".join(f"- {item.experiment}: {item.summary} {item.detail}\n" for item in findings)
+    return (
+        f"Probes of the code found these faults. Fix each, or say in your account why it is none.\n{points}"
+        if points
+        else ""
+    )

@@ -1,0 +1,73 @@
+"""The pilot: the researcher's code, run by our runner from clean on a few seeds that never count."""
+
+from collections.abc import Callable, Sequence
+
+from labwright.core.errors import BadInput
+from labwright.evidence.analysis import analyse
+from labwright.lab.environment import PackagesUnavailable
+from labwright.lab.frozen import PLAN_FILE, Frozen
+from labwright.lab.plan import load_plan
+from labwright.lab.results import PICTURES
+from labwright.lab.trial import Trial
+from labwright.models import Rejected, Seen
+from labwright.pipeline.stages.experiment.resources import estimate_seconds, pilot_of
+from labwright.pipeline.tools.pictures import several_for_model
+from labwright.pipeline.tools.workbench import Workbench
+from labwright.pipeline.views import IsNew, describe_failures, new_figures, new_logs, new_tables
+
+
+class Pilot:
+    def __init__(self, bench: Workbench, rules: Callable[[Frozen], None], max_hours: float, is_new: IsNew) -> None:
+        """`rules` raises Rejected for a plan or code that the study does not allow."""
+        self._bench = bench
+        self._lab = bench.lab
+        self._rules = rules
+        self._max_hours = max_hours
+        self._is_new = is_new
+
+    async def run_pilot(self) -> Seen:
+        """Run plan.yaml from clean, as the counted run will, but on a few seeds. Shows errors, and the logs, tables
+        and figures that have changed, and puts every experiment's outputs under inputs/. An experiment whose files
+        have not changed is not run again."""
+        frozen, trials = await self._run()
+        root, plan = self._lab.root, pilot_of(frozen).plan
+        self._bench.lay_out(plan, trials)
+        evidence = analyse(plan.model_copy(update={"hypotheses": []}), trials, root).evidence
+        figures = new_figures(evidence, root, self._is_new)
+        changed = [new_logs(trials, root, self._is_new), new_tables(evidence, self._is_new)]
+        changed += [f"The figures, in order: {', '.join(f'fig:{name}' for name in figures)}."] if figures else []
+        faults = self._faults(frozen, trials)
+        ending = f"The pilot passes. The whole plan takes about {self._hours(frozen, trials) * 3600:,.0f} s."
+        report = [*filter(None, changed), "Whatever is not shown is unchanged.", *(faults or [ending])]
+        return Seen("\n\n".join(report), several_for_model(figures.values(), self._bench.folder))
+
+    async def passed(self) -> tuple[Frozen, list[Trial]]:
+        frozen, trials = await self._run()
+        if faults := self._faults(frozen, trials):
+            raise Rejected("The pilot did not pass, so the work is not finished.\n\n" + "\n\n".join(faults))
+        return frozen, trials
+
+    async def _run(self) -> tuple[Frozen, list[Trial]]:
+        try:
+            plan = load_plan(self._bench.locate(PLAN_FILE))
+            plan.packages = list(dict.fromkeys([*self._bench.packages, *plan.packages]))
+            frozen = await self._lab.freeze(plan, self._bench.workspace)
+        except (BadInput, PackagesUnavailable) as error:
+            raise Rejected(str(error)) from error
+        except PermissionError as error:
+            raise Rejected("A file in your folder cannot be read. Fix its permissions.") from error
+        self._rules(frozen)
+        return frozen, await self._lab.run(pilot_of(frozen), pilot=True)
+
+    def _faults(self, frozen: Frozen, trials: Sequence[Trial]) -> list[str]:
+        faults = [failures] if (failures := describe_failures(trials, self._lab.root)) else []
+        paths = {figure.path for trial in trials for figure in trial.results.figures.values()}
+        faults += [
+            f"Save {path} as a PDF or PNG file." for path in sorted(paths) if not path.lower().endswith(PICTURES)
+        ]
+        if (hours := self._hours(frozen, trials)) > self._max_hours:
+            faults.append(f"The whole plan would take {hours:.2g} hours, and the limit is {self._max_hours:g}.")
+        return faults
+
+    def _hours(self, frozen: Frozen, trials: Sequence[Trial]) -> float:
+        return estimate_seconds(frozen.plan, trials, self._lab.hardware.parallel(frozen.plan)) / 3600

@@ -1,0 +1,143 @@
+"""The code, its resources, the counted trials, and fixes."""
+
+from labwright.core.errors import RunFailed
+from labwright.core.stages import Stage
+from labwright.evidence.audit import probe
+from labwright.lab.frozen import Frozen, code_files, code_folder, select_code
+from labwright.lab.plan import Plan
+from labwright.lab.table import write_results_table
+from labwright.lab.trial import Results
+from labwright.pipeline.context import Run
+from labwright.pipeline.stage import stage
+from labwright.pipeline.stages.analysis.outputs import Decision
+from labwright.pipeline.stages.design.outputs import Registration
+from labwright.pipeline.stages.design.stages import runs_experiments
+from labwright.pipeline.stages.experiment.development import closed_rounds, describe_findings, develop
+from labwright.pipeline.stages.experiment.outputs import Code, Execution, Resources
+from labwright.pipeline.stages.experiment.resources import draw_seeds, estimate_seconds, raise_seeds_for_power
+from labwright.pipeline.stages.scope.outputs import Scope
+from labwright.pipeline.views import describe_failures
+
+MAX_REPAIRS = 2
+
+
+@stage(when=runs_experiments)
+async def code_generation(run: Run, scope: Scope, registration: Registration, earlier: Execution | None) -> Code:
+    plan = registration.design.plan.model_copy(deep=True)
+    plan.packages = list(dict.fromkeys([*scope.packages, *plan.packages]))
+    source = run.folder.inputs / "code" if run.given("code") else None
+    if earlier:
+        plan, source = _extend(run, earlier.frozen, plan), code_folder(run.root, earlier.frozen.source)
+    code = await develop(run, "develop", plan, source, account=earlier.account if earlier else "")
+    if code.findings:
+        source = code_folder(run.root, code.frozen.source)
+        code = await develop(run, "mend", code.frozen.plan, source, describe_findings(code.findings), code.account)
+    return code
+
+
+def _past(run: Run) -> list[str]:
+    closed = closed_rounds(run)
+    return list(closed.plan.by_id) if closed else []
+
+
+def _extend(run: Run, earlier: Frozen, new: Plan) -> Plan:
+    """Add a round to the plan. Earlier experiments name their files, so that new files do not rerun them."""
+    plan = earlier.plan.model_copy(deep=True)
+    files = code_files(code_folder(run.root, earlier.source))
+    for experiment in plan.experiments:
+        experiment.code = list(select_code(experiment, files))
+    plan.experiments += new.experiments
+    plan.hypotheses += new.hypotheses
+    plan.packages = list(dict.fromkeys([*plan.packages, *new.packages]))
+    plan.limits.seconds = max(plan.limits.seconds, new.limits.seconds)
+    plan.limits.cores = max(plan.limits.cores or 0, new.limits.cores or 0) or None
+    plan.limits.gpus = max(plan.limits.gpus, new.limits.gpus)
+    return plan
+
+
+@stage(when=runs_experiments)
+async def resource_planning(run: Run, code: Code) -> Resources:
+    plan = code.frozen.plan.model_copy(deep=True)
+    parallel = (await (await run.lab()).connect()).parallel(plan)
+    notes = raise_seeds_for_power(run, plan, code.pilot, parallel, _past(run))
+    frozen = draw_seeds(run, code.frozen.model_copy(update={"plan": plan}), _past(run))
+    seconds = estimate_seconds(plan, code.pilot, parallel)
+    run.write("frozen.json", frozen)
+    run.say(f"The code is frozen: {plan.trial_count} trials, about {seconds:.0f} s with {parallel} at a time.")
+    return Resources(
+        code=code.model_copy(update={"frozen": frozen}),
+        seconds=seconds,
+        peak_memory_mb=max(trial.peak_memory_mb for trial in code.pilot),
+        parallel=parallel,
+        notes=notes,
+    )
+
+
+@stage(when=runs_experiments)
+async def experiment_run(run: Run, resources: Resources, earlier: Execution | None) -> Execution:
+    code = resources.code
+    trials = await (await run.lab()).run(code.frozen)
+    write_results_table(trials, run.out)
+    notes = [*(earlier.notes if earlier else []), *resources.notes]
+    return Execution(frozen=code.frozen, trials=trials, account=code.account, findings=code.findings, notes=notes)
+
+
+@stage(when=runs_experiments)
+async def iterative_refine(run: Run, execution: Execution) -> Execution:
+    """Fix failures, what the probes find in the counted trials, and what a later stage asked for."""
+    request, decision = run.feedback, run.latest(Decision)
+    from_the_referee = request and run.state.returns[-1].origin == Stage.research_decision
+    report = decision.report if from_the_referee and decision and decision.action == "refine" else None
+    execution = execution.model_copy(update={"fates": []})
+    for attempt in range(1, MAX_REPAIRS + 1):
+        standing = {(item.kind, item.experiment) for item in execution.findings}
+        probed = probe(run.root, execution.frozen, execution.trials)
+        new = [item for item in probed if (item.kind, item.experiment) not in standing]
+        failures = describe_failures(execution.trials, run.root)
+        if not (request or failures or new):
+            break
+        task = "\n\n".join(filter(None, [request, failures, describe_findings(new)]))
+        before = execution
+        execution = await _repair(
+            run, before, f"repair-{attempt}", task, len(report.numbered()) if report and attempt == 1 else 0
+        )
+        if execution.trials == before.trials:
+            break
+        request = describe_findings(
+            [item for item in execution.findings if (item.kind, item.experiment) not in standing]
+        )
+    write_results_table(execution.trials, run.out)
+    if not any(trial.results != Results() for trial in execution.trials):
+        error = RunFailed(
+            f"No trial gave a result, even after repairs; see {run.out / 'results_table.csv'}.",
+            "Resuming tries further repairs.",
+        )
+        run.send_back(Stage.iterative_refine, "No trial gave a result.", stop=error)
+    return execution
+
+
+async def _repair(run: Run, before: Execution, label: str, task: str, points: int) -> Execution:
+    source = code_folder(run.root, before.frozen.source)
+    code = await develop(run, label, before.frozen.plan, source, task, before.account, points)
+    frozen = draw_seeds(run, code.frozen, _past(run))
+    trials = await (await run.lab()).run(frozen)
+    findings = {(item.experiment, item.summary): item for item in (*probe(run.root, frozen, trials), *code.findings)}
+    kept = {trial.id for trial in trials}
+    notes = list(before.notes)
+    for name in before.frozen.plan.by_id:
+        replaced = [trial for trial in before.trials if trial.experiment == name and trial.id not in kept]
+        is_bound = any(name in hypothesis.experiments for hypothesis in before.frozen.plan.hypotheses)
+        if replaced and (is_bound or before.frozen.plan.by_id[name].seeds):
+            failed = sum(trial.status != "ok" for trial in replaced)
+            notes.append(
+                f"Experiment {name} was changed after it had run. Its earlier trials ({len(replaced)}, of which "
+                f"{failed} failed) are kept in the run folder, and not reported."
+            )
+    return Execution(
+        frozen=frozen,
+        trials=trials,
+        account=code.account,
+        findings=list(findings.values()),
+        notes=notes,
+        fates=code.fates or before.fates,
+    )

@@ -1,0 +1,1 @@
+"""Sources are found, screened and read."""

@@ -1,0 +1,112 @@
+"""Joins the user's library with what the services have, and picks which of the latter are worth screening."""
+
+from collections import defaultdict
+from datetime import UTC, datetime
+
+from labwright.literature.collecting import Wanted, collect
+from labwright.literature.identity import words
+from labwright.literature.library import Entry
+from labwright.literature.matching import marks, same_work
+from labwright.literature.merging import description_of, family_name
+from labwright.literature.ranking import rank
+from labwright.literature.search import Index
+from labwright.literature.services import Work
+from labwright.literature.services.client import is_titled
+from labwright.pipeline.context import Run
+from labwright.pipeline.stages.literature.holdings import library_of
+from labwright.pipeline.stages.literature.outputs import Candidate, Candidates, Searches
+
+_SCREENED_FOR_EACH_KEPT = 3
+_SEEDS = 2
+
+
+async def gather_candidates(run: Run, goal: str, searches: Searches) -> Candidates:
+    queries, room = searches.queries, run.settings.max_sources * _SCREENED_FOR_EACH_KEPT
+    library = library_of(run)
+    usable = [entry for entry in library if not entry.error]
+    entries = [usable[position] for position in rank([_as_work(entry) for entry in usable], queries, goal)]
+    seeds = [work for work in map(_as_work, entries) if work.doi or work.arxiv][:_SEEDS]
+    found = await collect(Wanted(goal, queries, searches.leads, seeds), run.settings)
+
+    marked: defaultdict[str, list[Work]] = defaultdict(list)
+    for work in found.works:
+        for mark in marks(work):
+            marked[mark].append(work)
+    twins = {entry.source.key: twin for entry in entries if (twin := _twin(entry, marked))}
+    unreadable = _unreadable(library, twins)
+    entries = [entry for entry in entries if not (entry.source.key in twins and twins[entry.source.key].retracted)]
+    terms = " ".join(query for topic in queries for query in topic)
+    records = [_supplied(entry, twins.get(entry.source.key), terms) for entry in entries]
+
+    own = {id(twin) for twin in twins.values()}
+    others = [work for work in found.works if id(work) not in own]
+    sound = [work for work in others if not work.retracted]
+    ranked = [sound[position] for position in rank(sound, queries, goal, [found.times_cited(work) for work in sound])]
+    # A lead is wanted for what it is, whatever words it uses.
+    ranked.sort(key=lambda work: not any(is_titled(work, title) for title in searches.leads))
+    keys = {entry.source.key for entry in library}
+    return Candidates(
+        records=records + [Candidate(key=_new_key(work, keys), work=work) for work in ranked[:room]],
+        unreadable=unreadable,
+        queries=queries,
+        date=datetime.now(UTC).date(),
+        log=found.log,
+        supplied=len(entries),
+        supplied_retracted=len(usable) - len(entries),
+        distinct=len(others),
+        retracted=len(others) - len(sound),
+    )
+
+
+def _as_work(entry: Entry) -> Work:
+    opening = entry.document.pages[0][:2500] if entry.document else ""
+    details = entry.source.model_dump(include={"title", "authors", "year", "venue", "doi", "arxiv"})
+    return Work(**details, abstract=entry.abstract or opening)
+
+
+def _twin(entry: Entry, marked: dict[str, list[Work]]) -> Work | None:
+    """A service's record of the user's work. Where two records fit, neither is known to be it."""
+    own = entry.description
+    for mark in own.marks:  # the surest first
+        fitting = [work for work in marked.get(mark, []) if same_work(own, description_of(work))]
+        if len(fitting) == 1:
+            return fitting[0]
+    return None
+
+
+def _unreadable(library: list[Entry], twins: dict[str, Work]) -> dict[str, str]:
+    """A bibliography may have several bad entries."""
+    reasons: dict[str, list[str]] = {}
+    for entry in library:
+        if entry.error:
+            reasons.setdefault(entry.file, []).append(entry.error)
+        elif (twin := twins.get(entry.source.key)) and twin.retracted:
+            reasons.setdefault(entry.file, []).append(f"“{twin.title}” has been retracted")
+    return {file: "; ".join(several) for file, several in reasons.items()}
+
+
+def _supplied(entry: Entry, twin: Work | None, terms: str) -> Candidate:
+    record = Candidate(
+        key=entry.source.key, file=entry.file, work=twin or (_as_work(entry) if entry.listings else None)
+    )
+    if record.work and not record.work.abstract:
+        record.work.abstract = entry.abstract
+    if document := entry.document:
+        record.pages, record.opening = len(document.pages), _opening(document.pages[0])
+        record.passages = [str(passage) for passage in Index([document]).search(terms, limit=1)]
+    return record
+
+
+def _opening(page: str) -> str:
+    """The journal, the year and the DOI are often at the foot of the page."""
+    return page if len(page) <= 3100 else f"{page[:2500]}\n[…]\n{page[-600:]}"
+
+
+def _new_key(work: Work, taken: set[str]) -> str:
+    name = (family_name(work.authors[0]) if work.authors else "".join(words(work.title)[:1]))[:30]
+    key = stem = f"{name if name[:1].isalpha() else 'work'}{work.year or ''}"
+    number = 1
+    while key in taken:
+        key = f"{stem}_{(number := number + 1)}"
+    taken.add(key)
+    return key

@@ -1,0 +1,1 @@
+"""The deliverables are made, and the citations checked."""

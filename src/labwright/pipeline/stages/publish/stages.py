@@ -1,0 +1,83 @@
+"""The lessons, and the deliverables."""
+
+from datetime import date
+from pathlib import Path
+
+from labwright.core.files import write_json, write_text
+from labwright.core.stages import Stage
+from labwright.lab.frozen import copy_files
+from labwright.lab.sandbox import remove_tree
+from labwright.paper import publish
+from labwright.pipeline.context import Run
+from labwright.pipeline.data_sets import abstract_of
+from labwright.pipeline.delivery import VERDICT_FILE, deliver, deliver_code, deliver_results
+from labwright.pipeline.materials import as_notes, brief_of, caveats, gather_materials, read_paper
+from labwright.pipeline.revising.changes import blocks_of, compare, new_trials
+from labwright.pipeline.revising.difference import appended, difference
+from labwright.pipeline.revising.earlier import EarlierVersion
+from labwright.pipeline.revising.response import respond
+from labwright.pipeline.revising.versions import version_of
+from labwright.pipeline.stage import stage
+from labwright.pipeline.stages.analysis.outputs import Decision, Findings
+from labwright.pipeline.stages.analysis.referee import referee_history, referee_record
+from labwright.pipeline.stages.experiment.outputs import Execution
+from labwright.pipeline.stages.publish.appendices import write_appendices
+from labwright.pipeline.stages.publish.outputs import Lessons, Publication
+from labwright.pipeline.stages.review.outputs import Reviews
+from labwright.pipeline.stages.writing.outputs import Draft
+
+
+@stage()
+async def knowledge_archive(run: Run, draft: Draft) -> Lessons:
+    """The abstract gives the findings, and the referee's major points the lessons, unless more is asked for."""
+    paper = read_paper(run, draft.text).text
+    if run.is_addressed():
+        setbacks = [*(back.reason for back in run.state.returns), *caveats(run)]
+        lessons = await run.ask("lead", Lessons, paper=paper, setbacks=setbacks)
+    else:
+        points = (point.text for report, _ in referee_history(run) for point in report.points if point.major)
+        abstract = " ".join(abstract_of(paper).split())
+        lessons = Lessons(
+            findings=[abstract] if abstract else [], lessons=[f"A referee found: {text}" for text in points]
+        )
+    sections = {"Findings": lessons.findings, "Lessons": lessons.lessons}
+    run.write(
+        "lessons.md",
+        "\n".join(f"## {name}\n\n" + "".join(f"- {line}\n" for line in lines) for name, lines in sections.items()),
+    )
+    return lessons
+
+
+@stage()
+async def export_publish(run: Run, draft: Draft, reviews: Reviews, execution: Execution | None) -> Publication:
+    out = run.out / "deliverables"
+    remove_tree(out)
+    materials = gather_materials(run)
+    publication = Publication(date=date.today(), appendices=write_appendices(run), layout=materials.layout)
+    publish(draft.text, materials, out, notes=as_notes(publication.appendices), date=publication.date)
+    if visits := run.visits(Findings):
+        deliver_results(run.folder.path(visits[-1]), out)
+    if execution:
+        deliver_code(run.root, execution.frozen, out)
+    if execution and execution.agent:
+        copy_files({VERDICT_FILE: run.folder.path(run.visits(Decision)[-1]) / VERDICT_FILE}, out)
+    write_json(out / "facts.json", materials.evidence)
+    wanted = {item.id: item.text for item in brief_of(run).requirements}
+    write_json(out / "requirements.json", [{"text": wanted[item.requirement], **dict(item)} for item in draft.coverage])
+    drafts = list(zip(run.visits(Draft), run.every(Draft), strict=True))[-len(run.of_this_version(Draft)) :]
+    answers = [item.answer for visit, item in drafts if visit.stage == Stage.paper_revision]
+    parts = [referee_record(run), reviews.markdown(), "## The writer's answers", *answers]
+    write_text(out / "reviews.md", "\n\n".join(filter(None, parts)) + "\n")
+    if version_of(run.state) > 1:
+        await _answer_the_reviews(run, publication, out)
+    deliver(out, run.folder.deliverables)
+    return publication
+
+
+async def _answer_the_reviews(run: Run, publication: Publication, out: Path) -> None:
+    version = version_of(run.state)
+    reviewed = EarlierVersion(run.root, version - 1)
+    pairs, trials = compare(blocks_of(reviewed), blocks_of(run)), new_trials(reviewed, run)
+    appendices = compare(appended(reviewed.every(Publication)[-1].appendices), appended(publication.appendices))
+    write_text(out / "difference.html", difference(version, pairs, appendices, trials))
+    write_text(out / "response.md", await respond(run, pairs, trials))

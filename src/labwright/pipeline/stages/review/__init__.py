@@ -1,0 +1,1 @@
+"""A fresh reader, and code, check the paper."""

@@ -1,0 +1,75 @@
+"""A fresh reader looks at the printed paper, and code checks its claims."""
+
+from labwright.core.errors import RunFailed
+from labwright.core.stages import FOR_NEW_RESULTS, Stage
+from labwright.evidence.claims import check_claims
+from labwright.pipeline.code_shown import code_that_ran
+from labwright.pipeline.context import Run
+from labwright.pipeline.materials import brief_of, caveats, gather_evidence, read_paper
+from labwright.pipeline.revising.points import read_outside_reviews
+from labwright.pipeline.revising.versions import version_of
+from labwright.pipeline.stage import stage
+from labwright.pipeline.stages.analysis.outputs import Findings
+from labwright.pipeline.stages.analysis.referee import referee_history
+from labwright.pipeline.stages.analysis.stages import may_refine
+from labwright.pipeline.stages.review.outputs import Gate, Review, Reviews
+from labwright.pipeline.stages.writing.outputs import Draft
+from labwright.pipeline.tools.proofs import pages_of
+
+MAX_CORRECTIONS = 3
+
+
+@stage()
+async def peer_review(run: Run, draft: Draft) -> Reviews:
+    """What needs a new result or figure goes back to the code before the paper is revised."""
+    if version_of(run.state) > 1:
+        return await read_outside_reviews(run, draft)
+    reading, history = read_paper(run, draft.text), referee_history(run)
+    review = await run.ask(
+        "reviewer",
+        Review,
+        label="reader",
+        images=() if reading.faults else pages_of(run, draft.text),
+        brief=brief_of(run),
+        paper=reading.text,
+        caveats=caveats(run),
+        left_to_the_text=[point.text for report, _ in history for point in report.points if point.needs == "text"],
+        may_refine=may_refine(run),
+    )
+    reviews = Reviews(reviews={"paper": review})
+    run.write("reviews.md", reviews.markdown())
+    if may_refine(run) and (needed := [*review.experiments, *filter(None, [draft.needs_code])]):
+        request = "The paper has been read, and needs this:\n" + "\n".join(f"- {item}" for item in needed)
+        run.send_back(Stage.iterative_refine, request, only=FOR_NEW_RESULTS)
+    return reviews
+
+
+@stage()
+async def quality_gate(run: Run, draft: Draft, earlier: Gate | None) -> Gate:
+    """A false claim never passes. Only sentences that have changed are read again."""
+    reading = read_paper(run, draft.text)
+    faults = [f"Line {fault.line}: {fault.message}" for fault in reading.faults]
+    transcribed = dict(earlier.transcribed) if earlier else {}
+    gate = Gate(false_claims=faults, unchecked_claims=[], claims=0, transcribed=transcribed)
+    if run.latest(Findings):
+        ask = run.asker("checker", "claims")
+        report = await check_claims(ask, draft.text, gather_evidence(run), code_that_ran(run), gate.transcribed)
+        gate.false_claims += [f"Line {item.line}: {item.message}" for item in report.findings]
+        gate.unchecked_claims = [f"Line {item.line}: {item.message}" for item in report.unchecked]
+        gate.claims = report.claims
+    if gate.false_claims:
+        return_to_writer(run, gate.false_claims)
+    else:
+        pages_of(run, draft.text)  # for whoever decides at the gate
+    return gate
+
+
+def return_to_writer(run: Run, points: list[str]) -> None:
+    """Send the paper back. After several corrections in vain the run stops, and a resume allows as many again."""
+    listed = "\n".join(f"- {point}" for point in points)
+    spent = (run.returns(origin=run.stage, targets=[Stage.paper_revision]) + 1) % (MAX_CORRECTIONS + 1) == 0
+    error = RunFailed(
+        f"The paper still fails its checks after {MAX_CORRECTIONS} corrections, so there is no PDF:\n{listed}\n",
+        "Resuming gives the writer further tries.",
+    )
+    run.send_back(Stage.paper_revision, f"The checks of the paper found:\n{listed}", stop=error if spent else None)

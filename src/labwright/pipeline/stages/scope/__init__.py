@@ -1,0 +1,1 @@
+"""The researcher looks at the question and what was given."""

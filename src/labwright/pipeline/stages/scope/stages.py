@@ -1,0 +1,129 @@
+"""The researcher looks at the question, the given files and the papers, and sets the criteria."""
+
+from functools import partial
+
+from labwright.core.errors import RunFailed
+from labwright.core.stages import Stage, stages_between
+from labwright.lab.frozen import code_files
+from labwright.models import Rejected
+from labwright.pipeline.context import Run
+from labwright.pipeline.inputs import left_out_notices
+from labwright.pipeline.stage import stage
+from labwright.pipeline.stages.literature.holdings import has_literature, library_of
+from labwright.pipeline.stages.literature.own_reading import BriefWithPapers, check_reading, hand_on_reading
+from labwright.pipeline.stages.scope.outputs import Brief, Requirement, Scope, Subtopics
+from labwright.pipeline.threads import RESEARCHER
+from labwright.pipeline.tools.identifiers import SAMPLE, identifying_columns
+from labwright.pipeline.tools.preview import Previewer
+from labwright.pipeline.tools.shelf import IllustratedShelf
+from labwright.pipeline.tools.workbench import BASE_PACKAGES, Workbench
+
+MOST_PAPERS_READ = 8
+"""With more supplied papers than this, readers read them for the researcher."""
+
+
+async def _check_brief(run: Run, brief: Brief) -> None:
+    if len({requirement.id for requirement in brief.requirements}) < len(brief.requirements):
+        raise Rejected("Each requirement needs an id of its own.")
+    if (run.given("data") or run.given("code")) and not brief.data_audit.strip():
+        raise Rejected("Look at the given files with the tools, and report what they hold in data_audit.")
+    if brief.kind == "review" and (run.given("data") or run.state.supplied):
+        raise Rejected("The user gave data, so the study must use them; it cannot be a review.")
+    if isinstance(brief, BriefWithPapers):
+        check_reading(run, brief)
+
+
+async def _accept_brief(run: Run, proposal: Brief) -> Scope:
+    await _check_brief(run, proposal)
+    brief = Brief(**{name: getattr(proposal, name) for name in Brief.model_fields})
+    given = [Requirement(id=name, text=text) for name, text in run.state.requirements.items()]
+    brief.requirements = [*given, *(item for item in brief.requirements if item.id not in run.state.requirements)]
+    run.write("goal.md", f"{brief.goal}\n\n{brief.data_audit}\n")
+    run.write("requirements.json", brief.requirements)
+    if brief.kind == "review" and not has_literature(run):
+        raise RunFailed(
+            "This question calls for a review of the literature, and there is no readable paper to review.",
+            "Start a new run that is not offline, or that gives the papers with --papers.",
+            resumable=False,
+        )
+    packages = Workbench.packages_in(run.out) or [*BASE_PACKAGES, *run.settings.packages]
+    return Scope(brief=brief, packages=packages)
+
+
+@stage(accept=_accept_brief)
+async def topic_init(run: Run) -> Scope:
+    """Look at what the user gave before anything is planned."""
+    for notice in left_out_notices(run.root):
+        run.say(notice, warning=True)
+    packages = [*BASE_PACKAGES, *run.settings.packages]
+    files = {name: (run.folder.inputs / name).stat().st_size for name in (*run.given("data"), *run.given("code"))}
+    code = code_files(run.folder.inputs / "code") if run.given("code") else {}
+    bench = Workbench(await run.lab(), run.out, code, packages) if files else None
+    reads_papers = _can_read_the_papers(run)
+    proposal = await run.ask(
+        "lead",
+        BriefWithPapers if reads_papers else Brief,
+        thread=RESEARCHER,
+        tools=[
+            *((*bench.tools, Previewer(bench).preview) if bench else ()),
+            *IllustratedShelf(run, run.documents).tools,
+        ],
+        check=partial(_check_brief, run),
+        files=files,
+        preview=await Previewer(bench).opening() if bench and run.given("data") else "",
+        given=run.state.requirements,
+        packages=packages,
+        documents=run.documents,
+        reads_papers=reads_papers,
+        supplied=_preview_supplied(run),
+    )
+    scope = await _accept_brief(run, proposal)
+    run.note_as_known(brief=scope.brief)
+    if isinstance(proposal, BriefWithPapers) and proposal.kind != "review":
+        hand_on_reading(run, proposal)
+        scope.read_papers = True
+    return scope
+
+
+def _can_read_the_papers(run: Run) -> bool:
+    """Whether the literature is a few supplied papers, and nobody has asked for more from its stages."""
+    entries = [entry for entry in library_of(run) if not entry.error]
+    few = 0 < len(entries) <= MOST_PAPERS_READ and all(entry.document for entry in entries)
+    reading = stages_between(Stage.problem_decompose, Stage.synthesis)
+    return few and not run.settings.service_urls and not any(map(run.is_addressed, reading))
+
+
+async def _accept_subtopics(run: Run, parts: Subtopics) -> Subtopics:
+    run.write("subtopics.json", parts.subtopics)
+    return parts
+
+
+async def _check_subtopics(parts: Subtopics) -> None:
+    if not parts.subtopics:
+        raise Rejected("Give at least one subtopic.")
+
+
+@stage(accept=_accept_subtopics)
+async def problem_decompose(run: Run, scope: Scope) -> Subtopics:
+    """Divide the literature among the readers, if there are any."""
+    parts = Subtopics(subtopics=[])
+    if (has_literature(run) and not scope.read_papers) or run.is_addressed():
+        parts = await run.ask("lead", Subtopics, thread=RESEARCHER, check=_check_subtopics, brief=scope.brief)
+    return await _accept_subtopics(run, parts)
+
+
+def _preview_supplied(run: Run) -> str:
+    if (supplied := run.state.supplied) is None:
+        return ""
+    table = read_supplied(run.folder.inputs, supplied)
+    for note in table.notes:
+        run.say(note, warning=True)
+    frame = table.frame
+    rows = frame.head(30).copy()
+    if "seed" in rows:  # whatever the file called its units: numbering them anew keeps the pairs
+        rows["seed"] = rows["seed"].factorize()[0] + 1
+    names = [name for name in frame if name not in ("condition", "seed")]
+    private = identifying_columns([(name, frame[name].dropna().head(SAMPLE)) for name in names])
+    withheld = "".join(f"{names[place]} seems to hold {kind}, and is withheld.\n" for place, kind in private.items())
+    shown = rows.drop(columns=[names[place] for place in private]).to_csv(index=False)
+    return f"{len(frame)} rows; the baseline is {supplied.baseline}.\n{withheld}{shown}"

@@ -1,0 +1,1 @@
+"""The researcher writes and revises the paper."""

@@ -1,0 +1,25 @@
+"""The tools that the researcher's every request declares. They never change, so that the request stays in the cache."""
+
+from labwright.models import spec_of
+from labwright.models.messages import ToolSpec
+from labwright.pipeline.context import Run
+from labwright.pipeline.stages.experiment.pilot import Pilot
+from labwright.pipeline.stages.writing.draft_tools import DraftTools
+from labwright.pipeline.tools.collector import Collector
+from labwright.pipeline.tools.preview import Previewer
+from labwright.pipeline.tools.shelf import IllustratedShelf
+from labwright.pipeline.tools.workbench import Workbench
+
+
+def researcher_tools(run: Run) -> list[ToolSpec]:
+    """Each stage offers some of these, and refuses the rest."""
+    bench, draft, shelf = Workbench, DraftTools, IllustratedShelf
+    online = not run.settings.offline
+    tools = [
+        *(bench.shell, bench.write_file, bench.edit_file, bench.read_file, bench.view_image, bench.install_packages),
+        *(Previewer.preview, Pilot.run_pilot),
+        *((shelf.search_papers, shelf.read_paper, shelf.view_page) if online or run.given("papers") else ()),
+        *((Collector.search_datasets, Collector.fetch_dataset) if online else ()),
+        *(draft.write_paper, draft.edit_paper, draft.view_proofs, draft.find_facts, draft.read_code),
+    ]
+    return [spec_of(tool) for tool in tools]
