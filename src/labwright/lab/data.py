@@ -23,7 +23,7 @@ def hash_data(data: Path) -> tuple[str, dict[str, str]]:
     return hash_of_given(hashes), {name: hash_value(files)[:16] for name, files in fetched.items()}
 
 
-def hash_of_given(hashes: Mapping[str, str]) -> str:
+def hash_of_given(hashes: Mapping[str, str], ignored: str = IGNORED) -> str:
     """One hash for the user's files, from the hashes of all the data."""
-    own = (name for name in hashes if not name.startswith(f"{FETCHED}/") and Path(name).name != IGNORED)
+    own = (name for name in hashes if not name.startswith(f"{FETCHED}/") and Path(name).name != ignored)
     return hash_value({name: hashes[name] for name in own})[:16]

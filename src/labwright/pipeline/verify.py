@@ -13,7 +13,7 @@ from labwright.core.files import differences, hash_file, hash_files, hash_value,
 from labwright.core.folder import RunFolder
 from labwright.core.manifest import MANIFEST_FILE, current_hashes
 from labwright.core.rules import CURRENT_RULES
-from labwright.lab.data import FETCHED, hash_data
+from labwright.lab.data import FETCHED, hash_data, hash_of_given
 from labwright.lab.results import InvalidResults, read_results
 from labwright.lab.runner import read_pins
 from labwright.lab.table import write_results_table
@@ -117,7 +117,9 @@ def _trials(run: History) -> Iterator[str]:
         if hash_value(read_pins(run.root, environment))[:16] != environment:
             yield f"environments/{environment}.txt was changed."
     data, fetched = hash_data(run.folder.inputs / "data")
-    if any(trial.data != data for trial in execution.trials):
+    others = {trial.data for trial in execution.trials} - {data}
+    # Runs of the first format hashed a file manager's litter too.
+    if others and others != {hash_of_given(hash_files(run.folder.inputs / "data"), ignored="")}:
         yield "inputs/data/ is not the data that the trials were given."
     for name, _ in sorted({item for trial in execution.trials for item in trial.fetched.items()} - fetched.items()):
         yield f"inputs/data/{FETCHED}/{name}/ is not what the trials were given."
