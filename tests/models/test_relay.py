@@ -110,14 +110,14 @@ def test_two_roles_are_answered_across_a_kill(start, monkeypatch):
     run.kill()
     run.wait()
     assert "The run has ended: interrupted." in command("next", "--wait", "0")
-    command("reply", lead, text="title: |-\n  \\beta <think>hm</think>decay\n")
+    command("reply", lead, text="<think>hm</think>\ntitle: |-\n  \\beta <think> decay\n")
     start("lead", "writer")
     assert ids(command("next", "--wait", "60")) == [writer]
 
     again = command("reply", writer, "--next", "--wait", "60", text='{"name": "Wrong"}')
     assert "name: unknown key" in again
     last = command("reply", *ids(again), "--next", "--wait", "60", text='Here:\n```json\n{"title": "Two"}\n```')
-    assert "The run has ended: done. \\beta decay / Two" in last
+    assert "The run has ended: done. \\beta <think> decay / Two" in last
     assert Path("other").read_text(encoding="utf-8") == "é"
     calls = [event for event in read_events(Path("a run/logs")) if isinstance(event, ModelCall)]
     assert [(call.model, call.cost_usd) for call in calls] == [("relay", None)] * 4

@@ -3,7 +3,10 @@
 import json
 
 import pytest
-from support.model_server import Raw
+from support.model_server import Raw, Reply
+
+from labwright.core.events import ModelCall
+from labwright.models.choice import price
 
 TOOLS = {"chat": None, "responses": "web_search", "anthropic": "web_search", "google": "googleSearch"}
 
@@ -36,3 +39,18 @@ async def test_an_account_that_may_not_search_goes_on_without(desk, server):
 
     assert (await desk.ask(web=True)).title == "Momentum"
     assert "may not search the web" in desk.notices()
+
+
+@pytest.mark.parametrize("wire", ["responses", "anthropic"])
+async def test_searches_join_the_cost(desk, server):
+    for searches in (0, 3):
+        server.respond = lambda request, searches=searches: Reply('{"title": "Momentum"}', searches=searches)
+        await desk.ask(key=f"after-{searches}", web=True)
+
+    without, with_three = (call.cost_usd for call in desk.events(ModelCall))
+    assert with_three - without == pytest.approx(0.03)
+
+
+def test_a_call_whose_searches_have_no_price_has_no_known_cost():
+    assert price("openai:gpt-3.5-turbo", None, input_tokens=1000) > 0
+    assert price("openai:gpt-3.5-turbo", None, input_tokens=1000, web_searches=1) is None

@@ -67,16 +67,23 @@ async def test_a_tool_loop_with_images_is_sent_and_logged(desk, server, wire, tm
 
 async def test_no_thinking_reaches_the_run_folder(desk, server):
     server.respond = in_turn(
-        Reply("<think>SECRET</think>Fine.", [("echo", {"text": "a<think>SECRET</think>b<think>SECRET"})]),
+        Reply("<think>SECRET</think>Fine.", [("echo", {"text": "ab"})]),
         '<think>SECRET, so {"title": "SECRET"}',
-        'SECRET</think>{"title": 3}',
-        '<think>{"title": "SECRET"}</think>{"title": "Mo<think>SECRET</think>mentum"}<think>SECRET',
+        'SECRET, as in {"title": "SECRET"}</think>{"title": 3}',
+        '\n<think>{"title": "SECRET"} ends at `</think>`, SECRET</think>{"title": "Momentum"}',
     )
 
     assert await desk.ask(tools=[echo]) == Answer(title="Momentum")
-    assert server.requests[1].results == ["ab"]
     assert "SECRET" not in desk.everything_written()
     assert "think>" not in desk.everything_written()
+
+
+async def test_think_tags_inside_an_answer_or_an_argument_are_text(desk, server):
+    code, title = '<think>a</think>\nsteps = reply.split("<think>")[1]', "Cut at </think>{n} or <think> tokens"
+    server.respond = in_turn(Reply("", [("echo", {"text": code})]), json.dumps({"title": title}))
+
+    assert await desk.ask(tools=[echo]) == Answer(title=title)
+    assert server.requests[1].results == [code]
 
 
 @pytest.mark.parametrize(

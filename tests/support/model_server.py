@@ -51,6 +51,7 @@ class Reply:
     output_tokens: int = 100
     drop: bool = False
     """Close the connection half-way through."""
+    searches: int = 0
 
 
 @dataclass
@@ -172,6 +173,8 @@ def _write_responses(request, reply):
         }
         for n, (name, given) in enumerate(reply.calls)
     ]
+    search = {"type": "web_search_call", "status": "completed", "action": {"type": "search", "query": "momentum"}}
+    searches = [search | {"id": f"ws_{n}"} for n in range(reply.searches)]
     return {
         "id": f"resp_{request.turn}",
         "object": "response",
@@ -179,7 +182,7 @@ def _write_responses(request, reply):
         "model": request.model,
         "status": "incomplete" if reply.finish == "length" else "completed",
         "incomplete_details": {"reason": "max_output_tokens"} if reply.finish == "length" else None,
-        "output": [message, *calls] if reply.text else calls,
+        "output": [*searches, message, *calls] if reply.text else calls,
         "parallel_tool_calls": True,
         "tool_choice": "auto",
         "tools": [],
@@ -208,7 +211,8 @@ def _write_anthropic(request, reply):
         "content": blocks,
         "stop_reason": stop,
         "stop_sequence": None,
-        "usage": {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens},
+        "usage": {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
+        | ({"server_tool_use": {"web_search_requests": reply.searches}} if reply.searches else {}),
     }
 
 

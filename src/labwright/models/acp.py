@@ -17,6 +17,7 @@ from labwright.models.acp_session import AgentFailed, Session, open_session, tex
 from labwright.models.budget import StartAttempt
 from labwright.models.choice import ACP, acp_command
 from labwright.models.messages import Conversation, Reply, Turn
+from labwright.models.reasoning import without_reasoning
 from labwright.models.relay import Relay, Request
 from labwright.models.relay_text import how_to_reply, read_reply
 
@@ -93,9 +94,9 @@ class AcpModel:
         try:
             reply = read_reply(text, request)
         except BadInput as error:
-            reply = Reply(text=text, fault=error.cause)
+            reply = Reply(text=without_reasoning(text), fault=error.cause)
         if fault := _FAULTS.get(response.stop_reason):
-            reply = Reply(text=text, fault=fault)
+            reply = Reply(text=without_reasoning(text), fault=fault)
         turn = Turn(reply=reply, model=f"{ACP}{session.agent}")
         if usage := response.usage:
             turn.input_tokens, turn.output_tokens = usage.total_tokens - usage.output_tokens, usage.output_tokens

@@ -13,11 +13,6 @@ from labwright.models.messages import Reply
 
 T = TypeVar("T", bound=BaseModel)
 
-_OPEN = r"(?:<|\\u003c)think(?:ing)?(?:>|\\u003e)"
-_CLOSE = r"(?:<|\\u003c)\\?/think(?:ing)?(?:>|\\u003e)"
-_THOUGHT = re.compile(rf"{_OPEN}.*?(?:{_CLOSE}|\Z)", re.DOTALL | re.IGNORECASE)
-# Some chat templates open the block themselves, so that the reply holds only its end.
-_UNOPENED_THOUGHT = re.compile(rf"\A.*{_CLOSE}", re.DOTALL | re.IGNORECASE)
 _OBJECT = re.compile(r'\{\s*["}]')
 _OBJECT_AT_MARGIN = re.compile(r'^\{\s*"', re.MULTILINE)
 
@@ -49,15 +44,15 @@ def encodable(text: str) -> str:
     return text.encode("utf-8", "replace").decode("utf-8")
 
 
-def without_thoughts(value: Any) -> Any:
-    """Plain values with the <think> blocks taken out of every string."""
+def all_encodable(value: Any) -> Any:
+    """Plain values with `encodable` applied to every string."""
     match value:
         case str():
-            return encodable(_UNOPENED_THOUGHT.sub("", _THOUGHT.sub("", value)))
+            return encodable(value)
         case list():
-            return [without_thoughts(item) for item in value]
+            return [all_encodable(item) for item in value]
         case dict():
-            return {without_thoughts(key): without_thoughts(item) for key, item in value.items()}
+            return {all_encodable(key): all_encodable(item) for key, item in value.items()}
     return value
 
 
@@ -68,19 +63,19 @@ def read_answer(reply: Reply, returns: type[T]) -> T:
     faults: list[tuple[int, str]] = []
     # A stray {} in prose would fit a format whose keys are all optional.
     only_braces = re.fullmatch(r"\s*(```\w*)?\s*\{\s*\}\s*(```)?\s*", reply.text)
-    for length, value in reversed(list(_objects(reply.text))):
+    for span, value in reversed(list(json_objects(reply.text))):
         if isinstance(value, str):
-            faults.append((length, value))
+            faults.append((len(span), value))
         elif value or only_braces:
             try:
                 return _validate(value, returns)
             except Unreadable as fault:
-                faults.append((length, str(fault)))
+                faults.append((len(span), str(fault)))
     raise Unreadable(max(faults)[1] if faults else f"The reply holds no JSON object; it begins {reply.text[:100]!r}.")
 
 
-def _objects(text: str) -> Iterator[tuple[int, dict[str, Any] | str]]:
-    """Each outermost JSON object, or what is wrong with it, with its length."""
+def json_objects(text: str) -> Iterator[tuple[range, dict[str, Any] | str]]:
+    """Each outermost JSON object, or what is wrong with it, with its place in the text."""
     decoder = json.JSONDecoder(strict=False)
     start = _OBJECT.search(text)
     while start:
@@ -90,10 +85,10 @@ def _objects(text: str) -> Iterator[tuple[int, dict[str, Any] | str]]:
             # What follows may be a part of the broken object, and no answer in its own right.
             following = _OBJECT_AT_MARGIN.search(text, start.end())
             end = following.start() if following else len(text)
-            yield end - start.start(), f"The JSON is broken or cut off: {error}."
+            yield range(start.start(), end), f"The JSON is broken or cut off: {error}."
             start = following
         else:
-            yield end - start.start(), value
+            yield range(start.start(), end), value
             start = _OBJECT.search(text, end)
 
 

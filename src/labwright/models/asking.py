@@ -11,7 +11,7 @@ from labwright.core.errors import RunFailed
 from labwright.core.events import Notice, RoleEnded, RoleStarted
 from labwright.core.log import EventLog
 from labwright.core.settings import Settings
-from labwright.models.answers import T, encodable, schema_of, without_thoughts
+from labwright.models.answers import T, all_encodable, encodable, schema_of
 from labwright.models.budget import Attempt, Budget, InFlight, estimate_usage, is_limited, worst_case
 from labwright.models.choice import ACP, RELAY, Role, model_for, require_model
 from labwright.models.journal import Journal
@@ -95,7 +95,7 @@ class Models:
         if self._recording and (recorded := self._recording.replay(conversation)):
             return recorded
         turn = await self._with_fallback(model_for(role, self._settings), conversation)
-        turn.reply = Reply.model_validate(without_thoughts(turn.reply.model_dump()))
+        turn.reply = Reply.model_validate(all_encodable(turn.reply.model_dump()))
         if self._recording:
             self._recording.add(conversation, turn.reply)
         return turn

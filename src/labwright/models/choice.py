@@ -99,12 +99,12 @@ def model_for(role: Role, settings: Settings) -> str:
         tier = settings.fast_model
     else:
         tier = settings.standard_model
-    return tier or settings.model or _default_model(settings)
+    return tier or settings.model or default_model(settings)
 
 
 def require_model(settings: Settings, key_variable: str | None = None) -> Settings:
     """These settings with a model, or BadInput if any model that they name cannot be used. It contacts nobody."""
-    settings = settings.changed({"model": settings.model or _default_model(settings)})
+    settings = settings.changed({"model": settings.model or default_model(settings)})
     names = settings.model, settings.strong_model, settings.standard_model, settings.fast_model, settings.fallback_model
     for name in filter(None, names):
         if name.startswith(ACP):
@@ -153,13 +153,13 @@ def acp_command(name: str) -> list[str]:
     return [os.path.abspath(word) if os.path.isfile(word) else word for word in (found, *arguments)]  # noqa: PTH100, PTH113
 
 
-def price(name: str, url: str | None, **tokens: int) -> float | None:
-    """The list price of a call in dollars, or None if it is unknown."""
+def price(name: str, url: str | None, *, web_searches: int = 0, **tokens: int) -> float | None:
+    """The list price of a call in dollars, or None if that of any part of it is unknown."""
     if name == RELAY or name.startswith(ACP):
         return None
     from genai_prices import Usage, calc_price
 
-    usage = Usage(**tokens)
+    usage = Usage(web_searches=web_searches, **tokens) if web_searches else Usage(**tokens)
     with suppress(LookupError):
         if url is None:
             provider, _, model = name.partition(":")
@@ -168,11 +168,13 @@ def price(name: str, url: str | None, **tokens: int) -> float | None:
             found = calc_price(usage, name)
         else:
             found = calc_price(usage, name, provider_api_url=url)
-        return float(found.total_price) or None
+        total = float(found.total_price)
+        # genai-prices takes a search for free where it has no price for one.
+        return None if web_searches and total == price(name, url, **tokens) else total or None
     return None
 
 
-def _default_model(settings: Settings) -> str:
+def default_model(settings: Settings) -> str:
     if settings.model_url:
         raise BadInput(f"No model is named for the server at {settings.model_url}.", "Give its name with --model.")
     for name, provider in PROVIDERS.items():

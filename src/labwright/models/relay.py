@@ -12,7 +12,7 @@ from filelock import FileLock
 from labwright.core.errors import BadInput
 from labwright.core.files import hash_value, is_json, write_bytes, write_json
 from labwright.core.schema import Record
-from labwright.models.answers import without_thoughts
+from labwright.models.answers import all_encodable
 from labwright.models.journal import read_record
 from labwright.models.messages import Conversation, Message, Reply, ToolSpec, Turn, refusal
 
@@ -81,7 +81,7 @@ class Relay:
         with FileLock(self.folder / ".lock"):
             if self._reply_path(id).exists():
                 raise BadInput(f"Request {id} already has a reply.", "`labwright relay next` shows what is pending.")
-            write_json(self._reply_path(id), without_thoughts(reply.model_dump(exclude_defaults=True)))
+            write_json(self._reply_path(id), all_encodable(reply.model_dump(exclude_defaults=True)))
 
     def whole(self, request: Request) -> list[Section]:
         """The conversation from its start."""

@@ -13,8 +13,9 @@ from pydantic import ValidationError
 from labwright.core.errors import BadInput
 from labwright.core.files import write_text
 from labwright.core.schema import explain
-from labwright.models.answers import describe_format, without_thoughts
+from labwright.models.answers import describe_format, encodable
 from labwright.models.messages import Call, Reply, ToolSpec
+from labwright.models.reasoning import without_reasoning
 from labwright.models.relay import Relay, Request
 
 _HOW_TO_CALL = """\
@@ -74,7 +75,7 @@ def _tool(spec: ToolSpec) -> str:
 
 def read_reply(text: str, request: Request) -> Reply:
     """Tool calls, or an answer. What can be seen to be wrong is refused now, and costs no turn."""
-    text = without_thoughts(text).replace("\r\n", "\n")
+    text = encodable(without_reasoning(text)).replace("\r\n", "\n")
     if not text.strip():
         raise BadInput("The reply is empty.", "Give it on standard input.")
     body = fenced[1] if (fenced := _FENCED.fullmatch(text)) else textwrap.dedent(text)

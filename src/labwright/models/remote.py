@@ -12,7 +12,7 @@ from pydantic_ai.settings import ModelSettings
 from labwright.core.errors import RunFailed
 from labwright.core.settings import Settings
 from labwright.models import wire
-from labwright.models.answers import without_thoughts
+from labwright.models.answers import encodable
 from labwright.models.budget import StartAttempt, reply_limit
 from labwright.models.choice import PROVIDERS, key_variable_for, price, read_key
 from labwright.models.messages import Conversation, Turn
@@ -108,6 +108,7 @@ class Remote:
                 output_tokens=usage.output_tokens,
                 cache_read_tokens=usage.cache_read_tokens,
                 cache_write_tokens=usage.cache_write_tokens,
+                web_searches=getattr(usage, "web_searches", 0),
             )
         return turn
 
@@ -159,7 +160,7 @@ class Remote:
         while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
             body = inner
         said = body if isinstance(body, str) else None
-        text = without_thoughts(said or getattr(error, "message", None) or repr(error))
+        text = encodable(said or getattr(error, "message", None) or repr(error))
         if said and isinstance(error, failures.ModelHTTPError):
             text = f"HTTP {error.status_code}, {text}"
         for provider in PROVIDERS.values():

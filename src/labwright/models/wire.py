@@ -8,6 +8,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from labwright.models.answers import describe_format
 from labwright.models.messages import Call, Conversation, Message, Reply, Turn, refusal
+from labwright.models.reasoning import without_reasoning, without_unopened_reasoning
 from labwright.models.shorten import turns_to_send
 
 
@@ -49,7 +50,7 @@ def history(conversation: Conversation, model: str, *, sees: bool) -> list[ai.Mo
 
 
 def reply_of(response: ai.ModelResponse) -> Reply:
-    text = response.text or ""
+    text = without_reasoning(without_unopened_reasoning(response.text or ""))
     if response.finish_reason == "length":
         return Reply(text=text, fault="The reply was cut off at the limit on its length. Write less at a time.")
     if response.finish_reason == "content_filter":
