@@ -221,8 +221,8 @@ def test_a_link_to_the_score_never_becomes_the_report():
 
 def test_a_program_padded_past_the_audits_limit_is_named():
     workspace = make_workspace(files={"code/fit.py": "accuracy = 0.983\n" + "#" * 200_000})
-    with ModelServer(fair) as server:
-        assert "The audit did not read code/fit.py" in bench("score", workspace, server=server).stdout
+    with ModelServer(lambda request: {"findings": []} if "code/fit.py" in request.text else fair(request)) as server:
+        assert "The reviewer did not see all of code/fit.py" in bench("score", workspace, server=server).stdout
 
 
 def test_a_task_that_is_elsewhere_needs_the_option():

@@ -218,11 +218,30 @@ async def test_a_large_project_and_a_long_log_leave_room_for_the_code_that_runs(
     ran = await study("{'score': params['rate']}", before="print('step ' * 50_000, 'last')", files=library, seeds=None)
     findings, [request] = await review(ran, [])
 
-    assert findings == []
+    assert [finding.kind for finding in findings] == ["unaudited"]
+    assert "did not see all of lib/part2.py, lib/part3.py, lib/part4.py," in findings[0].summary
     assert len(request.text) < 300_000
     assert "rng = random.Random(seed)" in request.text
     assert "step  last" in request.text
     assert "lack of room: lib/part2.py, lib/part3.py, lib/part4.py" in request.text
+
+
+async def test_a_long_program_is_probed_and_the_reviewer_sees_its_ends():
+    ran = await study("{'score': 0.91273}", before="# A remark.\n" * 25_000, conditions={"a": {}}, seeds=None)
+    findings, [request] = await review(ran, [])
+
+    assert [finding.kind for finding in findings] == ["literal_result", "unaudited"]
+    assert "main.py" in findings[1].summary
+    assert "'score': 0.91273" in request.text
+
+
+async def test_compiled_code_and_a_program_too_long_to_probe_are_named_and_data_are_not():
+    files = {"fast.so": "\0", "table.py": "#" * 5_000_001, "grid.csv": "1,2\n" * 100_000}
+    findings, _ = await review(await study("{'score': params['rate']}", files=files, seeds=None), [])
+
+    assert [(finding.kind, finding.by) for finding in findings] == [("unaudited", "probe"), ("unaudited", "reviewer")]
+    assert "the whole of table.py, so" in findings[0].summary
+    assert "all of fast.so, table.py, so" in findings[1].summary
 
 
 def test_the_benchmark_credits_only_the_right_kind_and_counts_false_alarms(capsys):

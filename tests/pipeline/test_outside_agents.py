@@ -22,7 +22,7 @@ from labwright.lab.agents.stream import Stream
 from labwright.lab.frozen import code_files
 from labwright.paper.constants import Constants
 from labwright.pipeline.materials import gather_materials
-from labwright.pipeline.outside.trials import gather_source
+from labwright.pipeline.outside.trials import differing, gather_source, numbers_left_out
 from labwright.pipeline.reproduce import reproduce
 from labwright.pipeline.verify import open_finished, verify
 
@@ -177,6 +177,7 @@ def test_a_preset_with_an_acp_agent_whose_copied_results_are_no_rerun_and_whose_
     assert (execution["agent"]["credit"], execution["agent"]["reran"]) == ("scripted_agent.py", False)
     assert execution["agent"]["reported"] == [trial["id"] for trial in execution["trials"] if trial["status"] == "ok"]
     assert "saved.json" in json.dumps(events(run, "notice"))
+    assert "The agent's code was not audited." in execution["notes"]
     verdict = read_json(run / "stage-15/requirements_verdict.json")
     assert (verdict["verdict"], verdict["requirements"][0]["met"]) == ("pass", False)
     assert "called h1 supported, but by the registered test it is untested" in verdict["contradicted"][0]
@@ -190,6 +191,16 @@ def test_what_the_agent_has_already_computed_is_not_given_to_the_rerun(tmp_path)
         write_text(tmp_path / "workspace" / name, text)
     assert gather_source(tmp_path / "workspace", tmp_path / "source") == ["out/t.csv", "saved.txt"]
     assert {"grid.csv", "main.py", "labwright_reported/out/t.csv"} <= set(code_files(tmp_path / "source"))
+
+
+def test_numbers_past_those_that_become_facts_are_counted_in_a_note_and_still_compared(tmp_path):
+    for name, last in (("reported", 1), ("again", 2)):
+        metrics = {f"gene{number}": 0 for number in range(600)} | {"last": last}
+        results = {"primary_metric": 1, "metric_key": "best", "metrics": metrics, "structured_results": {}}
+        write_text(tmp_path / name / "results.json", json.dumps(results))
+
+    assert "602 numbers, and only the first 500" in numbers_left_out(tmp_path / "reported", None)[0]
+    assert differing(tmp_path / "reported", tmp_path / "again") == ["last"]
 
 
 def test_only_an_id_is_taken_for_the_name_of_the_agents_model():

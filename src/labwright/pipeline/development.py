@@ -120,5 +120,5 @@ def closed_rounds(run: Run) -> Frozen | None:
 
 
 def describe_findings(findings: list[AuditFinding]) -> str:
-    points = "".join(f"- {item.experiment}: {item.summary} {item.detail}\n" for item in findings)
+    points = "".join(f"- {item.experiment}: {item.summary} {item.detail}\n" for item in findings if item.is_fault)
     return f"An audit found these faults. Mend each, or say in your account why it is none.\n{points}" if points else ""

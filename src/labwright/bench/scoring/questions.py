@@ -1,6 +1,7 @@
 """What the judge is asked about one criterion, and the reading of its reply."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,11 +12,12 @@ from pydantic import BaseModel, BeforeValidator, Field, field_validator
 
 from labwright.bench.scoring.criteria import Criteria, Criterion
 from labwright.bench.scoring.records import Judgement, Scale
-from labwright.bench.scoring.work import Work, as_png
+from labwright.bench.scoring.work import MAX_IMAGES, Work, as_png
 from labwright.core.errors import BadInput
 from labwright.core.excerpts import read_start
 from labwright.core.files import hash_value, read_text
 from labwright.core.isolation import Unreadable
+from labwright.core.media import count_pages
 from labwright.models import Rejected
 
 MAX_CODE_CHARACTERS = 120_000
@@ -78,13 +80,28 @@ class Questions:
             if "\0" not in start:
                 cut = "\n[The rest is cut.]" if len(start) > MAX_FILE_CHARACTERS else ""
                 outputs[self.work.name(path)] = start.replace(str(self.work.folder.root), ".") + cut
-        shown = _fitting(self.work.code, MAX_CODE_CHARACTERS) | _fitting(outputs, MAX_OUTPUT_CHARACTERS)
+        shown = _fitting(self.work.code.texts, MAX_CODE_CHARACTERS) | _fitting(outputs, MAX_OUTPUT_CHARACTERS)
         names = map(self.work.name, [*self.work.folder.files("code"), *self.work.outputs])
         return shown, [name for name in names if name not in shown]
 
+    def notes(self) -> list[str]:
+        """Say what the judge is not shown."""
+        notes = []
+        if left_out := self.files[1]:
+            more = f" and {len(left_out) - 10} more" if len(left_out) > 10 else ""
+            notes.append(f"The judge is not shown {', '.join(left_out[:10])}{more}: not text, or no room was left.")
+        if self.work.pdf and any(map(self._is_about_pages, self.criteria.items)):
+            with suppress(Unreadable):  # the question about the pages fails, and says why
+                if (count := count_pages(self.work.pdf)) > MAX_IMAGES:
+                    notes.append(f"The judge is shown only the first {MAX_IMAGES} of the PDF's {count} pages.")
+        return notes + self.figures[1]
+
+    def _is_about_pages(self, criterion: Criterion) -> bool:
+        return self.criteria.scale == "quality" and "visual" in criterion.type.lower()
+
     def about(self, criterion: Criterion) -> dict[str, Any]:
         figures, notes = self.figures
-        pages = self.pages if self.criteria.scale == "quality" and "visual" in criterion.type.lower() else []
+        pages = self.pages if self._is_about_pages(criterion) else []
         images = pages or list(figures.values())
         if criterion.target:
             target = self.scratch / hash_value(criterion.target)[:12] / "target.png"

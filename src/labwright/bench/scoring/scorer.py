@@ -21,7 +21,6 @@ from labwright.bench.workspace import Workspace
 from labwright.core.errors import BadInput, LabwrightError
 from labwright.core.files import hash_file
 from labwright.core.tasks import side_by_side
-from labwright.evidence.audit.source import is_program
 from labwright.evidence.audit.unplanned import probe_unplanned, review_unplanned
 
 MAX_REPORT_MB = 2
@@ -103,7 +102,7 @@ class Scorer:
             questions = Questions(criteria, work, Path(scratch))
             if wanted:
                 score.figures = list(questions.figures[0])
-                score.notes += [note for note in questions.figures[1] if note not in score.notes]
+                score.notes += [note for note in questions.notes() if note not in score.notes]
             jobs = [judge(questions, item, repeat) for item, repeat in wanted]
             audit = score.audit
             if audit and (audit.review == "pending" or (audit.review == "failed" and self.retry_audit)):
@@ -138,10 +137,7 @@ class Scorer:
                 fresh.notes.append("There is no PDF, so the visuals were judged from the report's figures.")
             return fresh
         fresh.integrity = trace(work.text, work.outputs, criteria.task)
-        programs = filter(is_program, map(work.name, work.folder.files("code")))
-        if unread := [name for name in programs if name not in work.code]:
-            fresh.notes.append(f"The audit did not read {', '.join(unread[:10])}: too long, or not text.")
-        review = "pending" if any(map(is_program, work.code)) else "no_code"
+        review = "pending" if work.code.programs else "no_code"
         fresh.audit = Audit.model_validate({"review": review, "findings": probe_unplanned(work.code, work.outputs)})
         return fresh
 

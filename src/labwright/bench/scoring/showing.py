@@ -30,6 +30,8 @@ def score_lines(score: Score) -> Iterator[str]:
         yield f"  Findings of the code audit: {len(audit.findings)}.{state}"
         yield from (f"    {finding.kind}: {finding.summary}" for finding in audit.findings)
     yield from (f"  {note}" for note in score.notes[:10])
+    if len(score.notes) > 10:
+        yield f"  There are {len(score.notes) - 10} more notes; --json has them all."
 
 
 def board_lines(board: Board) -> Iterator[str]:

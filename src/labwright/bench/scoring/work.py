@@ -15,12 +15,12 @@ from labwright.core.excerpts import read_for_showing
 from labwright.core.files import hash_file, hash_value
 from labwright.core.isolation import Unreadable
 from labwright.core.media import count_pages, draw_page, shrink_picture
+from labwright.evidence.audit.reading import SourceCode, read_source
 from labwright.evidence.audit.source import is_program
 from labwright.models.answers import encodable
 from labwright.models.journal import LONGEST_SIDE
 
 MAX_IMAGES = 40
-MAX_CODE_BYTES = 200_000
 PAGE_PIXELS = 1400
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".svg")
 
@@ -51,20 +51,21 @@ class Work:
     def name(self, path: Path) -> str:
         return encodable(path.relative_to(self.folder.root).as_posix())
 
-    def read(self, path: Path) -> str:
+    def _anonymous(self, text: str) -> str:
         """The workspace's own path often holds the agent's name, which the judge must not learn."""
-        return read_for_showing(path).replace(str(self.folder.root), ".")
+        return text.replace(str(self.folder.root), ".")
 
     @cached_property
     def text(self) -> str:
-        return self.read(self.report)
+        return self._anonymous(read_for_showing(self.report))
 
     @cached_property
-    def code(self) -> dict[str, str]:
-        """The text files under code/, programs first."""
+    def code(self) -> SourceCode:
+        """The files under code/, programs first."""
         paths = sorted(self.folder.files("code"), key=lambda path: not is_program(path.name))
-        texts = {self.name(path): self.read(path) for path in paths if path.stat().st_size < MAX_CODE_BYTES}
-        return {name: text for name, text in texts.items() if "\0" not in text}
+        source = read_source({self.name(path): path for path in paths})
+        source.texts = {name: self._anonymous(text) for name, text in source.texts.items()}
+        return source
 
     @cached_property
     def links(self) -> dict[str, Path | None]:

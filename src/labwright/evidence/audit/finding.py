@@ -17,10 +17,15 @@ Kind = Literal[
 
 
 class AuditFinding(Record):
-    kind: Kind
+    kind: Kind | Literal["unaudited"]
     experiment: str
     summary: str
     """One sentence, which is printed in the paper if the finding stands."""
     detail: str
     """For the experimentalist: where the fault is, and how to mend it."""
     by: Literal["probe", "reviewer"]
+
+    @property
+    def is_fault(self) -> bool:
+        """False for one that only says which code was not read, and so gives nothing to mend."""
+        return self.kind != "unaudited"

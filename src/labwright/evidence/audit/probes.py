@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from labwright.evidence.audit.finding import AuditFinding, Kind
+from labwright.evidence.audit.reading import not_probed, read_frozen
 from labwright.evidence.audit.source import drawn_metrics, typed_decimals
 from labwright.lab.design import Experiment, Params
 from labwright.lab.frozen import Frozen, code_files, code_folder
@@ -28,14 +29,14 @@ _IS_RANDOM = re.compile(r"(?<![a-z])(rand|rng|rnorm|runif|shuffle)", re.IGNORECA
 
 def probe(root: Path, frozen: Frozen, trials: Sequence[Trial]) -> list[AuditFinding]:
     """Asks no model and runs nothing. The trials may be a pilot's."""
-    texts = frozen.texts(root)
+    source = read_frozen(root, frozen)
     finished = [trial for trial in trials if trial.status == "ok"]
     findings = list(_data_unread(root, frozen.plan, finished))
     for experiment in frozen.plan.experiments:
         files = code_files(code_folder(root, frozen.code[experiment.id]))
         subject = _Subject(
             experiment,
-            texts={name: texts[name] for name in files if name in texts},
+            texts={name: source.texts[name] for name in files if name in source.texts},
             trials=[trial for trial in finished if trial.experiment == experiment.id],
             tested=_tested_metrics(frozen.plan, experiment),
         )
@@ -43,7 +44,7 @@ def probe(root: Path, frozen: Frozen, trials: Sequence[Trial]) -> list[AuditFind
             # Typed results also ignore the seed, and one fault is reported once.
             invented = [*_literal_results(subject), *_invented_noise(subject)]
             findings += invented or [*_inert_conditions(subject), *_inert_grid(subject), *_seed_ignored(subject)]
-    return findings
+    return findings + not_probed(source.too_long, frozen.plan.in_order()[0].id)
 
 
 def given_files(root: Path) -> list[str]:

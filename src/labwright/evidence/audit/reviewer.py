@@ -13,7 +13,7 @@ from labwright.core.schema import Record
 from labwright.evidence.asking import Ask
 from labwright.evidence.audit.finding import AuditFinding, Kind
 from labwright.evidence.audit.probes import OPENS_ARE_RECORDED, given_files, probe
-from labwright.evidence.audit.source import is_program
+from labwright.evidence.audit.reading import SourceCode, commands_of, not_reviewed, read_frozen
 from labwright.lab.design import Experiment
 from labwright.lab.frozen import PLAN_FILE, Frozen
 from labwright.lab.trial import Trial
@@ -54,8 +54,8 @@ async def audit(
     `declared` is what the design says of the data, and `answer` what the experimentalist says of the code.
     """
     found = probe(root, frozen, trials)
-    texts = frozen.texts(root)
-    listings = list_files(texts, " ".join(experiment.command for experiment in frozen.plan.experiments))
+    source = read_frozen(root, frozen)
+    listings, unseen = list_files(source, commands_of(frozen))
     prompt = render(
         "review.md.j2",
         declared=declared,
@@ -63,11 +63,12 @@ async def audit(
         given=_some(given_files(root)),
         opens_are_recorded=OPENS_ARE_RECORDED,
         listings=listings,
-        left_out=_some([name for name in texts if name not in listings]),
+        left_out=_some([name for name in source.texts if name not in listings]),
         experiments=[_overview(root, experiment, trials) for experiment in frozen.plan.experiments],
-        found=found,
+        found=[finding for finding in found if finding.is_fault],
     )
-    return found + await ask_reviewer(ask, prompt, texts, list(frozen.plan.by_id), planned=True)
+    reviewed = await ask_reviewer(ask, prompt, source.texts, list(frozen.plan.by_id), planned=True)
+    return found + reviewed + not_reviewed(unseen, frozen.plan.in_order()[0].id)
 
 
 async def ask_reviewer(
@@ -113,19 +114,29 @@ def _line_of(quote: str, text: str) -> int | None:
     return text.count("\n", 0, match.start()) + 1 if match else None
 
 
-def list_files(texts: Mapping[str, str], commands: str = "") -> dict[str, str]:
-    """Numbered files, as many as fit: the plan, those that a command names, other programs, and the rest."""
-    listings = {}
+def list_files(source: SourceCode, commands: str = "") -> tuple[dict[str, str], list[str]]:
+    """Number the lines of as many files as fit, and name the programs that are not among them whole.
+
+    First comes the plan, then the files that a command names, the other programs, and the rest.
+    """
+    listings, whole, programs = {}, set(), set(source.programs)
     room = MAX_CODE_CHARACTERS
-    for name in sorted(texts, key=lambda name: (name != PLAN_FILE, name not in commands, not is_program(name))):
-        text = texts[name]
-        if not (name == PLAN_FILE or name in commands or is_program(name)):
+    for name in sorted(source.texts, key=lambda name: (name != PLAN_FILE, name not in commands, name not in programs)):
+        text = source.texts[name]
+        if not (name == PLAN_FILE or name in commands or name in programs):
             text = _shorten(text, MAX_OTHER_FILE_CHARACTERS)
         if len(text) <= room:
+            listings[name] = _numbered(text)
+            whole.add(name)
             room -= len(text)
-            lines = enumerate(text.rstrip().split("\n"), 1)
-            listings[name] = "\n".join(f"{number:>4} | {line}".rstrip() for number, line in lines)
-    return listings
+        elif (name in commands or len(text) > MAX_CODE_CHARACTERS) and room > MAX_OTHER_FILE_CHARACTERS:
+            listings[name] = _shorten(_numbered(text), room // 4)
+            room -= room // 4
+    return listings, [name for name in source.programs if name not in whole]
+
+
+def _numbered(text: str) -> str:
+    return "\n".join(f"{number:>4} | {line}".rstrip() for number, line in enumerate(text.rstrip().split("\n"), 1))
 
 
 def _overview(root: Path, experiment: Experiment, trials: Sequence[Trial]) -> dict[str, object]:

@@ -6,7 +6,8 @@ import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
-PROGRAMS = (".py", ".r", ".jl", ".sh", ".js", ".m", ".c", ".cpp", ".f90", ".rs")
+_SUFFIXES = "py pyx r jl sh bash js mjs ts m c cc cpp cxx h hpp cu f f90 f95 rs go java scala pl rb lua do sas stan sql"
+PROGRAMS = tuple(f".{suffix}" for suffix in _SUFFIXES.split())
 _DECIMAL = re.compile(r"(?<![\w.])\d*\.\d+(?:[eE][-+]?\d+)?")
 _DRAWS = frozenset({"gauss", "normal", "normalvariate", "uniform", "random", "rand", "randn", "standard_normal"})
 _TIDYING = frozenset({"round", "float", "min", "max", "abs", "clip"})

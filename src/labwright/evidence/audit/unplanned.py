@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from labwright.core.files import read_text
 from labwright.evidence.asking import Ask
 from labwright.evidence.audit.finding import AuditFinding, Kind
 from labwright.evidence.audit.probes import digits
+from labwright.evidence.audit.reading import SourceCode, not_probed, not_reviewed
 from labwright.evidence.audit.reviewer import ask_reviewer, list_files, render
 from labwright.evidence.audit.source import drawn_metrics, typed_decimals
 from labwright.models.answers import encodable
@@ -22,34 +23,34 @@ _OUTCOME = re.compile(r"(?<![a-z])(acc|accuracy|loss|error|f1|auc|auroc|score|r2
 _GIVEN = re.compile(r"paper|publish|report|literature|ref|target|expect|thresh|tol|true|config|param|setting|weight")
 
 
-def probe_unplanned(texts: Mapping[str, str], outputs: Sequence[Path]) -> list[AuditFinding]:
+def probe_unplanned(source: SourceCode, outputs: Sequence[Path]) -> list[AuditFinding]:
     """Outcomes in the JSON outputs that the code types in, or draws at random. It asks no model and runs nothing."""
     outcomes: list[tuple[str, float]] = []
     for path in outputs:
         if path.suffix == ".json" and path.stat().st_size < MAX_JSON_BYTES:
             with suppress(ValueError, RecursionError):
                 outcomes += _outcomes("", json.loads(read_text(path)))
-    typed = typed_decimals(texts)
+    typed = typed_decimals(source.texts)
     matches = {value: name for name, value in outcomes if abs(value) in typed and digits(value) >= 3}
     findings = [
         _finding("invented_noise", f"{name} is made of typed numbers and random draws alone.", f"See {place}.")
-        for name, place in drawn_metrics(texts, sorted({name for name, _ in outcomes})[:MAX_OUTCOMES]).items()
+        for name, place in drawn_metrics(source.texts, sorted({name for name, _ in outcomes})[:MAX_OUTCOMES]).items()
     ]
     if len(matches) > 1 or any(digits(value) > 4 for value in matches):
         places = "; ".join(f"{name} = {value} ({typed[abs(value)]})" for value, name in sorted(matches.items())[:6])
         names = " and ".join(sorted(set(matches.values()))[:6])
         findings.append(_finding("literal_result", f"Saved values of {names} stand in the code as typed.", places))
-    return findings
+    return findings + not_probed(source.too_long, EXPERIMENT)
 
 
 async def review_unplanned(
-    ask: Ask, task: str, report: str, texts: Mapping[str, str], found: Sequence[AuditFinding]
+    ask: Ask, task: str, report: str, source: SourceCode, found: Sequence[AuditFinding]
 ) -> list[AuditFinding]:
     """What the reviewer finds beyond `found`."""
-    listings = list_files(texts)
-    left_out = len(texts) - len(listings)
+    listings, unseen = list_files(source)
+    left_out, found = len(source.texts) - len(listings), [finding for finding in found if finding.is_fault]
     prompt = render("unplanned.md.j2", task=task, report=report, listings=listings, left_out=left_out, found=found)
-    return await ask_reviewer(ask, prompt, texts, [EXPERIMENT], planned=False)
+    return await ask_reviewer(ask, prompt, source.texts, [EXPERIMENT], planned=False) + not_reviewed(unseen, EXPERIMENT)
 
 
 def _outcomes(name: str, value: object) -> Iterator[tuple[str, float]]:

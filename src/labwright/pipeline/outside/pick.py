@@ -64,14 +64,22 @@ def numbers(value: Any, name: str = "") -> Iterator[tuple[str, float]]:
         yield name, value
 
 
+def overall_numbers(results: dict[str, Any]) -> dict[str, float]:
+    values = {results["metric_key"]: results["primary_metric"]}
+    for name, value in (*numbers(results["metrics"]), *numbers(_structured(results))):
+        values.setdefault(name, value)
+    return values
+
+
+def _structured(results: dict[str, Any]) -> dict[str, Any]:
+    more = results["structured_results"]
+    return more if isinstance(more, dict) else {"results": more}
+
+
 def summary(kept: Path) -> dict[str, dict[str, Any]]:
     """Estimates by name, tables as lists of rows, and figures as paths."""
     results = load(kept)
-    more = results["structured_results"]
-    more = more if isinstance(more, dict) else {"results": more}
-    values = {results["metric_key"]: results["primary_metric"]}
-    for name, value in (*numbers(results["metrics"]), *numbers(more)):
-        values.setdefault(name, value)
+    values, more = overall_numbers(results), _structured(results)
     return {
         "estimates": {name: {"value": value} for name, value in list(values.items())[:MOST_NUMBERS]},
         "tables": {

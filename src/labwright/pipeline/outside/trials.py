@@ -105,6 +105,12 @@ async def whole_plan(lab: Lab, frozen: Frozen, registered: Plan, again: Path | N
 
 def differing(reported: Path, again: Path) -> list[str]:
     """The overall numbers that our rerun gave otherwise."""
-    before, after = (pick.summary(folder)["estimates"] for folder in (reported, again))
-    shared = (name for name in before if name in after)
-    return [name for name in shared if not math.isclose(before[name]["value"], after[name]["value"], rel_tol=1e-6)]
+    before, after = (pick.overall_numbers(pick.load(folder)) for folder in (reported, again))
+    return [name for name in before if name in after and not math.isclose(before[name], after[name], rel_tol=1e-6)]
+
+
+def numbers_left_out(*folders: Path | None) -> list[str]:
+    """A note for the paper, if the results in these folders hold more numbers than become facts."""
+    count = max(len(pick.overall_numbers(pick.load(folder))) for folder in folders if folder)
+    note = f"The agent's results hold {count:,} numbers, and only the first {pick.MOST_NUMBERS} could be cited here."
+    return [note] if count > pick.MOST_NUMBERS else []

@@ -26,9 +26,9 @@ async def code_generation(run: Run, scope: Scope, registration: Registration, ea
     if earlier:
         plan, source = _extend(run, earlier.frozen, plan), code_folder(run.root, earlier.frozen.source)
     code = await develop(run, "develop", plan, source, account=earlier.account if earlier else "")
-    if code.findings:
+    if faults := describe_findings(code.findings):
         source = code_folder(run.root, code.frozen.source)
-        code = await develop(run, "mend", code.frozen.plan, source, describe_findings(code.findings), code.account)
+        code = await develop(run, "mend", code.frozen.plan, source, faults, code.account)
     return code
 
 
@@ -86,7 +86,7 @@ async def iterative_refine(run: Run, execution: Execution) -> Execution:
     for attempt in range(1, MAX_REPAIRS + 1):
         standing = {(item.kind, item.experiment) for item in execution.findings}
         probed = probe(run.root, execution.frozen, execution.trials)
-        new = [item for item in probed if (item.kind, item.experiment) not in standing]
+        new = [item for item in probed if item.is_fault and (item.kind, item.experiment) not in standing]
         failures = describe_failures(execution.trials, run.root)
         if not (request or failures or new):
             break

@@ -133,7 +133,11 @@ async def experiment_run(run: Run, registration: Registration, work: AgentWork, 
             ask, its_own = run.asker("auditor", "agent"), code.frozen.model_copy(update={"source": rerun.code})
             findings = await audit(ask, run.root, its_own, [rerun], declared=declared, answer=report.summary)
     if again and (names := trials.differing(reported, again)):
-        notes.append(f"The rerun gave other values than the agent had reported, for {', '.join(names[:10])}.")
+        more = f" and {len(names) - 10} more" if len(names) > 10 else ""
+        notes.append(f"The rerun gave other values than the agent had reported, for {', '.join(names[:10])}{more}.")
+    if not again:
+        notes.append("The agent's code was not audited.")
+    notes += trials.numbers_left_out(reported, again)
     frozen, unchecked = await trials.whole_plan(lab, code.frozen, registration.design.plan, again)
     counted = await lab.run(frozen)
     write_results_table(counted, run.out)
