@@ -95,3 +95,26 @@ def test_bad_input_is_named_and_an_agents_name_stays_text(tmp_path):
     assert "A ]0;x  B" in bench("board", "workspaces").stdout
     with pytest.raises(BadInput, match="no run of the agent 'C'"):
         bench("board", "workspaces", "--compare", "C", "D")
+
+
+def test_each_model_and_command_of_a_key_has_a_row_but_no_label_or_printed_model_has():
+    ours = {"agent_key": "mine", "agent_cmd": "mine", "agent_models": ["small"]}
+    run("Old", TASKS[0], 10, timestamp="1", model="ridge", **ours)
+    run("Mine", TASKS[0], 20, repeat=2, timestamp="2", model="lasso", **ours)
+    run("Mine", TASKS[0], 60, repeat=3, timestamp="3", **ours | {"agent_models": ["large"]})
+    run("Mine", TASKS[0], 80, repeat=4, timestamp="4", **ours | {"agent_models": ["large"], "agent_cmd": "mine -v"})
+
+    means = {name: row["mean"] for name, row in only_board()[1].items()}
+
+    assert means == {"Mine · small": 15, "Mine · large · command 1": 60, "Mine · large · command 2": 80}
+
+
+def test_runs_of_labwright_that_recorded_no_models_are_told_apart_by_the_one_that_it_printed():
+    ours = {"agent_key": "labwright", "agent_cmd": "labwright agent -w <WORKSPACE>"}
+    run("Labwright", TASKS[0], 10, model="small", **ours)
+    run("Labwright", TASKS[0], 20, repeat=2, model="small", agent_models=["small"], **ours)
+    run("Labwright", TASKS[0], 60, repeat=3, model="large", **ours)
+
+    means = {name: row["mean"] for name, row in only_board()[1].items()}
+
+    assert means == {"Labwright · small": 15, "Labwright · large": 60}

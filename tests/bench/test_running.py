@@ -86,9 +86,10 @@ def test_an_agent_sees_no_key_and_no_other_run_even_under_a_path_that_it_may_rea
     arena.run(earlier="echo canary-run > report/report.md")
     shutil.copytree(arena.out, arena.root / "older")
 
-    arena.run(spy={"cmd": SPY, "env": ["ROOT", "MINE_*", "SCORER_*"], "read": [".", "../link", "../.env"]})
+    respelt = f"({SPY}) | sed s/canary-/canary:/g"  # or a key that it did read would be struck from its log
+    arena.run(spy={"cmd": respelt, "env": ["ROOT", "MINE_*", "SCORER_*"], "read": [".", "../link", "../.env"]})
 
-    seen = arena.printed("spy")
+    seen = arena.printed("spy").replace("canary:", "canary-")
     assert all(sign in seen for sign in ("may be read", "MINE_A=1", "MINE_B=2"))
     secrets = [CANARY, "formula gives", *(f"canary-{name}" for name in ("git", "outside", "judge", "run", "unnamed"))]
     assert [secret for secret in secrets if secret in seen] == (secrets if kind == "none" else [])
@@ -302,3 +303,21 @@ def test_labwright_gets_the_users_settings_but_not_their_home_or_sandbox(tmp_pat
     ours = {name: value for name, value in variables.items() if name.startswith(("LABWRIGHT", "SCORER"))}
     of_every_test = {"LABWRIGHT_OFFLINE": "True", "LABWRIGHT_KNOWLEDGE": "False"}
     assert ours == {"LABWRIGHT_MODEL": "relay", "LABWRIGHT_PACKAGES": "a b"} | of_every_test
+
+
+def test_another_model_or_command_runs_anew_and_another_label_or_key_does_not(arena):
+    settings = arena.root / "mine.toml"
+
+    def run(variable="small", file="one", **changes):
+        write_text(settings, f'model = "{file}"')
+        arena.variables["MINE_MODEL"] = variable
+        done = arena.run(mine={"cmd": REPORTS, "env": ["MINE_*"], "read": [str(settings)]} | changes)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    first = run()
+    others = [run(variable="large"), run(file="two"), run(cmd=f"{REPORTS} # faster")]
+    arena.variables["MINE_API_KEY"] = "a-made-up-new-key"
+
+    assert len({first, *others}) == len(arena.workspaces) == 4
+    assert run(label="Renamed") == first

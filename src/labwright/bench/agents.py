@@ -1,6 +1,7 @@
 """The entries of agents.json and our presets: what an agent runs, and the variables that it gets."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -10,10 +11,20 @@ from labwright.core.schema import explain
 from labwright.core.settings import PREFIX, load_settings, variables
 from labwright.core.text import read_user_text
 from labwright.lab.agents.client import CLIENTS, Client
+from labwright.lab.agents.keys import without_keys
+from labwright.lab.agents.lent_files import SETTINGS_NAME, has_settings_suffix, lent_texts, named_values
+from labwright.models.choice import default_model
 from labwright.pipeline.tasks import Text
 
 PRESETS = Path(__file__).with_name("presets.json")
 JUDGE_PREFIX, JUDGE_KEY = "SCORER_", "SCORER_API_KEY"
+# OpenClaw's settings have "model": {"primary": ...}.
+_ANY_MODEL = re.compile(r"model([_-]?(name|id))?$|^primary$", re.IGNORECASE)
+_MAIN_MODEL = re.compile(r"(--|[a-z]+_)?model([_-]?(name|id))?|primary", re.IGNORECASE)
+
+
+def runs_labwright(command: str) -> bool:
+    return bool(re.search(r"""\blabwright['"]?\s+agent\b""", command))
 
 
 class Agent(Client):
@@ -23,7 +34,27 @@ class Agent(Client):
 
     @property
     def is_labwright(self) -> bool:
-        return bool(re.search(r"""\blabwright['"]?\s+agent\b""", self.cmd))
+        return runs_labwright(self.cmd)
+
+    def models(self) -> list[str]:
+        """The models that its command, its variables and its files of settings name."""
+        named = {Path(path).name for path in self.read}
+        files = [
+            text
+            for name, text in lent_texts(self.read)
+            if has_settings_suffix(name) and (name in named or SETTINGS_NAME.search(name))
+        ]
+        pairs = [pair for text in (self.cmd, *files) for pair in named_values(text)]
+        lent = self.variables()
+        if self.is_labwright and not any(_MAIN_MODEL.fullmatch(name) for name, _ in named_values(self.cmd)):
+            with suppress(BadInput):  # it has no model, and will say so
+                lent[f"{PREFIX}MODEL"] = load_settings({}).model or default_model(load_settings({}))
+        found = [
+            value if _MAIN_MODEL.fullmatch(name) else f"{name.lstrip('-')}={value}"
+            for name, value in (*pairs, *sorted(lent.items()))
+            if _ANY_MODEL.search(name)
+        ]
+        return sorted(dict.fromkeys(without_keys(model, self) for model in found), key=lambda model: "=" in model)
 
     def _available(self) -> dict[str, str]:
         """Settings in labwright.toml count as LABWRIGHT_* variables. The judge's variables are never given."""

@@ -10,11 +10,13 @@ from pathlib import Path
 
 from labwright.bench.agents import Agent
 from labwright.bench.instructions import write_instructions
+from labwright.bench.naming import may_have_used
 from labwright.bench.tasks import Task
 from labwright.bench.workspace import FORMAT_VERSION, INSTRUCTIONS, LOG, META, SCORE, Meta, Workspace, custody
 from labwright.core.errors import RunFailed
 from labwright.core.files import read_text, write_json, write_text
 from labwright.lab.agents.client import agent_limits, placeholders
+from labwright.lab.agents.keys import run_agent, without_keys
 from labwright.lab.agents.reach import Reach
 from labwright.lab.sandbox import Job, Outcome, Sandbox, remove_tree
 from labwright.pipeline.inputs import Inputs
@@ -38,6 +40,11 @@ class Attempt:
     def made(self, meta: Meta) -> bool:
         return (meta.task_id, meta.agent_key, meta.repeat) == (self.task.id, self.agent.key, self.repeat)
 
+    def has_the_setup_of(self, meta: Meta) -> bool:
+        """Whether that run had this command and these models. A new key changes neither."""
+        commands = {without_keys(command, self.agent) for command in (meta.agent_cmd, self.agent.cmd)}
+        return len(commands) == 1 and may_have_used(meta, self.agent.models())
+
     def open(self, out: Path, sandbox: Sandbox) -> Workspace:
         """Make the workspace, under a name that no other has."""
         stamp = f"{datetime.now():%Y%m%d_%H%M%S}"
@@ -55,9 +62,10 @@ class Attempt:
             status="running",
             workspace=str(root),
             agent_name=self.agent.label,
-            agent_cmd=self.agent.cmd,
+            agent_cmd=without_keys(self.agent.cmd, self.agent),
             format_version=FORMAT_VERSION,
             agent_key=self.agent.key,
+            agent_models=self.agent.models(),
             repeat=self.repeat,
             task_path=str(self.task.path),
             sandbox=sandbox.name,
@@ -89,7 +97,7 @@ class Attempt:
                 inputs.add(name, [self.task.path / name], required=False)
                 copy.mkdir(parents=True, exist_ok=True)
             inputs.copy(custody(root))
-            _note(await sandbox.run(job), workspace)
+            _note(await run_agent(sandbox, job, self.agent), workspace)
         except OSError as error:
             raise RunFailed(f"The workspace {root} could not be filled: {error}.") from error
         finally:

@@ -9,6 +9,7 @@ from statistics import fmean
 
 import numpy as np
 
+from labwright.bench.naming import agent_names
 from labwright.bench.scoring.records import Score, read_score
 from labwright.bench.tasks import load_task
 from labwright.bench.workspace import Meta, Workspace, find_workspaces
@@ -106,13 +107,11 @@ def make_boards(folder: Path, compare: tuple[str, str] | None = None) -> Boards:
     if not workspaces:
         raise BadInput(f"{folder} holds no workspace.", "Make some with `labwright bench run`.")
     notes = [f"{each.meta.run_id} was stopped, and is left out." for each in workspaces if each.meta.stopped]
-    runs = [read_entry(each, _name(each.meta, workspaces), notes) for each in workspaces if not each.meta.stopped]
+    counted = [each for each in workspaces if not each.meta.stopped]
+    names = agent_names([each.meta for each in counted])
+    runs = [read_entry(each, name, notes) for each, name in zip(counted, names, strict=True)]
     if compare:
-        names = {run.meta.agent_key or "": run.agent for run in runs} | {run.agent: run.agent for run in runs}
-        if unknown := [name for name in compare if name not in names]:
-            known = ", ".join(sorted(set(names.values())))
-            raise BadInput(f"{folder} has no run of the agent {unknown[0]!r}.", f"Its agents are: {known}.")
-        compare = names[compare[0]], names[compare[1]]
+        compare = _named(compare[0], runs, folder), _named(compare[1], runs, folder)
     return rank(runs, notes, compare)
 
 
@@ -129,11 +128,15 @@ def rank(runs: Sequence[Entry], notes: list[str], compare: tuple[str, str] | Non
     return Boards(boards=boards, notes=notes)
 
 
-def _name(meta: Meta, workspaces: Sequence[Workspace]) -> str:
-    keys = {each.meta.agent_key for each in workspaces if each.meta.agent_name == meta.agent_name}
-    if meta.agent_name and meta.agent_key and len(keys - {None}) > 1:
-        return f"{meta.agent_name} ({meta.agent_key})"
-    return meta.agent_name or meta.agent_key or "unnamed"
+def _named(name: str, runs: Sequence[Entry], folder: Path) -> str:
+    """The row that a user means by a row's name, a key or a label."""
+    rows = {run.agent for run in runs}
+    meant = {name} & rows or {run.agent for run in runs if name in (run.meta.agent_key, run.meta.agent_name)}
+    if not meant:
+        raise BadInput(f"{folder} has no run of the agent {name!r}.", f"Its agents are: {', '.join(sorted(rows))}.")
+    if len(meant) > 1:
+        raise BadInput(f"The agent {name!r} has several rows.", f"Name one of: {'; '.join(sorted(meant))}.")
+    return meant.pop()
 
 
 def read_entry(workspace: Workspace, agent: str, notes: list[str]) -> Entry:

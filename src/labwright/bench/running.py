@@ -76,10 +76,11 @@ def _finished(attempt: Attempt, out: Path) -> Workspace | None:
         for workspace in find_workspaces(folder):
             if not attempt.made(workspace.meta):
                 continue
-            if workspace.meta.status != "running" and not workspace.meta.stopped:
+            if workspace.meta.status == "running" or workspace.meta.stopped:
+                remove_tree(workspace.root)
+                remove_tree(custody(workspace.root))
+            elif attempt.has_the_setup_of(workspace.meta):
                 return workspace
-            remove_tree(workspace.root)
-            remove_tree(custody(workspace.root))
     return None
 
 

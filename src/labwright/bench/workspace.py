@@ -39,6 +39,8 @@ class Meta(BaseModel):
     format_version: int | None = None
     """None in a workspace of ResearchClawBench's own harness, which has none of the fields below."""
     agent_key: str | None = None
+    agent_models: list[str] | None = None
+    """Those that its command, variables and files were set to use. None if that was not recorded."""
     repeat: int = 1
     task_path: str | None = None
     cost_usd: float | None = None

@@ -1,6 +1,6 @@
 """What a sandbox is asked to run, and what came of it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -50,6 +50,8 @@ class Job:
     """The CUDA devices that it gets."""
     listener: Callable[[bytes], None] | None = None
     """Hears what it prints, as it comes and in another thread."""
+    keys: Collection[bytes] = field(default=(), repr=False)
+    """Masked in what it prints, before that is written or heard."""
 
 
 @dataclass(frozen=True)

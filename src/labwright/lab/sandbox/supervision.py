@@ -31,7 +31,7 @@ def supervise(job: Job, fence: Callable[[Site], dict[str, Any]], cancelled: thre
     with ExitStack() as stack:
         try:
             lock = stack.enter_context(_turn(job.folder, cancelled))
-            log = stack.enter_context(closing(Log(job.log, AGENT_HEAD if job.access else KEPT, job.listener)))
+            log = stack.enter_context(closing(Log(job.log, AGENT_HEAD if job.access else KEPT, job.listener, job.keys)))
             if not usable(job.command):
                 return UNUSABLE
             site = Site(job)

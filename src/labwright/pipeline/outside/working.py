@@ -10,7 +10,7 @@ from labwright.domains.modes import Mode
 from labwright.domains.skills import FILE as SKILL_FILE
 from labwright.lab.agents.client import LONGEST_ARGUMENT, Client, agent_limits, placeholders
 from labwright.lab.agents.reach import reach_of
-from labwright.lab.agents.session import Ending, Secrets, follow
+from labwright.lab.agents.session import Ending, follow
 from labwright.lab.agents.stream import Step
 from labwright.lab.environment import Environment
 from labwright.lab.frozen import code_files, copy_files
@@ -70,9 +70,9 @@ async def work(run: Run, mode: Mode, client: Client, prompt: str, environment: E
     run.say(f"The agent starts, with up to {mode.max_turns} turns and {mode.timeout_sec:g} s.")
     with run.log.under(RoleStarted(role=ROLE, conversation=name)):
         try:
-            ending = await follow((await run.lab()).sandbox, job, mode.max_turns, note)
+            ending = await follow((await run.lab()).sandbox, job, client, mode.max_turns, note)
         finally:
-            write_bytes(folder / "log.txt", Secrets(job.variables).strike(job.log.read_bytes()))
+            write_bytes(folder / "log.txt", job.log.read_bytes())
         write_json(folder / "ending.json", ending)
         run.log.emit(
             ModelCall(

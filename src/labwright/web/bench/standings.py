@@ -1,5 +1,6 @@
 """The leaderboard by the rules of bench/board.py, with a row for each agent and model, and its frontier chart."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Any
 from django.template.loader import render_to_string
 
 from labwright.bench.board import Board, Boards, Entry, Row, rank
+from labwright.bench.naming import agent_names
 from labwright.bench.scoring.showing import row_cells
 
 _LEFT, _TOP, _HEIGHT, _WIDTH, _STEP = 44, 12, 240, 1000, 24
@@ -16,23 +18,17 @@ SERIES = 8
 
 def standings(entries: Sequence[Entry], notes: list[str]) -> Boards:
     """A run that ended before it named its model counts for its agent's only one, so that no failure is set aside."""
+    labels = agent_names([entry.meta for entry in entries])
     models: dict[str, set[str]] = defaultdict(set)
-    keys: dict[str, set[str]] = defaultdict(set)
-    for entry in entries:
-        models[_key(entry)] |= {entry.meta.model} if entry.meta.model else set()
-        keys[entry.agent].add(_key(entry))
+    for entry, label in zip(entries, labels, strict=True):
+        models[label] |= {entry.meta.model} if entry.meta.model else set()
 
-    def name(entry: Entry) -> str:
-        known = models[_key(entry)]
-        model = entry.meta.model or ("model unknown" if len(known) > 1 else "".join(known))
-        label = f"{entry.agent} ({_key(entry)})" if len(keys[entry.agent]) > 1 else entry.agent
-        return f"{label} · {model}" if model else label
+    def named(entry: Entry, label: str) -> Entry:
+        model = entry.meta.model or ("model unknown" if len(models[label]) > 1 else "".join(models[label]))
+        is_named = not model or model in re.split(" · |, ", label)[1:]
+        return replace(entry, agent=label if is_named else f"{label} · {model}")
 
-    return rank([replace(entry, agent=name(entry)) for entry in entries], notes)
-
-
-def _key(entry: Entry) -> str:
-    return entry.meta.agent_key or entry.agent
+    return rank(list(map(named, entries, labels)), notes)
 
 
 def drawn(boards: Boards, base: str) -> dict[str, Any]:

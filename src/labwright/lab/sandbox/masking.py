@@ -1,0 +1,34 @@
+"""Replaces keys in bytes that arrive in pieces."""
+
+import re
+from collections.abc import Collection
+
+MASK = b"[key]"
+
+
+class Masker:
+    def __init__(self, keys: Collection[bytes]) -> None:
+        self._keys = sorted(keys, key=len, reverse=True)
+        self._pattern = re.compile(b"|".join(map(re.escape, self._keys)))
+        self._held = b""
+
+    def feed(self, piece: bytes) -> bytes:
+        """Return the piece masked, but hold back an end that may be the beginning of a key."""
+        if not self._keys:
+            return piece
+        content = self._held + piece
+        last = range(max(len(content) - len(self._keys[0]), 0), len(content))
+        cut = next((at for at in last if any(key.startswith(content[at:]) for key in self._keys)), len(content))
+        cut = next((key.start() for key in self._pattern.finditer(content) if key.start() < cut < key.end()), cut)
+        self._held = content[cut:]
+        return self._pattern.sub(MASK, content[:cut])
+
+    def finish(self) -> bytes:
+        """Return what was held back."""
+        held, self._held = self._held, b""
+        return self._pattern.sub(MASK, held) if held else held
+
+
+def mask(content: bytes, keys: Collection[bytes]) -> bytes:
+    masker = Masker(keys)
+    return masker.feed(content) + masker.finish()
