@@ -74,9 +74,10 @@ def test_a_number_within_a_command_is_checked_where_it_is_used(number):
     assert places(report("main.tex")["findings"]) == [("main.tex", 5)]
 
 
-def test_a_table_that_pandoc_would_drop_is_checked():
+@pytest.mark.parametrize("wrapper", [r"\resizebox{5cm}{!}", r"\def\fit#1{\sbox0{#1}\ifdim\wd0>5cm\usebox0\fi}\fit"])
+def test_a_table_that_pandoc_would_drop_is_checked(wrapper):
     table = "\\begin{tabularx}{5cm}{lY}\nCover & Yield \\\\\nmulch & 7.30 \\\\\nbare & 6.85\n\\end{tabularx}"
-    write({"main.tex": latex(f"\\begin{{table*}}\\resizebox{{5cm}}{{!}}{{{table}}}\\end{{table*}}")})
+    write({"main.tex": latex(f"\\begin{{table*}}{wrapper}{{{table}}}\\end{{table*}}")})
 
     assert places(report("main.tex")["findings"]) == [("main.tex", 6)]
 
@@ -165,6 +166,12 @@ def test_a_number_that_is_not_read_is_listed(text):
     write({"paper.md": f"{TRUE}\n\n{text}"})
 
     assert report("paper.md")["unchecked"][0]["line"] == 3 + text.count("\n")
+
+
+def test_a_number_that_opens_a_line_is_no_item_of_a_list():
+    write({"paper.md": f"Findings:\n- {TRUE}\n\nThe yield under bare was\n9. It was dry."})
+
+    assert places(report("paper.md")["findings"]) == [("paper.md", 5)]
 
 
 def test_a_notebooks_finding_names_its_cell():
@@ -276,3 +283,10 @@ def test_the_references_that_zotero_put_into_a_word_document_are_checked():
     [finding] = report(word(f"Straw helps `{field}`{{=openxml}}."), results=False)["findings"]
 
     assert "“none” is not a DOI" in finding["message"]
+
+
+def test_a_paper_that_mixes_encodings_is_refused_by_its_line():
+    Path("paper.md").write_bytes("5 µg ± 2\n".encode() + "5 µg".encode("cp1252"))
+
+    with pytest.raises(BadInput, match="line 2"):
+        run("paper.md")

@@ -43,6 +43,7 @@ _CALL = re.compile(rf"\\[A-Za-z]+{_OPTIONS}\s*\{{([^{{}}]*)\}}")
 _COMES_WITH_TEX = re.compile(r"(?:glyphtounicode|epsf|xy|xypic|insbox|pdfcolor|psfig|amssym|ushyphex)(?:\.\w+)?")
 _STRUCTURE = re.compile(r"caption|(?:sub)*section|chapter|cite[pt]?|footnote|maketitle|label|item|begin|end")
 """Commands that mean the same to us however a paper restyles them."""
+_ONLY_TEX_CAN_RUN = re.compile(r"\\(?:\w*@|(?:s|save|set|use)box|if(?:dim|num|x|cat|case)\b|csname|pgfmath|fpeval)")
 _DRAWINGS = (".pgf", ".tikz", ".pdf_tex", ".pdf_t", ".eps_tex")
 _TABULAR = re.compile(
     rf"\\begin\{{(?:(?:tabular[*xy]|xltabular|NiceTabular[*X])\}}\s*{_GROUP}|(?:tabular|longtable\*?|supertabular"
@@ -132,7 +133,7 @@ class Latex:
     def read(self) -> list[Block]:
         paper = self.project.paper
         self._macros["jobname"] = paper.stem
-        source = self._gather(read_source(paper), paper, folders=[paper.parent])
+        source = self.gather(read_source(paper), paper, folders=[paper.parent])
         source = source.sub(r"(?s)\\end\s*\{document\}.*", lambda _: "").sub(_PICTURE, lambda _: " ")
         for listed in re.findall(
             rf"\\(?:bibliography|addbibresource|addglobalbib){_OPTIONS}\s*\{{([^{{}}]*)\}}", source.text
@@ -151,11 +152,11 @@ class Latex:
         self.project.unchecked += [place.finding(remark) for place, remark in locate(blocks, shown) if place in in_body]
         for name in unknown:
             if use := re.search(rf"\\{name}(?![A-Za-z])", body.text):
-                remark = f"The paper does not define \\{name}. Its arguments were read as text, but not what it prints."
+                remark = f"What \\{name} prints is not known. Only its arguments were read, as text."
                 self.project.unchecked.append(body.places[use.start()].finding(remark))
         return blocks
 
-    def _gather(self, source: Source, file: Path, folders: Sequence[Path]) -> Source:
+    def gather(self, source: Source, file: Path, folders: Sequence[Path]) -> Source:
         """A file's text with that of the files which it includes, and without comments."""
         source = source.sub(_NOT_TEXT, partial(self._set_aside, source))
         source = _without_false_branches(source).sub(r"(?s)\\endinput\b.*|(?<!\s)\s++\Z", lambda _: "")
@@ -212,7 +213,7 @@ class Latex:
         def gather(source: Source, file: Path) -> Source:
             own = [file.parent] if include["command"].startswith("subfile") else []
             gap = "\n\n" if include["command"] == "include" else " "
-            return Source.join([self._gather(source, file, [*own, *folders]), Source.at(place, gap)])
+            return Source.join([self.gather(source, file, [*own, *folders]), Source.at(place, gap)])
 
         files = [folder / name for folder in folders for name in names]
         return self.project.include(place, files, gather, bool(optional or _COMES_WITH_TEX.fullmatch(name)))
@@ -312,8 +313,8 @@ def _simplify(text: str, endless: set[str]) -> str:
     """Drop the definitions that only TeX can run, and give tables and floats the one form that pandoc reads whole."""
 
     def definition(match: re.Match[str]) -> str:
-        is_for_tex = match["name"] in endless or re.search(r"\\\w*@", match[0]) or _STRUCTURE.fullmatch(match["name"])
-        return " " if is_for_tex else match[0]
+        is_for_tex = match["name"] in endless or _ONLY_TEX_CAN_RUN.search(match[0])
+        return " " if is_for_tex or _STRUCTURE.fullmatch(match["name"]) else match[0]
 
     def tabular(match: re.Match[str]) -> str:
         # Spare columns are harmless, whereas pandoc drops the cells for which it has none.

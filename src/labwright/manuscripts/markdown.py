@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from labwright.core.isolation import Unreadable
 from labwright.core.text import read_user_text
-from labwright.manuscripts.latex import read_latex
+from labwright.manuscripts.latex import Latex, read_latex
 from labwright.manuscripts.locate import locate
 from labwright.manuscripts.source import Project, Source, read_source
 from labwright.manuscripts.tree import Block, SyntaxFault, Tree, flatten, parse
@@ -18,10 +18,12 @@ from labwright.manuscripts.tree import Block, SyntaxFault, Tree, flatten, parse
 MAX_RAW_PIECES = 300
 """Pieces of LaTeX or HTML, each of which takes a run of pandoc. Later ones are listed as not read."""
 
-# Pandoc's Markdown, and as lenient as GitHub's about empty lines.
-_READER = "markdown+lists_without_preceding_blankline-blank_before_header-blank_before_blockquote-smart-example_lists"
+# Pandoc's Markdown, with no need of an empty line before a heading or a quotation.
+_READER = "markdown-blank_before_header-blank_before_blockquote-smart-example_lists"
+_SET_APART = ("table_open", "bullet_list_open", "ordered_list_open")
+"""Pandoc wants an empty line before these, and GitHub does not."""
 _FRONT_MATTER = re.compile(r"(?s)\A\s*---[ \t]*\n(?![ \t]*\n).*?\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
-_INCLUDE = re.compile(r"(?<!\{)\{\{<\s*include\s+[\"']?([^\n]+?)[\"']?\s*>\}\}|(?m:^)\\(?:input|include)\{([^{}\n]+)\}")
+_INCLUDE = re.compile(r"(?<!\{)\{\{<\s*include\s+[\"']?([^\n]+?)[\"']?\s*>\}\}|\\(?:input|include)\{([^{}\n]+)\}")
 _CHILD = re.compile(r"\bchild\s*[=:]\s*(c\([^()]*\)|\[[^\[\]]*\]|\S+)")
 _CHUNK_CAPTION = re.compile(r"(?:fig|tbl|tab)[.-]cap\s*[=:]\s*(?:\"([^\"]*)\"|'([^']*)'|(.+))")
 _COMPUTED = re.compile(r"`(?:r|\{\w+\}) [^`\n]+`|\{\{<\s*(?:var|meta|env|embed)\s[^\n]*?>\}\}")
@@ -87,9 +89,8 @@ def _gather(project: Project, source: Source, file: Path) -> Source:
         return project.include(within.places[start], files, expand)
 
     def expand(included: Source, path: Path) -> Source:
-        if path.suffix.lower() == ".tex" and included.text:
-            edges = [Source.at(included.places[0], edge) for edge in ("\n````{=latex}\n", "\n````\n")]
-            return Source.join([edges[0], included, edges[1]])
+        if path.suffix.lower() == ".tex":  # pandoc's Markdown passes LaTeX through
+            return Latex(project).gather(included, path, [project.paper.parent])
         return _gather(project, included.sub(_FRONT_MATTER, lambda _: ""), path)
 
     if not source.text:
@@ -99,17 +100,13 @@ def _gather(project: Project, source: Source, file: Path) -> Source:
     starts = [0, *(match.end() for match in re.finditer("\n", source.text)), len(source.text)]
     outline = re.sub(r"[^\n]", " ", front[0]) + source.text[front.end() :] if front else source.text
     for token in MarkdownIt("commonmark").enable("table").disable("inline").parse(outline):
-        if (
-            not token.map
-            or token.type not in ("fence", "hr", "table_open", "html_block")
-            or token.info.startswith("{=")
-        ):
+        if not token.map or token.type not in (*_SET_APART, "fence", "hr", "html_block") or token.info.startswith("{="):
             continue
         start, end = (starts[min(line, len(starts) - 1)] for line in token.map)
         block, place = source[start:end], source.places[start]
         new: list[Source | str] = ["\n"]
-        if token.type == "table_open":  # pandoc wants an empty line before it
-            new += [block]
+        if token.type in _SET_APART:
+            end = start
         elif token.type == "html_block":
             new = [block.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda _: " ")]
         elif token.type == "hr" and len(block.text.strip()) > 5:  # the edge of one of pandoc's tables

@@ -12,7 +12,9 @@ from labwright.evidence.claims.records import Finding, Place
 from labwright.manuscripts.tree import Block, Paragraph, Table, Word, lines_of, text_of
 
 _TABLE_CAPTION = re.compile(r"\W*(?:Supplementary\s+)?(?:Table|Tab\.)\s*(?:[A-Z]?\d|[IVX]+\b|[:.])")
-_AFTER_THE_REFERENCES = re.compile(r"\W*(?:Tables?|Fig(?:ures?|\.)|Appendi(?:x|ces)|Supplement\w*)(?:\s|$)")
+_AFTER_THE_REFERENCES = re.compile(
+    r"(?i)\W*(?:Tables?|Fig(?:ures?|\.)|Appendi(?:x|ces)|Supplement\w*|Extended Data)(?:\s|$)|[\w ]{0,15}Methods$"
+)
 _HAS_A_RESULT = re.compile(r"\d(?:[.,·]|\{,\})\d|\d\s*\\?%")
 
 
@@ -47,10 +49,16 @@ def read_blocks(blocks: Sequence[Block]) -> Contents:
             in_references = opens_references
         if block.kind == "nocite":
             _add_citations(contents, block.words, "")
-        elif block.kind in ("equation", "unparsed"):
-            _add_unread(contents, block, text)
+        elif block.kind == "equation":
+            if _HAS_A_RESULT.search(text):
+                _add_unread(contents, block, "displayed equations are not checked")
+        elif block.kind == "unparsed":
+            _add_citations(contents, block.words, text)
+            _add_unread(contents, block, "it could not be read as prose or as a table")
         elif in_references and block.kind != "note":
             _add_citations(contents, block.words, text)
+            if _HAS_A_RESULT.search(text) and not re.search(r"(?:1[5-9]|20)\d\d", text):
+                _add_unread(contents, block, "it stands among the references")
         else:
             for words in [block.words] if block.kind == "heading" else _sentences(block.words):
                 _add_sentence(contents, words, number, block.kind == "heading")
@@ -61,16 +69,11 @@ def _add_citations(contents: Contents, words: list[Word], sentence: str) -> None
     contents.citations += [Citing(word.place, key, sentence) for word in words for key in word.keys]
 
 
-def _add_unread(contents: Contents, paragraph: Paragraph, text: str) -> None:
-    if paragraph.kind == "unparsed":
-        reason = "it could not be read as prose or as a table"
-    elif _HAS_A_RESULT.search(text):
-        reason = "displayed equations are not checked"
-    else:
-        return
-    _add_citations(contents, paragraph.words, text)
-    if paragraph.words:
-        contents.unchecked.append(paragraph.words[0].place.finding(f"{Passage(1, text, 0).excerpt}: {reason}."))
+def _add_unread(contents: Contents, paragraph: Paragraph, reason: str) -> None:
+    if words := paragraph.words:
+        contents.unchecked.append(
+            Passage(words[0].place.line, text_of(words), 0, places=(words[0].place,)).finding(reason)
+        )
 
 
 def _add_sentence(contents: Contents, words: list[Word], block: int, heading: bool) -> None:

@@ -103,7 +103,7 @@ def lines_of(block: Block) -> list[list[Word]]:
 def flatten(tree: Tree, read_raw: Callable[[str, str], list[Block]] = lambda language, text: []) -> list[Block]:
     """The title, the abstract and the body. `read_raw` reads what pandoc left in another language."""
     flattener = _Flattener(read_raw)
-    front = []
+    front: list[Any] = []
     for value in filter(None, map(tree.meta.get, _PROSE_FIELDS)):
         if value["t"] in ("MetaInlines", "MetaBlocks"):
             front += value["c"] if value["t"] == "MetaBlocks" else [{"t": "Para", "c": value["c"]}]
@@ -168,7 +168,7 @@ class _Flattener:
     def _division(self, classes: list[str], blocks: list[Block]) -> list[Block]:
         """The classes are those that the LaTeX reader gives to captions and floats, and to a table that failed."""
         paragraphs = [block for block in blocks if isinstance(block, Paragraph)]
-        if kind := {("captiontext",): "caption", ("tabular",): "unparsed"}.get(tuple(classes)):
+        if kind := {"captiontext": "caption", "tabular": "unparsed"}.get(" ".join(classes)):
             for paragraph in paragraphs:
                 paragraph.kind = kind
         elif classes == ["float"]:
@@ -240,7 +240,9 @@ class _Flattener:
                     yield "[ref]", []
                 case "Image":
                     asides += self._paragraph(content[1], "note") if len(content[1]) > 1 else []
-                case "Link" | "Span" | "Quoted":
+                case "Quoted":
+                    yield from [("“", []), *self._pieces(content[1], asides), ("”", [])]
+                case "Link" | "Span":
                     yield from self._pieces(content[1], asides)
                 case "RawInline":
                     yield from self._raw(*content)

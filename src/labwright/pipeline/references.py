@@ -11,8 +11,8 @@ from labwright.evidence.asking import Ask
 from labwright.evidence.claims.records import Finding, Place
 from labwright.literature.bibliography import Reference, read_bibliographies
 from labwright.literature.documents import Document
-from labwright.literature.identity import same_title
 from labwright.literature.library import read_library
+from labwright.literature.matching import same_work
 from labwright.literature.references.checking import check_references, explain
 from labwright.literature.references.faults import faults_of, repetitions
 from labwright.manuscripts import Manuscript
@@ -92,7 +92,7 @@ class ReferenceCheck:
         # An entry within the paper itself is no part of the library.
         for _, reference in self.references:
             for entry in self._library if reference.source.key not in whole else []:
-                if entry.document and not entry.listings and same_title(entry.source.title, reference.source.title):
+                if entry.document and not entry.listings and same_work(entry.description, reference.description):
                     whole[reference.source.key] = entry.document.model_copy(update={"key": reference.source.key})
         abstracts = {key: Document(key=key, file="", pages=[text]) for key, text in self._abstracts.items() if text}
         citing = [item for item in self._citations if item.sentence and item.key in self._abstracts]

@@ -30,6 +30,7 @@ _MARKUP = [
         ),
         (r"\\(?:times|cdot)(?![a-z])|(?<=[\d ])\*(?= ?10\^)", "×"),
         (r"＝", "="),
+        (r"(?<=[\u3040-\u9fff])(?=[\dA-Za-z])|(?<=[\dA-Za-z])(?=[\u3040-\u9fff])", " "),
         (r"％", "%"),
         (r"\\(?:leq?|leqslant|lt|textless)\b|&lt;|[≤⩽≦＜]|<=", "<"),
         (r"\\(?:geq?|geqslant|gt|textgreater)\b|&gt;|[≥⩾≧＞]|>=", ">"),
