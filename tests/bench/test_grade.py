@@ -62,6 +62,20 @@ def test_a_runs_visuals_are_judged_from_its_pdf_and_its_folder_is_left_as_it_was
     assert hash_files(run.root) == before
 
 
+def test_a_grade_says_which_pages_and_programs_the_judge_was_not_shown(topic, monkeypatch):
+    for module in ("work", "questions"):
+        monkeypatch.setattr(f"labwright.bench.scoring.{module}.MAX_IMAGES", 1)
+    workspace = make_workspace(task_id="T01", files={"code/long.py": "x = 1\n" * 30_000})
+    page = Image.new("RGB", (60, 80), "white")
+    page.save(workspace / "report/report.pdf", save_all=True, append_images=[page])
+
+    with ModelServer(judge) as server:
+        notes = " ".join(bench_json("grade", workspace, server=server)["quality"]["notes"])
+
+    assert "not shown code/long.py" in notes
+    assert "only the first 1 of the PDF's 2 pages" in notes
+
+
 @pytest.mark.parametrize(
     ("tree", "message"),
     [([], "not a valid rubric"), (leaf("A", -1), "weight"), (leaf("A", 0), "no criterion with a weight")],

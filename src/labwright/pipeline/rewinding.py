@@ -6,13 +6,15 @@ from labwright.core.errors import BadInput
 from labwright.core.folder import RunFolder, RunState, Visit
 from labwright.core.manifest import MANIFEST_FILE
 from labwright.pipeline.revising.versions import version_of, version_starts
+from labwright.pipeline.users_files import keep_files_without_a_copy
 
 
-def rewind(folder: RunFolder, stage: int) -> None:
+def rewind(folder: RunFolder, stage: int) -> str:
+    """Returns what `withdraw` does."""
     forget(folder, visits_before(folder.state, stage))
     folder.state.status = "running"
     folder.save()
-    withdraw(folder)
+    return withdraw(folder)
 
 
 def visited(state: RunState) -> list[int]:
@@ -60,7 +62,9 @@ def forget(folder: RunFolder, kept: int) -> None:
     state.returns = [back for back in state.returns if back.after <= kept]
 
 
-def withdraw(folder: RunFolder) -> None:
-    """What was delivered rests on stages that have been forgotten."""
+def withdraw(folder: RunFolder) -> str:
+    """Remove deliverables/, which rests on forgotten stages. Returns where the user's files went, if there were any."""
+    kept = keep_files_without_a_copy(folder.root)
     shutil.rmtree(folder.deliverables, ignore_errors=True)
     (folder.root / MANIFEST_FILE).unlink(missing_ok=True)
+    return kept

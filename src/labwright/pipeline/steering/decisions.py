@@ -71,8 +71,10 @@ def reject(run: str | os.PathLike[str], reason: str, *, by: Decider = "person", 
         state.status, state.stage = "paused", STAGE_NAMES[target - 1]
         state.message = f"Rejected: {made_by(visit.stage)}. The run returns to stage {target}, {state.stage}."
         commit(folder, log, act)
-        withdraw(folder)
-        return state.message + " The demo's recorded replies cannot take up the reason." * state.demo
+        kept = withdraw(folder)
+        return (
+            f"{state.message} {kept}".strip() + " The demo's recorded replies cannot take up the reason." * state.demo
+        )
 
 
 def rejection_target(folder: RunFolder, visit: Visit) -> int:

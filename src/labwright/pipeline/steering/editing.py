@@ -102,9 +102,9 @@ def edit(
             act = Steered(action="edit", by=by, stage=found.visit.stage, detail=diff)
             _install(folder, place, found.visit, replay.going_back, act)
         commit(folder, log, act)
-        withdraw(folder)
+        kept = withdraw(folder)
         found.unfinished.unlink()
-        return folder.state.message
+        return f"{folder.state.message} {kept}".strip()
 
 
 def _diff(old: str, new: str) -> str:
