@@ -118,7 +118,8 @@ def _script(element: Element) -> str:
 def _table(table: Element) -> str:
     rows = [[_cell(cell) for cell in row if cell.get("class") != "rule"] for row in table]
     width = max(map(len, rows))
-    rules = [index for index, cell in enumerate(max(table[:], key=len)) if cell.get("class") == "rule"]
+    fullest_row = max(table.findall("mtr"), key=len)
+    rules = [index for index, cell in enumerate(fullest_row) if cell.get("class") == "rule"]
     is_paired = "padding-right: 0" in table[0][0].get("style", "")
     is_displayed = table.find("mtr/mtd/mstyle[@displaystyle='true']") is not None
     options = ["delim:#none", f"column-gap:#{0 if is_paired else 1}em", f"row-gap:#{0.6 if is_displayed else 0.3}em"]
