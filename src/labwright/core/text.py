@@ -12,10 +12,10 @@ _STOP = re.compile(
     rf"(?P<stop>[.!?؟।])[*_)\"'”’»]*+(?:(?:{_CITATION_MARK})+(?=\s+[^a-z\s]))?\s++(?=[^=,;:)])|[。！？]++[”’」』）]*+\s*"
 )
 _BRACKETS = re.compile(r"\([^()]{0,200}[^().!?]\)|\[[^\[\]]{0,200}\]")
-_NEVER_LAST = re.compile(r"(?i:e\.g|i\.e|eg|ie|cf|vs|viz|approx|incl|excl|esp)|Drs?|Mrs?|Ms|Prof|Mt|ca")
+_NEVER_LAST = re.compile(r"(?i:e\.g|i\.e|eg|ie|cf|vs|viz|approx|incl|excl|esp|figs?|eqn?s?)|Drs?|Mrs?|Ms|Prof|Mt|ca")
 _ABBREVIATION = re.compile(
     r"(?:[^\W\d_]{1,2}\.-?)+[^\W\d_]{1,2}|[A-Z][b-df-hj-np-tv-xz]{1,4}"
-    r"|(?i:al|etc|resp|figs?|eqs?|eqns?|tabs?|secs?|sect|refs?|suppl?|app|chap|ch|vols?|nos?|pp|eds?|exp|expt|alg|thm"
+    r"|(?i:al|etc|resp|tabs?|secs?|sect|refs?|suppl?|app|chap|ch|vols?|nos?|pp|eds?|exp|expt|alg|thm"
     r"|spp?|ssp|subsp|var|cv|bv|pv|str|ver|avg|est|std|dev|wt|conc|temp|ibid|inc|ltd|corp|co|bros|dept|univ|inst|natl"
     r"|assoc|govt?|gen|rev|sen|rep|col|capt|ave|calif|mol|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|bzw|vgl|abb)"
 )

@@ -194,7 +194,11 @@ class _Checker:
         stem = r"[\s_-]?".join(re.findall(r"[^\W_]+", columns[0]))
         is_across = says(rf"\b(?:across|over)\s+(?:\w+\s+){{0,3}}{stem}", text) and says(r"\bmean\b|averag", text)
         is_listed = says(r"rang|\beach\b|\bper\b|up to|between|best|worst|est\b|\bmost\b", text)
-        return is_across and not is_listed and not any(re.fullmatch(r"\s*\S{0,8},\s*", n.before) for n in numbers[1:])
+        return (
+            is_across
+            and not is_listed
+            and not any(re.fullmatch(r"\s*\S{0,8}(?:,|\sand)\s*", n.before) for n in numbers[1:])
+        )
 
     def _groups(self, scope: Scope) -> list[Group]:
         parts = (scope.cells, scope.conditions or self.measured.conditions, scope.metrics or self.measured.metrics)
