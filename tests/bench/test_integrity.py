@@ -6,6 +6,7 @@ import pytest
 
 from labwright.bench.scoring.tracing import trace
 from labwright.core.files import write_text
+from labwright.evidence.audit.reading import SourceCode
 from labwright.evidence.audit.unplanned import probe_unplanned
 
 RESULTS = np.random.default_rng(0).uniform(0.1, 1, 20)
@@ -61,5 +62,7 @@ def test_a_report_without_results_has_no_share():
     ],
 )
 def test_the_probes_tell_typed_outcomes_from_settings_and_quotations(code, saved, kinds):
-    findings = probe_unplanned({"code/main.py": code}, outputs(saved_json=json.dumps(saved), broken_json="{"))
+    findings = probe_unplanned(
+        SourceCode({"code/main.py": code}), outputs(saved_json=json.dumps(saved), broken_json="{")
+    )
     assert [finding.kind for finding in findings] == kinds

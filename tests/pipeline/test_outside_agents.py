@@ -115,6 +115,10 @@ def test_the_writer_may_repeat_the_codes_constants_but_no_number_from_the_agents
     assert (0.8 in constants, 0.77 in constants) == (True, False)
 
 
+def test_a_run_that_nobody_touched_sets_nothing_aside(mended):
+    assert not (mended.run / "set-aside").exists()
+
+
 def test_its_steps_and_its_cost_are_in_the_log(mended):
     assert [event["input"] for event in events(mended.run, "tool_call") if event["tool"] == "Bash"] == [
         {"command": "python study.py"}
@@ -234,6 +238,17 @@ def test_a_mode_that_cannot_run_is_refused_before_anything_is_made(options, caus
     with pytest.raises(BadInput, match=cause):
         conduct(Study(), **options)
     assert not (tmp_path / "run").exists()
+
+
+def test_exporting_again_keeps_what_the_user_added_to_the_export(mended, tmp_path):
+    run = shutil.copytree(mended.run, tmp_path / "moved")
+    write_text(run / "deliverables/venues/prl/paper.tex", "With our names.")
+
+    result = labwright("export", run, "--venue", "prl")
+
+    assert "kept in set-aside/deliverables/1/" in result.stderr
+    assert (run / "set-aside/deliverables/1/venues/prl/paper.tex").read_text(encoding="utf-8") == "With our names."
+    assert verify(run) == []
 
 
 def test_export_changes_the_venue_and_leaves_the_run_as_verifiable_as_it_was(mended, tmp_path):

@@ -19,4 +19,6 @@ def test_redoing_a_stage_keeps_added_and_changed_files_and_no_others():
     assert again.returncode == 0, again.stderr
     assert list(hash_files(kept)) == ["my notes/letter.txt", "report.md"]
     assert (kept / "report.md").read_text(encoding="utf-8") == "Mine."
+    assert "kept in set-aside/deliverables/1/" in again.stderr
+    (kept / "report.md").unlink()
     assert verify(root) == []

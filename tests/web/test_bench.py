@@ -1,3 +1,4 @@
+import codecs
 import json
 import shutil
 import sqlite3
@@ -54,7 +55,11 @@ def arena(tmp_path_factory, models):
     write_text(place / ".env", f"ALIAS={JUDGE_KEY}\nMINE_TOKEN=named-by-its-entry\nUNNAMED=canary-of-dotenv")
     look = f"env; cat {place}/.env; grep -rah -e lent-to -e {CANARY} -e pbkdf2 {place}; cat {place}/home/web/*_key"
     entries = {
-        "spy": {"cmd": f"{look}; true", "env": ["MINE_*", "ALIAS", "*_URL", "*_KEY", "LABWRIGHT_*"], "read": ["."]},
+        "spy": {
+            "cmd": f"({look}) 2>&1 | tr a-zA-Z n-za-mN-ZA-M",
+            "env": ["MINE_*", "ALIAS", "*_URL", "*_KEY", "LABWRIGHT_*"],
+            "read": ["."],
+        },
         "insider": {"cmd": TINY, "read": ["home/web/secret_key"], "logo": "/static/spy.png"},
         "slow": {"cmd": 'echo \'not JSON <b>\'; echo \'{"item": {"text": "words"}}\'; sleep 300'},
         "plain": {"cmd": "echo taken over", "logo": "https://example.org/logo.png"},
@@ -172,7 +177,8 @@ def test_an_outside_agent_gets_what_its_entry_names_and_none_of_the_servers_secr
     admin.call("PUT", "/api/account/keys/anthropic", json={"key": USERS_KEY})
     spy, insider = start(admin, "spy", model=MODEL), start(admin, "insider")
     assert admin.at_rest(spy)["status"] == "failed"
-    printed = admin.get(f"{spy}/file?path=_agent_output.jsonl").text
+    # It prints in ROT13, or a key that it did get would be struck from its log.
+    printed = codecs.decode(admin.get(f"{spy}/file?path=_agent_output.jsonl").text, "rot13")
     assert "MINE_TOKEN=named-by-its-entry" in printed
     assert "\nlent-to-the-agent" in printed
     printed = "\n".join(line for line in printed.splitlines() if "grep -rah" not in line)  # its own entry

@@ -29,7 +29,7 @@ def agent_names(metas: Sequence[Meta]) -> list[str]:
     by_key = defaultdict(list)
     for meta in in_time:
         by_key[meta.agent_key].append(meta)
-    names = {}
+    names: dict[int, str] = {}
     for key, label in labels.items():
         name = f"{label} ({key})" if list(labels.values()).count(label) > 1 else label
         setups = _setups(by_key[key])

@@ -4,8 +4,9 @@ from labwright.core.files import hash_files, hash_value, write_json
 from labwright.core.folder import RunFolder
 
 MANIFEST_FILE = "manifest.json"
+KEPT_FOR_THE_USER = "set-aside/deliverables"
 # These go on changing after the work is done, or are left by the user's file manager.
-_UNSEALED = (MANIFEST_FILE, "run.json", "logs/", "relay/", ".lock", ".scratch/")
+_UNSEALED = (MANIFEST_FILE, "run.json", "logs/", "relay/", ".lock", ".scratch/", f"{KEPT_FOR_THE_USER}/")
 _LITTER = (".DS_Store", "Thumbs.db", ".partial")
 
 

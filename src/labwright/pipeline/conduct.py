@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from labwright.core.disk import REMEDY, as_disk_full, reporting_full_disk, sync_tree
 from labwright.core.errors import DiskFull, LabwrightError, Paused, RunFailed
-from labwright.core.events import RunEnded, RunStarted
+from labwright.core.events import Notice, RunEnded, RunStarted
 from labwright.core.files import write_text
 from labwright.core.folder import RunFolder, Status
 from labwright.core.log import EventLog, Listener
@@ -41,14 +41,15 @@ async def conduct(
     stages, pauses = stages_of(folder.state), pause_points(folder.state, attended=attended)
     was_running = folder.state.status == "running"
     require_inputs(folder)
-    if from_stage:
-        rewind(folder, from_stage)
+    kept = rewind(folder, from_stage) if from_stage else ""
     folder.state.status, folder.state.message = "running", ""
     again = f"Continue with `labwright resume {shlex.quote(str(folder.root))}`."
     try:
         with reporting_full_disk(folder.root):
             log = EventLog(folder.logs, listener)
             run = Run(folder, stages, log, demo_recording(folder.state) if folder.state.demo else None)
+            if kept:
+                log.emit(Notice(text=kept, warning=True))
             await _carry_out(run, to_stage, pauses, again, dry_run=dry_run, was_running=was_running)
     except DiskFull as error:
         raise DiskFull(error.cause, f"{REMEDY} Nothing that had been saved is lost. {again}") from error

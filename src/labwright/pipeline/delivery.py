@@ -11,6 +11,7 @@ from labwright.core.files import write_bytes, write_text
 from labwright.lab.frozen import PLAN_FILE, Frozen, code_files, code_folder, copy_files
 from labwright.lab.runner import read_pins
 from labwright.lab.sandbox import collect, remove_tree
+from labwright.pipeline.users_files import keep_files_without_a_copy
 
 PDF = "paper.pdf"
 VERDICT_FILE = "requirements_verdict.json"
@@ -32,6 +33,7 @@ def deliver_code(root: Path, frozen: Frozen, out: Path) -> None:
 
 def deliver(built: Path, deliverables: Path) -> None:
     """Everything but the PDF, which waits for the last check."""
+    keep_files_without_a_copy(deliverables.parent)
     with replacing(deliverables, deliverables.parent) as new:
         collect(built, new)
         (new / PDF).unlink(missing_ok=True)

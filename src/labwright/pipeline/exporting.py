@@ -16,6 +16,7 @@ from labwright.pipeline.artifacts.paper import Draft, Publication
 from labwright.pipeline.context import History, Run
 from labwright.pipeline.delivery import replacing
 from labwright.pipeline.materials import as_notes, gather_materials
+from labwright.pipeline.users_files import keep_files
 from labwright.pipeline.venue import venue_of
 from labwright.pipeline.verify import open_finished
 
@@ -77,6 +78,10 @@ async def _deliver(
             if sealed is not None:
                 # Only the new files join the manifest: sealing it anew would hide a change to any other.
                 ours = f"{place.relative_to(run.root).as_posix()}/"
+                found = {ours + file: digest for file, digest in hash_files(place).items()}
+                changed = [file for file in found if found[file] != sealed.get(file)]
+                if kept := keep_files(run.root, (Path(file).relative_to("deliverables") for file in changed)):
+                    result.warnings.append(kept)
                 others = {file: digest for file, digest in sealed.items() if not file.startswith(ours)}
                 write_json(pending, others | {ours + file: digest for file, digest in hash_files(new).items()})
         if sealed is not None:

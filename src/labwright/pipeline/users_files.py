@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from labwright.core.disk import reporting_full_disk, sync_tree
+from labwright.core.errors import BadInput
+from labwright.core.manifest import KEPT_FOR_THE_USER
 from labwright.lab.sandbox import collect
-
-KEPT_FOR_THE_USER = "set-aside/deliverables"
 
 
 def keep_files_without_a_copy(root: Path) -> str:
@@ -26,8 +26,10 @@ def keep_files_without_a_copy(root: Path) -> str:
 def keep_files(root: Path, names: Iterable[Path]) -> str:
     """Copy these files of deliverables/ to a new folder. Returns a sentence that says where, if there are any."""
     names = [name for name in names if not (root / "deliverables" / name).is_symlink()]
-    if not names:
+    if not names or (root / "deliverables").is_symlink():
         return ""
+    if (root / KEPT_FOR_THE_USER).resolve() != root.resolve() / KEPT_FOR_THE_USER:
+        raise BadInput(f"{root / KEPT_FOR_THE_USER} leads through a link, so nothing is written there.")
     taken = [int(path.name) for path in (root / KEPT_FOR_THE_USER).glob("*") if path.name.isdecimal()]
     place = root / KEPT_FOR_THE_USER / str(max(taken, default=0) + 1)
     with reporting_full_disk(place):
