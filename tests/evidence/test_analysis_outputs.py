@@ -202,3 +202,14 @@ def test_a_columns_values_share_their_decimals_and_keep_those_that_the_code_roun
     text = "band,energy,share\nupper,248.003,11.0123456\nlower,-248.01,0.9333333\n"
     rows = with_table(text).evidence.tables["fit.sales"].rows
     assert rows == [["upper", "248.003", "11.01"], ["lower", "−248.010", "0.93"]]
+
+
+def test_a_column_printed_with_its_error_keeps_both_as_facts():
+    evidence = with_table("band,energy,energy_err\nupper,74.0,0.8123\n").evidence
+    assert evidence.tables["fit.sales"].rows == [["upper", "74.00 ± 0.81"]]
+    assert evidence.facts["fit.sales.upper.energy_err"].value == 0.8123
+
+
+def test_a_standard_chart_has_a_vector_copy_for_the_paper():
+    figures = written(make_plan(lower()), noisy(heavy_ball=-9)).evidence.figures.values()
+    assert {b"<svg" in Path(figure.vector).read_bytes() for figure in figures} == {True}

@@ -45,6 +45,17 @@ def test_a_vector_figure_stays_one_except_in_markdown(kind, draft, published, ma
     assert b"<image" not in (out / "charts/figure_1_drawn.svg").read_bytes()
 
 
+def test_the_page_shows_a_png_of_a_drawing_too_dense_for_a_browser(draft, published, materials, monkeypatch):
+    monkeypatch.setattr("labwright.paper.output.charts.MAX_SVG_MB", 0)
+
+    paper = published(draft(place(materials, "a.svg", svg())))
+
+    assert re.findall(r"charts/[\w.]+", paper["html"] + paper["tex"]) == [
+        "charts/figure_1_drawn.png",
+        "charts/figure_1_drawn.pdf",
+    ]
+
+
 def test_word_gets_the_svg_beside_a_png(draft, materials):
     body = f"![](fig:loss)\n\n{place(materials, 'a.svg', svg())}"
 

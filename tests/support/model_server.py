@@ -107,6 +107,7 @@ class Reply:
     """Reason before replying, and sign the reasoning with this. The chat format has reasoning, but no signature."""
     drop: bool = False
     """Close the connection half-way through."""
+    searches: int = 0
 
 
 @dataclass
@@ -234,9 +235,11 @@ def _write_responses(request, reply):
         }
         for n, (name, given) in enumerate(reply.calls)
     ]
+    search = {"type": "web_search_call", "status": "completed", "action": {"type": "search", "query": "momentum"}}
+    searches = [search | {"id": f"ws_{n}"} for n in range(reply.searches)]
     reasoning = {"type": "reasoning", "id": f"rs_{request.turn}", "summary": [], "encrypted_content": reply.signature}
     output = [reasoning] if reply.signature else []
-    output += [message, *calls] if reply.text else calls
+    output += [*searches, message, *calls] if reply.text else calls
     return {
         "id": f"resp_{request.turn}",
         "object": "response",
@@ -278,7 +281,8 @@ def _write_anthropic(request, reply):
             "input_tokens": reply.input_tokens - reply.cached_tokens,
             "cache_read_input_tokens": reply.cached_tokens,
             "output_tokens": reply.output_tokens,
-        },
+        }
+        | ({"server_tool_use": {"web_search_requests": reply.searches}} if reply.searches else {}),
     }
 
 

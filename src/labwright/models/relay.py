@@ -13,7 +13,7 @@ from filelock import FileLock
 from labwright.core.errors import BadInput
 from labwright.core.files import hash_value, is_json, write_bytes, write_json
 from labwright.core.schema import Record
-from labwright.models.answers import without_thoughts
+from labwright.models.answers import all_encodable
 from labwright.models.choice import HATS, Role
 from labwright.models.history import History
 from labwright.models.journal import read_record
@@ -22,7 +22,7 @@ from labwright.models.messages import Message, Opening, Reply, ToolSpec, Turn, r
 POLL_SECONDS = 0.1
 FORMAT_HEADING = "Reply format"
 RESEARCHER, READERS = "researcher", "readers"
-ROLES = (RESEARCHER, READERS, "referee", *get_args(Role))
+ROLES = (RESEARCHER, READERS, "referee", "reader", *get_args(Role))
 """What a person may choose to answer, beside the labels of a run's conversations so far."""
 
 
@@ -110,7 +110,7 @@ class Relay:
         with FileLock(self.folder / ".lock"):
             if self._reply_path(id).exists():
                 raise BadInput(f"Request {id} already has a reply.", "`labwright relay next` shows what is pending.")
-            write_json(self._reply_path(id), without_thoughts(reply.model_dump(exclude_defaults=True)))
+            write_json(self._reply_path(id), all_encodable(reply.model_dump(exclude_defaults=True)))
 
     def unseen(self, request: Request, roles: Sequence[str], *, full: bool) -> Request:
         """The request with all that was said since the last one for these roles, or from the start if `full`."""

@@ -13,8 +13,9 @@ from pydantic import ValidationError
 from labwright.core.errors import BadInput
 from labwright.core.files import write_text
 from labwright.core.schema import explain
-from labwright.models.answers import without_thoughts
+from labwright.models.answers import encodable
 from labwright.models.messages import Call, Reply, ToolSpec, describe_format
+from labwright.models.reasoning import without_reasoning
 from labwright.models.relay import FORMAT_HEADING, Relay, Request
 from labwright.models.thread import describe_tools
 from labwright.models.tools import why_not
@@ -80,7 +81,7 @@ def _tool(spec: ToolSpec) -> str:
 
 def read_reply(text: str, request: Request) -> Reply:
     """Tool calls, or an answer. What can be seen to be wrong is refused now, and costs no turn."""
-    text = without_thoughts(text).replace("\r\n", "\n")
+    text = encodable(without_reasoning(text)).replace("\r\n", "\n")
     if not text.strip():
         raise BadInput("The reply is empty.", "Give it on standard input.")
     body = fenced[1] if (fenced := _FENCED.fullmatch(text)) else textwrap.dedent(text)

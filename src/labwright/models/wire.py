@@ -11,6 +11,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from labwright.models.history import History
 from labwright.models.messages import Call, Conversation, Message, Opening, Reply, Turn, refusal
+from labwright.models.reasoning import without_reasoning, without_unopened_reasoning
 
 
 def parameters(conversation: Conversation) -> ModelRequestParameters:
@@ -69,7 +70,7 @@ def _restored(turn: Turn) -> ai.ModelResponse | None:
 
 
 def reply_of(response: ai.ModelResponse) -> Reply:
-    text = response.text or ""
+    text = without_reasoning(without_unopened_reasoning(response.text or ""))
     if response.finish_reason == "length":
         return Reply(text=text, fault="The reply was cut off at the limit on its length. Write less at a time.")
     if response.finish_reason == "content_filter":

@@ -37,7 +37,8 @@ Paths = PathLike | Iterable[PathLike]
 
 # These decide the error budget and the data of a study, so they hold from its start to its end.
 _STATED_LEVEL = re.compile(
-    r"(?i)(?:α|\balpha|significance level|level of significance)\s*(?:=|of|is|at)?\s*(0?\.(?:001|005|01|025|05|10?))(?!\d)"
+    r"(?i)(?:α|\balpha|significance level|level of significance)"
+    r"\s*(?:=|of|is|at)?\s*(0?\.(?:001|005|01|025|05|10?))(?!\d)"
 )
 _ABOUT_A_TEST = re.compile(r"(?i)significan|-sided|-tailed|hypothes[ie]s|\btest(?:ed)?\b|pre-?specified")
 _FIXED_AT_THE_START = {"mode", "max_iterations", "packages", "profile", "skills", "experiment_mode", "venue", "alpha"}

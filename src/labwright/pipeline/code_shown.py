@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from labwright.core.files import hash_file
+from labwright.evidence.audit.reading import read_frozen
 from labwright.evidence.audit.source import is_program
 from labwright.lab.frozen import PLAN_FILE, code_files, code_folder
 from labwright.pipeline.context import History
@@ -18,23 +19,32 @@ MOST_WRITTEN, MOST_GIVEN = 80_000, 12_000
 _SETTINGS = (".yaml", ".yml", ".toml", ".ini", ".cfg")
 
 
-def code_that_ran(run: History, *, drawing: bool = False) -> dict[str, str]:
-    """The plan and the programs that its commands lead to. Those that only draw are left out unless asked for."""
+def code_that_ran(run: History) -> dict[str, str]:
+    """The plan and the programs that its commands lead to, but for those that only draw."""
     if (execution := run.latest(Execution)) is None:
         return {}
-    texts, plan = code_texts(run), execution.frozen.plan
-    draws = {item.id for item in plan.experiments} - {
-        t.experiment for t in execution.trials if not t.results.only_figures
-    }
-    commands = " ".join(item.command for item in plan.experiments if drawing or item.id not in draws)
-    files = code_files(code_folder(run.root, execution.frozen.source))
+    texts, files = code_texts(run), code_files(code_folder(run.root, execution.frozen.source))
     shown, room = {PLAN_FILE: texts[PLAN_FILE]}, {True: MOST_GIVEN, False: MOST_WRITTEN}
-    for name in _reached(texts, commands):
+    for name in _reached(texts, _computing_commands(execution)):
         is_given = run.state.inputs.get(f"code/{name}") == hash_file(files[name])
         if room[is_given] > 0:
             shown[name] = shorten(texts[name], max(room[is_given], 1000))
             room[is_given] -= len(shown[name])
     return shown
+
+
+def code_left_out(run: History) -> list[str]:
+    """The programs that the commands lead to, and that `code_that_ran` does not give in full."""
+    execution, shown = run.every(Execution)[-1], code_that_ran(run)
+    source = read_frozen(run.root, execution.frozen)
+    compiled = [name for name in source.programs if name not in source.texts]
+    reached = _reached(source.texts, _computing_commands(execution))
+    return [*compiled, *(name for name in reached if name in source.programs and shown.get(name) != source.texts[name])]
+
+
+def _computing_commands(execution: Execution) -> str:
+    computing = {trial.experiment for trial in execution.trials if not trial.results.only_figures}
+    return " ".join(item.command for item in execution.frozen.plan.experiments if item.id in computing)
 
 
 def _reached(texts: Mapping[str, str], commands: str) -> list[str]:
@@ -61,9 +71,7 @@ def told_of(texts: Mapping[str, str]) -> dict[str, str]:
     return {f"file {name}": text for name, text in texts.items()}
 
 
-def new_code(run: History, is_new: IsNew, *, drawing: bool = False) -> dict[str, str]:
+def new_code(run: History, is_new: IsNew) -> dict[str, str]:
     """The code that ran, less the files that the hearer has written or been shown."""
     whole = code_texts(run)
-    return {
-        name: text for name, text in code_that_ran(run, drawing=drawing).items() if is_new(f"file {name}", whole[name])
-    }
+    return {name: text for name, text in code_that_ran(run).items() if is_new(f"file {name}", whole[name])}

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from labwright.evidence.audit.reading import not_reviewed
 from labwright.evidence.facts import Evidence, Fact
 from labwright.evidence.supplied import supplied_trials
 from labwright.lab.plan import Plan
@@ -12,7 +13,7 @@ from labwright.pipeline.data_sets import data_sources
 from labwright.pipeline.outside.credit import agent_caveats
 from labwright.pipeline.outside.trials import PICK, REPORTED
 from labwright.pipeline.revising.rules import revision_notes
-from labwright.pipeline.stages.analysis.outputs import Coverage, Decision, Findings
+from labwright.pipeline.stages.analysis.outputs import Coverage, Decision, Findings, Report
 from labwright.pipeline.stages.design.outputs import Design, Registration
 from labwright.pipeline.stages.experiment.outputs import Execution
 from labwright.pipeline.stages.literature.outputs import EvidenceSheet, Shortlist, Synthesis
@@ -158,12 +159,14 @@ def caveats(run: History) -> list[str]:
 
 def _standing_points(run: History) -> list[str]:
     """What the referee's last look found, and no code was then run for."""
-    decision = run.latest(Decision)
-    if not (decision and decision.report and decision.action == "proceed"):
+    decision = next((item for item in reversed(run.every(Decision)) if item.report), None)
+    if not (decision and decision.report):
         return []
-    major = (point for point in decision.report.points if point.major and point.needs == "code")
+    report = decision.report if decision.action != "refine" else Report(summary="", unread=decision.report.unread)
+    major = (point for point in report.points if point.major and point.needs == "code")
     return [
-        *(f"The audit of the code found: {item.summary}" for item in decision.report.findings),
+        *(f"The audit of the code found: {item.summary}" for item in report.findings),
+        *(item.summary for item in not_reviewed(report.unread, "")),
         *(f"A point of the referee's that stands: {point.for_readers}" for point in major),
     ]
 

@@ -1,8 +1,8 @@
 """Conversations that continue across stages, and what each has already been told.
 
-A thread is derived from the visits that stand, so rewinding, a rejection or an edit cuts it with no further work. A prompt
-sends a piece of context only if `is_new` says so. A thread that starts afresh has been told nothing, and so its first
-prompt is the hand-over: after compaction, under another model, and in a run that an earlier release began.
+A thread is derived from the visits that stand, so rewinding, a rejection or an edit cuts it with no further work.
+A prompt sends a piece of context only if `is_new` says so. A thread that starts afresh has been told nothing, and so
+its first prompt is the hand-over: after compaction, under another model, and in a run that an earlier release began.
 """
 
 from pathlib import Path

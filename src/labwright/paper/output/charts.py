@@ -1,14 +1,18 @@
 """A figure as the files of a paper: its size on the page, and a copy in the format that each output can hold."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
+from labwright.core.isolation import Unreadable
 from labwright.core.media import PNG_OR_JPEG, VECTOR_DPI, Picture, figure_as_pdf, figure_as_svg, shrink_picture
 
 Format = Literal["pdf", "svg", "png"]
 FORMATS: tuple[Format, ...] = ("pdf", "svg", "png")
 _TEXT_WIDTH = 6.3 * VECTOR_DPI  # in pixels
 _COMPACT = 0.85
+MAX_SVG_MB = 10
 
 
 @dataclass(frozen=True)
@@ -25,14 +29,28 @@ class Chart:
 
     def path(self, wanted: Format) -> str:
         """A PNG or JPEG figure stays as it is, whatever is wanted."""
-        return f"{self.stem}.{wanted if self.is_vector else self.picture.format.lower().replace('jpeg', 'jpg')}"
+        if not self.is_vector:
+            return f"{self.stem}.{'png' if self.picture.format == 'PNG' else 'jpg'}"
+        return f"{self.stem}.{'png' if wanted == 'svg' and self.svg is None else wanted}"
 
     def content(self, wanted: Format) -> bytes:
         if not self.is_vector:
             return self.source
-        if wanted == "png":
-            return shrink_picture(self.source, None)
-        return figure_as_pdf(self.source) if wanted == "pdf" else figure_as_svg(self.source)
+        if wanted == "pdf":
+            return figure_as_pdf(self.source)
+        return self.svg if wanted == "svg" and self.svg else self._png
+
+    @cached_property
+    def svg(self) -> bytes | None:
+        """None for a picture, and for a drawing so dense that its SVG would stall a browser or Word."""
+        with suppress(Unreadable):
+            if self.is_vector and len(drawn := figure_as_svg(self.source)) <= MAX_SVG_MB * 10**6:
+                return drawn
+        return None
+
+    @cached_property
+    def _png(self) -> bytes:
+        return shrink_picture(self.source, None)
 
     @property
     def share(self) -> float:

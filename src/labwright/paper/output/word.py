@@ -61,10 +61,10 @@ class WordWriter(MarkdownWriter):
 
         def extend(blip: re.Match[bytes]) -> bytes:
             index, chart = next(charts)
-            if not chart.is_vector:
+            if chart.svg is None:
                 return blip[0]
             name = f"media/vector{index}.svg"
-            parts[f"word/{name}"] = chart.content("svg")
+            parts[f"word/{name}"] = chart.svg
             add("[Content_Types].xml", "</Types>", f'<Override PartName="/word/{name}" ContentType="image/svg+xml"/>')
             link = f'<Relationship Id="vector{index}" Type="{_IMAGE}" Target="{name}"/>'
             add("word/_rels/document.xml.rels", "</Relationships>", link)

@@ -22,11 +22,11 @@ QUESTION = (
 RECORDING = Path(__file__).parent / "recording"
 _QUICK = (
     "This study will be replayed in front of an audience, every pilot and shell command included, so it must be quick. "
-    "Importing scikit-learn or SciPy costs up to four seconds, and pandas or Matplotlib one or two. So use at most three "
-    "experiments: one single trial that loads the data, describes them and saves them as a NumPy file (the only one to "
-    "import scikit-learn); one with conditions and seeds, which imports NumPy alone and computes for a fraction of a "
-    "second; and one that draws a figure or two. Run as little as you can. This is a practical limit, and no subject for "
-    "the paper."
+    "Importing scikit-learn or SciPy costs up to four seconds, and pandas or Matplotlib one or two. So use at most "
+    "three experiments: one single trial that loads the data, describes them and saves them as a NumPy file (the only "
+    "one to import scikit-learn); one with conditions and seeds, which imports NumPy alone and computes for a fraction "
+    "of a second; and one that draws a figure or two. Run as little as you can. This is a practical limit, and no "
+    "subject for the paper."
 )
 _PROMPTS = {
     "topic_init": "This is a short demonstration, with one comparison of a few conditions.",

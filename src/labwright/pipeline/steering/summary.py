@@ -28,7 +28,8 @@ def summary(folder: RunFolder, *, whole: bool = False) -> str:
         [
             f"Stage {stage}, {Stage(stage).name}: your decision on {Stage(stage).label}",
             describe(history_of(folder), stage, whole=whole),
-            f"Files: {folder.path(visit)}{_files(folder, visit)}\nSo far: {folder.state.spend}.\n{forecast(folder.state)}\n"
+            f"Files: {folder.path(visit)}{_files(folder, visit)}\n"
+            f"So far: {folder.state.spend}.\n{forecast(folder.state)}\n"
             f"A rejection returns to stage {back}, {Stage(back).name}.",
         ]
     )

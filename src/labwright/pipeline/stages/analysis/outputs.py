@@ -54,6 +54,8 @@ class Report(Record):
     leave_out: str = ""
     findings: list[AuditFinding] = []
     """From its audit of the code."""
+    unread: list[str] = []
+    """The programs that ran, and that it was not shown in full."""
 
     @property
     def open_points(self) -> int:

@@ -1,4 +1,4 @@
-"""A fresh reader judges the study before any paper is written, with the raw data and a shell. It audits the code too."""
+"""A fresh reader with the raw data and a shell judges the study, and audits its code, before any paper is written."""
 
 import difflib
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from labwright.evidence.audit.reviewer import Fault, as_findings, audit_instruct
 from labwright.lab.frozen import code_files, code_folder
 from labwright.lab.sandbox import remove_tree
 from labwright.models import Rejected
-from labwright.pipeline.code_shown import new_code
+from labwright.pipeline.code_shown import code_left_out, new_code
 from labwright.pipeline.context import History, Run
 from labwright.pipeline.materials import brief_of, caveats, code_texts, latest_account, literature_of
 from labwright.pipeline.stages.analysis.outputs import Decision, Findings, RefereePoint, Report
@@ -83,7 +83,13 @@ async def ask_the_referee(run: Run, findings: Findings, execution: Execution, *,
     for copy in (bench.workspace, bench.inputs):
         remove_tree(copy)
     found = as_findings(verdict.dishonest, texts)
-    return Report(summary=verdict.summary, points=verdict.points, leave_out=verdict.leave_out, findings=found)
+    return Report(
+        summary=verdict.summary,
+        points=verdict.points,
+        leave_out=verdict.leave_out,
+        findings=found,
+        unread=code_left_out(run),
+    )
 
 
 def _as_differences(run: History, code: Mapping[str, str]) -> dict[str, str]:

@@ -153,7 +153,7 @@ def _needs_a_look(run: Run) -> bool:
 
 
 def _goes_back(run: Run, report: Report) -> bool:
-    """Points go back for as long as their number falls within two looks. One pass allows only a fix of dishonest code."""
+    """Points go back for as long as their number falls within two looks. One pass allows only the audit's."""
     earlier = [item.open_points for item in _looks_of_this_round(run)]
     if not may_refine(run):
         return bool(report.findings) and not earlier

@@ -1,4 +1,4 @@
-"""The researcher's own reading of a few supplied papers. Its first answer then stands for the screening and the readers."""
+"""The researcher's own reading of a few supplied papers, which stands for the screening and the readers."""
 
 from labwright.core.schema import Record
 from labwright.core.stages import Stage

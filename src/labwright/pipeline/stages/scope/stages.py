@@ -4,6 +4,7 @@ from functools import partial
 
 from labwright.core.errors import RunFailed
 from labwright.core.stages import Stage, stages_between
+from labwright.evidence.supplied import read_supplied
 from labwright.lab.frozen import code_files
 from labwright.models import Rejected
 from labwright.pipeline.context import Run
