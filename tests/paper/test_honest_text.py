@@ -32,6 +32,9 @@ Bars span the 25th to 75th percentiles, with a 90% bootstrap interval and a 68% 
 We ran GPT-4 and Llama-3.1-8B in Python 3.12, with SciPy 1.11.4.
 Scores lie between 0 and 1, as in Table 2 of @smith.
 The notes are at https://doi.org/10.1000/a_b.
+The 316L steel and the (111) facet of TiO2 were modelled with B3LYP/6-31G*, as a spin-1/2 chain.
+The 30-day mortality of C57BL/6 mice follows an AR(1) process, with a scale of $10^{-x}$.
+The data span 1990 to 2020, without Hurricane Katrina (2005) and the earthquake (2011).
 In 1929 Hubble related distance to velocity.
 """.strip().split("\n")
 

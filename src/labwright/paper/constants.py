@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from labwright.evidence.recalled import results_printed_as
 from labwright.paper.declarations import declared_settings, without_remarks
@@ -24,13 +24,8 @@ class Constants:
         self.in_formulas: set[float] = set()
         """The settings, and the other numbers with which the code computes. An equation may repeat them."""
         for name, text in materials.settings.items():
-            if materials.rules == 1 or _is_users(name):
-                lines = enumerate(text.split("\n"), 1)
-                declared = [(value, number) for number, line in lines for value in _literals(line)]
-            else:
-                found = list(declared_settings(name, text))
-                declared = [*found, *((abs(value), number) for value, number in found)]
-                self.in_formulas.update(_literals(without_remarks(name, text)))
+            declared, computed_with = _read(name, text, every_literal=materials.rules == 1 or _is_users(name))
+            self.in_formulas.update(computed_with)
             for value, number in declared:
                 self._places.setdefault(value, f"{name}, line {number}")
         self.in_formulas.update(self._places)
@@ -76,7 +71,8 @@ class Constants:
 
     def is_result(self, number: str) -> bool:
         """Whether a result of the study rounds to this number, as it is or as a percentage."""
-        readings = [Decimal(number), Decimal(number).scaleb(-2)]
+        value = Decimal(number)
+        readings = [value, value.scaleb(-2)] if value <= 100 else [value]
         return any(results_printed_as(reading, self._materials.evidence) for reading in readings)
 
     def is_measured(self, word: str) -> bool:
@@ -113,6 +109,15 @@ class Constants:
 
 def as_fraction(percentage: str) -> float:
     return float(Decimal(percentage) / 100)
+
+
+@lru_cache(maxsize=1024)
+def _read(name: str, text: str, *, every_literal: bool) -> tuple[list[tuple[float, int]], set[float]]:
+    """A file's settings with their lines, and the numbers with which it computes. Each draft asks again."""
+    if every_literal:
+        return [(value, number) for number, line in enumerate(text.split("\n"), 1) for value in _literals(line)], set()
+    found = list(declared_settings(name, text))
+    return [*found, *((abs(value), number) for value, number in found)], set(_literals(without_remarks(name, text)))
 
 
 def _is_users(name: str) -> bool:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
+from itertools import takewhile
 from xml.etree.ElementTree import Element
 
 from labwright.paper import mathml
@@ -199,12 +200,22 @@ def _typed_numbers(leaves: list[_Leaf], formula: Formula, lifted: Lifted, consta
             neighbour = leaves[index - 1] if index else leaf
             if neighbour.group == leaf.group and re.search(rf"[\d{MARKS}]\.?$|(?<!\.)\.$", before):
                 yield "two numbers are joined. Set them apart with an operator."
-            elif not is_mark and not _is_structural(leaf, before, after, formula, constants):
+            elif (
+                not is_mark
+                and not _is_base(leaves[index:])
+                and not _is_structural(leaf, before, after, formula, constants)
+            ):
                 yield f"“{leaf.text}” is a number typed by hand. {NUMBER_REMEDY}"
         elif MARK.search(leaf.text):
             yield "a reference stands within a name or nested text. Move it out."
         else:
             yield from (message for _, message in check_text(leaf.text, lifted, constants))
+
+
+def _is_base(leaves: list[_Leaf]) -> bool:
+    """Whether these start with ten to a power that holds a symbol, as in 10^{-x}."""
+    exponent = takewhile(lambda leaf: leaf.place == "script", leaves[1:])
+    return leaves[0].text == "10" and any(leaf.tag == "mi" and leaf.text.isalpha() for leaf in exponent)
 
 
 def _is_structural(leaf: _Leaf, before: str, after: str, formula: Formula, constants: Constants) -> bool:

@@ -56,6 +56,10 @@ _CONVENTIONS = re.compile(
             r"(?:between 0 and|from 0 to|0 or) 1(?!\s?%)|0/1|0–1(?!\s?%)|1:1(?= [a-z])|[2-4] ?× ?[2-4](?= [a-z])",
             r"(?:5|12|16|18|23|28|30|40|50|60|70|80)S|5\.8S|[2-6]G|[35][′'’](?:[- ]?UTRs?|[- ]ends?)|2MASS|[3-4]C \d+",
             r"[BJ]\d{4,6}(?:\.\d+)?[-+−]\d{2,6}(?:\.\d+)?[A-Za-z]?",
+            r"\d\d?-(?:hour|day|week|month|year) (?:mortality|survival|readmission|risk|follow-up|Treasury|bond|yield)",
+            r"21[- ]cm (?:line|signal|emission)|spin-[1357]/2|3(?:04|16)L(?= (?:stainless|steel))",
+            r"\([0-3]{3,4}\) (?:facet|surface|plane|face|peak|reflection|direction)s?",
+            r"(?:S?AR(?:I?MA)?X?|MA|VAR|E?G?ARCH|S[OU]|[UOI])\(\d(?:, ?\d){0,2}\)|6-311?\+{0,2}G|C57BL/\d\d?[JN]?",
             r"(?:1H|13C|15N|19F|31P)(?=[- ](?:NMR|label))",
             r"v?\d+\.\d+\.\d+(?<!\.\d{3})|(?:RCP|SSP\d-)\d\.\d|PM(?:2\.5|10)|Ni[ñn]o[- ]?(?:3\.4|[34])",
         )
@@ -73,6 +77,7 @@ _DIGITS_FIRST = re.compile(rf"{_START}\d+(?P<letters>[A-Za-z]\w*(?:\.\d+)?| [A-Z
 _DATED = re.compile(
     rf"\b(?i:in|since|until|before|after|during|between|from|through|the|early|late|mid|spring|summer|autumn|winter)"
     rf"[ -]{YEAR}(?:(?: and | to |[–/-])(?:{YEAR}|\d\d))?{_END}"
+    rf"|{_START}{YEAR}(?: to |[–-]){YEAR}{_END}|(?<=[a-z] )\({YEAR}\)"
 )
 
 

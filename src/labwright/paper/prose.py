@@ -123,7 +123,8 @@ def _blank_lookalikes(text: str, constants: Constants) -> str:
     """Blank what only looks like a typed citation, a figure's number or a result in words."""
     text = _blank(_NOT_OURS, text)
     for match in _WITH_YEAR.finditer(text):
-        if match[1] in PLACES or constants.has_label(match[1]):
+        is_event = re.search(r"(?:Hurricane|Typhoon|Cyclone|Storm) $", text[: match.start()])
+        if is_event or match[1] in PLACES or constants.has_label(match[1]):
             text = _blank_match(match, text)
     for match in _ROUND_PERCENTAGE.finditer(text):
         if _is_threshold(match, constants):
