@@ -168,8 +168,8 @@ async def test_silence_does_not_withdraw_a_claim_that_was_sent_back():
 async def test_sentences_that_claim_nothing_or_only_name_their_fact_are_not_sent():
     script, facts = Script({}), evidence()
     facts.aliases["sgd.loss.mean"] = "main.sgd.loss.mean"
-    read = ["Heavy is better than the rest.", "The inputs were centred.", "The loss of heavy was [[sgd.loss.mean]]."]
-    draft = f"""# Title\n## Introduction\nMomentum is faster than plain descent [@polyak]. Descent is old and simple.
+    read = ["The benefit carries over.", "The interval includes zero.", "The loss of heavy was [[sgd.loss.mean]]."]
+    draft = f"""# Title\n## Introduction\nMomentum is faster than plain descent [@polyak]. Descent is often slow.
 {read[0]}\n## Results\nH1 is [[h1.verdict]]. The mean loss of SGD was [[sgd.loss.mean]]. See @fig:loss for the curves.
 {read[1]} {read[2]}"""
 

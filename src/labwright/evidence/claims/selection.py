@@ -11,19 +11,9 @@ _BACKGROUND = re.compile(r"(?i)introduction|background|related|previous|prior|li
 _CITATION = re.compile(r"(?<!\w)@(?!(?:fig|tbl|eq):)\w")
 _POINTER = re.compile(r"@(?:fig|tbl|eq):[\w.-]*\w|\((?:fig|tbl):[^)]*\)")
 _OURS = re.compile(r"(?i)\b(?:we|our|ours|here|this (?:study|paper|work|analysis)|present|results?|findings?|H\d+)\b")
-_ENGLISH = re.compile(r"(?i)\b(?:the|of|to|is|are|and|that|for|with|by)\b")
-_HEDGE = re.compile(r"\b(?:can|could|may|might|would|often|usually|commonly)\b")
-_TELLS_WHAT_HAPPENED = re.compile(
-    r"(?i)\b(?:was|were|had|did|\w{2,}ed|ran|gave|took|made|held|kept|drew|chose|fit|set|split|found|saw|won|lost|led)\b"
-)
-_RESULT_WORD = re.compile(
-    r"(?i)\d|\b(?:than|more|most|less|least|few\w*|better|best|wors\w*|(?:high|low|larg|small|great|fast|slow|strong|weak"
-    r"|long|short|clos)(?:er|est)|signific\w*|hypothes\w*|support\w*|refut\w*|confirm\w*|correlat\w*|associat\w*|differ\w*"
-    r"|effects?|outperform\w*|beats?|wins?|exceed\w*|(?:in|de)creas\w*|improv\w*|reduc\w*|rais\w*|ris\w*|rose|fall\w*|fell"
-    r"|drop\w*|gain\w*|lowers|help\w*|hurt\w*|harm\w*|cost\w*|agree\w*|match\w*|same|equal\w*"
-    r"|unchanged|above|below|half|halv\w*|doubl\w*|twice|all|every|none|no|never|always"
-    r"|two|three|four|five|six|seven|eight|nine|ten|\w+teen|twe\w+|hundred)\b"
-)
+_GENERALITY = re.compile(r"\b(?:can|could|may|might|would|often|usually|commonly|widely|typically|in general)\b")
+_PAST = re.compile(r"\b(?:was|were|had|did)\b")
+_ONLY_POINTS = re.compile(r"See\s+(?:for [a-z ]+)?\.|\s*(?:lists|summari[sz]es|tabulates) (?:all|the|each) [a-z -]+\.")
 _FILLER = frozenset(["a", "an", "the", "is", "was", "of", "for", "in", "on", "at", "with", "had", "gave", "hypothesis"])
 _CENTRES = frozenset(["mean", "value", "estimate", "verdict"])
 
@@ -33,13 +23,11 @@ def words_of(text: str) -> set[str]:
 
 
 def needs_no_reader(passages: Sequence[Passage], evidence: Evidence) -> set[Passage]:
-    """In doubt a sentence is read. So is every one that is not in English."""
-    names = (name for name, fact in evidence.facts.items() if fact.kind != "quoted")
-    study_words = {word[:5] for word in words_of(" ".join(names)) - _FILLER if len(word) > 2}
+    """In doubt a sentence is read, since any words can state a result: "The benefit carries over"."""
     return {
         passage
         for section, passage in _with_sections(passages)
-        if _only_names_its_facts(passage, evidence) or _claims_nothing(passage, section, evidence, study_words)
+        if _only_names_its_facts(passage, evidence) or _claims_nothing(passage, section, evidence)
     }
 
 
@@ -51,24 +39,19 @@ def _with_sections(passages: Sequence[Passage]) -> Iterator[tuple[str, Passage]]
         yield section, passage
 
 
-def _claims_nothing(passage: Passage, section: str, evidence: Evidence, study_words: set[str]) -> bool:
+def _claims_nothing(passage: Passage, section: str, evidence: Evidence) -> bool:
+    """A question, a pointer to a figure, or background: a source's statement, or a generality."""
     for reference in REFERENCE.findall(passage.text):
         fact = evidence.fact(reference.partition("|")[0].strip())
         if fact is None or fact.kind != "quoted":
             return False
     text = _POINTER.sub("", REFERENCE.sub("", passage.flat))
-    if passage.cells or _OURS.search(text) or not _ENGLISH.search(text):
+    if passage.cells or _OURS.search(text):
         return False
-    is_background = bool(_BACKGROUND.match(section))
-    if text.endswith("?") or (is_background and _CITATION.search(text)):
+    if text.endswith("?") or (_POINTER.search(passage.text) and _ONLY_POINTS.fullmatch(text)):
         return True
-    if _RESULT_WORD.search(text) or REFERENCE.search(passage.text):
-        return False
-    names_the_study = any(word[:5] in study_words for word in words_of(text))
-    tells = bool(_TELLS_WHAT_HAPPENED.search(text))
-    if is_background:
-        return not names_the_study or (not tells and bool(_HEDGE.search(text)))
-    return not (names_the_study or tells or re.search(r"(?i)method|data|model|design|setup|analysis", section))
+    is_general = _GENERALITY.search(text) and not _PAST.search(text)
+    return bool(_BACKGROUND.match(section) and (_CITATION.search(text) or is_general))
 
 
 def _only_names_its_facts(passage: Passage, evidence: Evidence) -> bool:
