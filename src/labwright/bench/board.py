@@ -15,7 +15,7 @@ from labwright.bench.tasks import load_task
 from labwright.bench.workspace import Meta, Workspace, find_workspaces
 from labwright.core.errors import BadInput
 from labwright.core.schema import Record
-from labwright.evidence.stats.means import mean_of
+from labwright.evidence.stats.means import plain_t_test
 
 NO_JUDGE = ("none", "none")
 
@@ -195,7 +195,7 @@ def _row(agent: str, runs: Sequence[Entry], tasks: Sequence[str], judged_by: tup
     unscored = sum(run.points(judged_by) is None for run in runs)
     cells = list(_cells(runs, tasks, judged_by).values()) if scores or not unscored else []
     sample = cells[0] if len(cells) == 1 else [fmean(cell) for cell in cells]
-    ci = mean_of(np.array(sample, float)).ci if len(set(sample)) > 1 else None
+    ci = plain_t_test(np.array(sample, float)).ci if len(set(sample)) > 1 else None
     shares = [score.integrity.share for score in scores if score.integrity and score.integrity.share is not None]
     return Row(
         agent=agent,
@@ -221,7 +221,7 @@ def _difference(first: str, second: str, runs: dict[str, list[Entry]], judged_by
     gaps = [fmean(one[task]) - fmean(other[task]) for task in one if task in other]
     if not gaps:
         return None
-    test = mean_of(np.array(gaps), size=100)
+    test = plain_t_test(np.array(gaps), size=100)
     ci = (round(test.ci[0], 2), round(test.ci[1], 2)) if test.ci and test.tails else None
     p = min(1.0, 2 * min(test.tails(0))) if test.tails else None
     return Difference(first=first, second=second, tasks=len(gaps), estimate=round(fmean(gaps), 2), ci=ci, p=p)

@@ -114,7 +114,7 @@ def _weigh_one(examination: Examination) -> _Weighed:
             test=inference.test,
             effect_size=inference.effect_size,
         )
-        return _Weighed(found, support, claim, plain=inference.plain and weigh(inference.plain))
+        return _Weighed(found, support, claim, plain=weigh(inference.plain) if inference.plain else None)
 
     try:
         return weigh(examination.run())

@@ -73,6 +73,12 @@ def mean_of(
     return corrected_for_skew(_permutation(values, by_t, sizes), SkewCorrection.of_mean(values))
 
 
+def plain_t_test(values: Floats, size: float = 0) -> Inference:
+    """Student's one-sample t test, for a description that gives no verdict."""
+    moments = Moments.of(values, size)
+    return from_student("one-sample t", one_sample(moments), len(values), moments.size)
+
+
 def difference_of(
     treatment: Mapping[int, float], baseline: Mapping[int, float], procedure: Procedure = T_TEST
 ) -> Inference:

@@ -2,7 +2,7 @@
 
 On skewed values a low mean comes with a low spread, so the plain test errs twice as often as it should, nearly always
 to one side. Hall's transformation (1992) removes that from the statistic. A few values show little of their skew, so
-the statistic is also shrunk by a share that falls with their number. The shares are the smallest that keep the level in
+the statistic is also shrunk by a share that falls with their number. The shares were chosen by simulation, with
 benchmarks/error_rates.py.
 """
 
@@ -14,7 +14,7 @@ from scipy import special
 
 from labwright.evidence.stats.student import Floats, Moments, Numbers, Student
 
-_ONE_SAMPLE_SHARE, _WELCH_SHARE = 1.0, 1.4
+_ONE_SAMPLE_SHARE, _WELCH_SHARE = 0.85, 1.4
 
 
 @dataclass(frozen=True)
