@@ -36,7 +36,8 @@ from labwright.evidence.claims.supplied import check_with_model
 from labwright.evidence.reading import read_results
 from labwright.manuscripts import read_manuscript
 from labwright.models import require_model
-from labwright.pipeline.materials import gather_evidence, method_texts
+from labwright.pipeline.code_shown import code_that_ran
+from labwright.pipeline.materials import gather_evidence
 from labwright.pipeline.stages.writing.outputs import Draft
 from labwright.pipeline.verify import open_finished
 
@@ -132,7 +133,7 @@ def plant(draft: str, sentences: list[FalseSentence]) -> tuple[str, dict[int, Fa
 
 async def check_planted(options: argparse.Namespace) -> None:
     run = open_finished(options.planted)
-    draft, evidence, code = run.every(Draft)[-1].text, gather_evidence(run), method_texts(run)
+    draft, evidence, code = run.every(Draft)[-1].text, gather_evidence(run), code_that_ran(run)
     settings = require_model(load_settings({"model": options.model, "model_url": options.model_url}))
     async with asking_in(options.out, settings, "Does this paper agree with its results?") as ask:
         if not options.sentences.exists():

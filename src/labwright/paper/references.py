@@ -25,7 +25,7 @@ RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
 LOWER = str.maketrans(RAISED, "0123456789−")
 _RAISE = str.maketrans("0123456789-−", RAISED + "⁻")
 
-_SPREAD_NAMES = {
+_SPREAD_NAMES: dict[str, list[tuple[str, ...]]] = {
     "ci": [("ci_low", "ci_high"), ("low", "high"), ("lo", "hi"), ("lower", "upper")],
     "sd": [("sd",), ("std",)],
     "se": [("se",), ("sem",)],
