@@ -1,7 +1,7 @@
 """A scripted model that carries a small study through every stage. Tests replace the parts that they are about."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 import typst
 from support.model_server import Reply
@@ -21,29 +21,38 @@ json.dump({"metrics": {"loss": x * x / 2}}, open("results.json", "w"))
 
 QUOTE = "the heavy ball needed 37 percent fewer steps than plain descent"
 CITING = "Earlier work found that momentum saves steps [@ball]."
+BALL = {"key": "ball", "title": "Rolling downhill", "authors": ["A. Example"], "year": 2011}
+SAVING = {"source": "ball", "kind": "value", "point": "It helps.", "quote": QUOTE, "name": "saving", "value": 37}
 
-# Each conversation is known by a field of its reply format.
+# Each conversation is known by the title of its reply format.
 KINDS = {
-    "brief": "data_audit",
-    "subtopics": "subtopics",
-    "searches": "queries",
-    "shortlist": "decisions",
-    "reading": "evidence",
-    "synthesis": "gaps",
-    "argument": "argument",
-    "theory": "theory",
-    "design": "robustness",
-    "code": "account",
-    "decision": "diagnostics",
-    "outline": "outline",
-    "paper": "answer",
-    "review": "points",
-    "editor": "concerns",
-    "claims": "unsure",
-    "lessons": "lessons",
-    "citations": "citations",
-    "audit": "findings",
+    "Brief": "brief",
+    "BriefWithPapers": "brief",
+    "Subtopics": "subtopics",
+    "Searches": "searches",
+    "Screening": "shortlist",
+    "TopicReview": "reading",
+    "Synthesis": "synthesis",
+    "Argument": "argument",
+    "Theory": "theory",
+    "Approach": "design",
+    "ApproachWithTests": "design",
+    "Design": "design",
+    "Handover": "code",
+    "Verdict": "referee",
+    "Course": "decision",
+    "Outline": "outline",
+    "Answer": "paper",
+    "Review": "review",
+    "Lessons": "lessons",
+    "Supports": "citations",
 }
+NO_CLAIMS = {"claims": [], "unsure": [], "last": 9999}
+
+
+def kind_of(step):
+    fields = step.schema.get("properties", {})
+    return "claims" if "unsure" in fields else "audit" if list(fields) == ["findings"] else KINDS[step.title]
 
 
 def plan(name="main", hypothesis="h1", expect="lower", script="main.py", **experiment):
@@ -74,6 +83,11 @@ def write_pdf(path):
     return path
 
 
+def has_ball(request):
+    """Whether the paper of `write_pdf` is a source: the researcher was told of it, or read it."""
+    return "[@ball] Rolling" in request.text or ("- ball (" in request.text and "BriefWithPapers" in request.text)
+
+
 def calls(*pairs):
     return Reply(calls=list(pairs))
 
@@ -83,22 +97,28 @@ def write(path, content):
 
 
 class Study:
+    """A method gets the whole `request`, and in `request.step` the conversation that it is to answer."""
+
     def __init__(self, **replacements):
         self.replacements = replacements
         self.started = Counter()
-        self.requests = {kind: [] for kind in KINDS}
+        self.requests = defaultdict(list)
 
     def __call__(self, request):
-        kind = next(kind for kind, field in KINDS.items() if f'"{field}": {{' in request.system + request.messages[0])
-        self.started[kind] += request.turn == 1
+        kind = kind_of(request.step)
+        self.started[kind] += request.step.turn == 1
         self.requests[kind].append(request)
         reply = self.replacements.get(kind, getattr(self, kind))
         reply = reply(request) if callable(reply) else reply
         return getattr(self, kind)(request) if reply is None else reply
 
-    def brief(self, request, kind="experiment"):
+    def brief(self, request, kind="experiment", **changes):
         requirements = [{"id": "r1", "text": "Compare the losses."}]
-        return {"goal": QUESTION, "kind": kind, "data_audit": "As described.", "requirements": requirements}
+        brief = {"goal": QUESTION, "kind": kind, "data_audit": "As described.", "requirements": requirements}
+        if request.step.title == "BriefWithPapers":
+            has_ball = "- ball (" in request.step.prompt
+            brief |= {"papers": [BALL] if has_ball else [], "evidence": [SAVING] if has_ball else []}
+        return brief | changes
 
     def subtopics(self, request):
         return {"subtopics": [{"title": title, "question": "What is known?"} for title in ("Momentum", "Noise")]}
@@ -107,12 +127,10 @@ class Study:
         return {"queries": [["heavy ball"], ["step size"]]}
 
     def shortlist(self, request):
-        source = {"key": "ball", "title": "Rolling downhill", "authors": ["A. Example"], "year": 2011}
-        return {"decisions": [{"source": source, "keep": True, "reason": "It is about momentum."}]}
+        return {"decisions": [{"source": BALL, "keep": True, "reason": "It is about momentum."}]}
 
     def reading(self, request):
-        item = {"source": "ball", "kind": "value", "point": "It helps.", "quote": QUOTE, "name": "saving", "value": 37}
-        return {"review": "Momentum helps [@ball].", "evidence": [item]}
+        return {"review": "Momentum helps [@ball].", "evidence": [SAVING]}
 
     def synthesis(self, request):
         return {"known": "Momentum helps [@ball].", "gaps": ["Noise."]}
@@ -120,26 +138,36 @@ class Study:
     def argument(self, request):
         return {"argument": "Compare them on shared seeds."}
 
+    def novelty(self, request):
+        return [{"verdict": "related", "source": "ball", "quote": QUOTE}] if has_ball(request) else []
+
     def theory(self, request):
-        novelty = [{"verdict": "related", "source": "ball", "quote": QUOTE}] if "[ball, page" in request.text else []
-        return {"hypotheses": ["Momentum lowers the loss."], "theory": "A noisy quadratic.", "novelty": novelty}
+        theory = {"hypotheses": ["Momentum lowers the loss."], "theory": "A noisy quadratic."}
+        return theory | {"novelty": self.novelty(request)}
 
     def design(self, request, **changes):
-        data = [
-            {"name": "bowl", "origin": "synthetic", "description": "A noisy quadratic.", "reason": "A toy problem."}
-        ]
-        return {"plan": plan(**changes), "rationale": "One grid.", "data_sets": data, "robustness": []}
+        data = {"name": "bowl", "origin": "synthetic", "description": "A noisy quadratic.", "reason": "A toy problem."}
+        if request.step.title == "Design":
+            return {"plan": plan(**changes), "rationale": "One grid.", "data_sets": [data]}
+        approach = {"approach": "A noisy quadratic, on one grid.", "data_sets": [data]}
+        tests = {"plan": plan(**changes), "novelty": self.novelty(request)}
+        return approach | (tests if request.step.title == "ApproachWithTests" else {})
 
-    def code(self, request, source=MAIN, name="main.py"):
-        return calls(write(name, source), ("run_pilot", {})) if request.turn == 1 else {"account": "It descends."}
+    def code(self, request, source=MAIN, name="main.py", outcome="wrong"):
+        if request.step.turn == 1:
+            return calls(write(name, source), ("run_pilot", {}))
+        points = re.findall(r"^(\d+)\. \((?:Audit|Major|Minor)", request.step.prompt, re.MULTILINE)
+        return {"account": "It descends.", "fates": [{"point": n, "outcome": outcome, "how": "So."} for n in points]}
+
+    def referee(self, request):
+        return {"summary": "Sound.", "points": []}
 
     def audit(self, request):
         return {"findings": []}
 
     def decision(self, request, action="proceed"):
         diagnostics = [{"explanation": "The sign may be the other.", "experiment": "Test the reverse."}]
-        coverage = [{"requirement": "r1", "met_by": ["main.summary"]}]
-        return {"action": action, "reason": "Draw it again.", "coverage": coverage, "diagnostics": diagnostics}
+        return {"action": action, "reason": "Draw it again.", "diagnostics": diagnostics}
 
     def outline(self, request):
         return {"outline": "The finding first."}
@@ -158,19 +186,17 @@ class Study:
         )
 
     def paper(self, request, more="", results=None):
-        if request.turn > 1:
+        if request.step.turn > 1:
             return {"answer": "Done.", "requirements": [{"requirement": "r1", "met_by": ["Results"]}]}
-        text = paper(f"{results or self.results(request)}\n\n{more}", cite="[@ball] Rolling" in request.text)
+        data = "".join(f"We use the data [@{key}]. " for key in re.findall(r"- Cite .* as \[@(\w+)\]", request.text))
+        text = paper(f"{results or self.results(request)}\n\n{data}\n\n{more}", cite=has_ball(request))
         return calls(("write_paper", {"text": text}))
 
     def review(self, request):
         return {"summary": "Sound.", "points": []}
 
-    def editor(self, request):
-        return {"concerns": []}
-
     def claims(self, request):
-        return {"claims": [], "unsure": [], "none": [int(n) for n in re.findall(r"^S(\d+) ", request.text, re.M)]}
+        return NO_CLAIMS
 
     def lessons(self, request):
         return {"findings": ["Momentum helps."], "lessons": ["Share the seeds."]}

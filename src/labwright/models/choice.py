@@ -161,7 +161,7 @@ def acp_command(name: str) -> list[str]:
 
 def price(name: str, url: str | None, *, web_searches: int = 0, **tokens: int) -> float | None:
     """The list price of a call in dollars, or None if that of any part of it is unknown."""
-    if not (found := _look_up(name, url, tokens | {"web_searches": web_searches})):
+    if not (found := _look_up(name, url, tokens | ({"web_searches": web_searches} if web_searches else {}))):
         return None
     total = float(found.total_price)
     # genai-prices takes a search for free where it has no price for one.
@@ -181,7 +181,7 @@ def _look_up(name: str, url: str | None, tokens: dict[str, int]) -> "PriceCalcul
         return None
     from genai_prices import Usage, calc_price
 
-    usage = Usage(web_searches=web_searches, **tokens) if web_searches else Usage(**tokens)
+    usage = Usage(**tokens)
     with suppress(LookupError):
         if url is None:
             provider, _, model = name.partition(":")

@@ -126,7 +126,8 @@ class Remote:
         reply, usage = wire.reply_of(response), response.usage
         turn = Turn(reply=reply, model=self._name)
         if not reply.fault and (reply.calls or reply.text.strip()):  # providers refuse to be sent any other
-            turn.native = wire.to_save(response)
+            # Reasoning that stands in the text is not kept.
+            turn.native = wire.to_save(response) if reply.text.strip() == (response.text or "").strip() else None
         key = self._key or ""
         if len(key) >= _SHORTEST_REAL_KEY and key in json.dumps([turn.native, reply.model_dump()]):
             turn.native = None

@@ -14,7 +14,7 @@ from labwright.pipeline.prompts import shorten
 from labwright.pipeline.stages.experiment.outputs import Execution
 from labwright.pipeline.views import IsNew
 
-MOST_WRITTEN, MOST_GIVEN = 80_000, 12_000
+MOST_WRITTEN, MOST_GIVEN = 48_000, 12_000
 """Characters of the code that the study wrote or changed, and of the user's code as it was given."""
 _SETTINGS = (".yaml", ".yml", ".toml", ".ini", ".cfg")
 

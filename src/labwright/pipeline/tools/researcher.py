@@ -1,5 +1,7 @@
 """The tools that the researcher's every request declares. They never change, so that the request stays in the cache."""
 
+from typing import Any
+
 from labwright.models import spec_of
 from labwright.models.messages import ToolSpec
 from labwright.pipeline.context import Run
@@ -15,7 +17,7 @@ def researcher_tools(run: Run) -> list[ToolSpec]:
     """Each stage offers some of these, and refuses the rest."""
     bench, draft, shelf = Workbench, DraftTools, IllustratedShelf
     online = not run.settings.offline
-    tools = [
+    tools: list[Any] = [
         *(bench.shell, bench.write_file, bench.edit_file, bench.read_file, bench.view_image, bench.install_packages),
         *(Previewer.preview, Pilot.run_pilot),
         *((shelf.search_papers, shelf.read_paper, shelf.view_page) if online or run.given("papers") else ()),

@@ -24,7 +24,7 @@ async def gather_candidates(run: Run, goal: str, searches: Searches) -> Candidat
     queries, room = searches.queries, run.settings.max_sources * _SCREENED_FOR_EACH_KEPT
     library = library_of(run)
     usable = [entry for entry in library if not entry.error]
-    entries = [usable[position] for position in rank([_as_work(entry) for entry in usable], queries, goal)]
+    entries = [usable[position] for position in rank([_as_work(entry) for entry in usable], queries or [[goal]], goal)]
     seeds = [work for work in map(_as_work, entries) if work.doi or work.arxiv][:_SEEDS]
     found = await collect(Wanted(goal, queries, searches.leads, seeds), run.settings)
 
