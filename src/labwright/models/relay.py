@@ -56,7 +56,7 @@ class Request(Record):
 
     def is_for(self, roles: Sequence[str]) -> bool:
         """True if someone who answers these roles answers this request. No roles means all."""
-        side = RESEARCHER if self.in_thread or self.role in HATS else READERS
+        side = RESEARCHER if self.role in HATS else READERS
         label = self.conversation.partition("/")[2]
         return not roles or any(role in (side, self.role) or re.match(rf"{re.escape(role)}\b", label) for role in roles)
 
