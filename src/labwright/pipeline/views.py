@@ -42,7 +42,7 @@ def new_tables(evidence: Evidence, is_new: IsNew) -> str:
 
     parts, unseen, room = [], [], _TABLES_LIMIT
     for name, table in evidence.tables.items():
-        text = f"tbl:{name}. {table.caption}\n{table_as_text(table, _ROWS_SHOWN)}"
+        text = table_as_text(table, _ROWS_SHOWN)
         if len(text) > room:
             unseen.append(name)
         elif is_new(f"table {name}", text):

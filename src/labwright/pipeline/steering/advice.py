@@ -85,7 +85,7 @@ def is_advised(run: "Run", stage: Stage) -> bool:
 
 def with_advice(run: "Run", role: str, prompt: str, is_new: Callable[[str], bool]) -> str:
     take_advice(run.folder, run.log)
-    if role in ("checker", "auditor") or not _takes_advice(run.stage):
+    if role in ("checker", "auditor") or run.stage == Stage.citation_verify:
         return prompt
     given = (act for act in run.state.steering if act.action == "advise" and act.stage in (None, run.stage))
     advice = [act.text for act in given if is_new(f"advice {act.id}")]
