@@ -32,13 +32,14 @@ def _dossier(run: Run) -> dict[str, Any]:
     is_new = run.memory(RESEARCHER, "writer").is_new
     figures, reports = new_figures(evidence, run.root, is_new), [report for report, _ in referee_history(run)]
     decision = run.latest(Decision)
+    leave_out = " ".join(dict.fromkeys(report.leave_out for report in reports if report.leave_out))
     return literature_of(run) | {
         "brief": brief_of(run),
         "novelty": novelty_notes(run, run.latest(Theory)),
         "data_sets": [item for registration in run.every(Registration) for item in registration.design.data_sets],
         "data_sources": [source for source in evidence.sources.values() if source.is_data],
         "findings": run.latest(Findings),
-        "report": reports[-1] if reports else None,
+        "report": reports[-1].model_copy(update={"leave_out": leave_out}) if reports else None,
         "message": decision.reason if decision and not reports else "",
         "account": execution.account if execution else "",
         "code": new_code(run, is_new),
