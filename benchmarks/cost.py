@@ -1,68 +1,55 @@
-"""Counts the model calls and prompt characters of finished runs, from their event logs.
+"""Counts the model calls of finished runs, and what they would cost, from their event logs.
 
-A provider is taken to cache a conversation's earlier turns and nothing else. So every instruction, reply format, tool
-description, prompt and tool result counts once, as does each reply that a later turn sends back. Images do not.
+A token is four characters. What a conversation or thread has already held is cached; the rest of a prompt is new, and so is
+the reply that the next turn sends back. Images and hidden reasoning are not counted.
 """
 
 import argparse
-from collections import Counter
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
 from pathlib import Path
 
-from labwright.core.events import ModelCall, RoleEnded, RoleStarted, ToolCall
+from labwright.core.events import ModelCall
 from labwright.core.log import read_events
 
+DOLLARS_A_MILLION_TOKENS = {"new": 4, "cached": 0.2, "reply": 20}
+HATS = ("lead", "theorist", "designer", "experimentalist", "writer")
 
-@dataclass
-class Talk:
-    key: str
-    after: int
-    """The most calls, outside tool loops, that had to end before it began."""
-    calls: list = field(default_factory=list)
-    used_tools: bool = False
 
-    @property
-    def uncached(self):
-        return sum(len(call.prompt) for call in self.calls) + sum(len(call.reply) for call in self.calls[:-1])
-
-    @property
-    def sent(self):
-        """With nothing cached."""
-        return sum(Talk(self.key, 0, self.calls[:turn]).uncached for turn in range(1, len(self.calls) + 1))
+def thread_of(call, run):
+    """The name of the thread that a call continues, or else of its conversation."""
+    conversation = call.call.rpartition("#")[0]
+    label = conversation.rpartition("/")[2]
+    if not any(run.glob(f"stage-*/journal/{label}/continues.json")):
+        return conversation
+    return "researcher" if call.role in HATS else label
 
 
 def measure(run):
-    talks, open_talks, sequence = {}, {}, 0
-    for event in read_events(run / "logs"):
-        match event:
-            case RoleStarted():
-                talks[event.id] = open_talks[event.conversation] = Talk(event.conversation, sequence)
-            case ModelCall():
-                talks[event.parent].calls.append(event)
-            case ToolCall():
-                talks[event.parent].used_tools = True
-            case RoleEnded():
-                talk = open_talks.pop(event.conversation)
-                sequence = max(sequence, talk.after + (0 if talk.used_tools else len(talk.calls)))
-    return list(talks.values()), sequence
+    """Characters by kind, the number of calls, and the new characters of each stage."""
+    characters, by_stage, calls = Counter(), Counter(), 0
+    held, last_reply = defaultdict(int), defaultdict(int)
+    for call in (event for event in read_events(run / "logs") if isinstance(event, ModelCall)):
+        thread, calls = thread_of(call, run), calls + 1
+        new = len(call.prompt) + last_reply[thread]
+        characters.update(new=new, cached=held[thread], reply=len(call.reply))
+        by_stage[call.call.rpartition("/")[0]] += new
+        held[thread], last_reply[thread] = held[thread] + new, len(call.reply)
+    return characters, calls, by_stage
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="+", type=Path)
-    parser.add_argument("--stages", action="store_true", help="also give the uncached characters of each stage")
+    parser.add_argument("--stages", action="store_true", help="also give the new characters of each stage")
     options = parser.parse_args()
-    print("Run | Calls | In sequence, outside tool loops | Characters outside tool loops | Uncached in all | Replies")
+    print("Run | Calls | New prompt characters | Cached | Replies | Dollars")
     for run in options.runs:
-        talks, sequence = measure(run)
-        calls = [call for talk in talks for call in talk.calls]
-        outside, uncached = sum(talk.sent for talk in talks if not talk.used_tools), Counter()
-        for talk in talks:
-            uncached[talk.key.partition("/")[0]] += talk.uncached
-        replies = sum(len(call.reply) for call in calls)
-        print(f"{run} | {len(calls)} | {sequence} | {outside:,} | {uncached.total():,} | {replies:,}")
+        characters, calls, by_stage = measure(run)
+        dollars = sum(characters[kind] / 4e6 * price for kind, price in DOLLARS_A_MILLION_TOKENS.items())
+        sizes = " | ".join(f"{characters[kind]:,}" for kind in DOLLARS_A_MILLION_TOKENS)
+        print(f"{run} | {calls} | {sizes} | {dollars:.2f}")
         if options.stages:
-            print("".join(f"  {stage}: {characters:,}\n" for stage, characters in uncached.items()))
+            print("".join(f"  {stage}: {count:,}\n" for stage, count in by_stage.items()))
 
 
 if __name__ == "__main__":

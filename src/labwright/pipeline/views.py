@@ -10,7 +10,7 @@ from labwright.lab.trial import Trial
 from labwright.pipeline.prompts import shorten
 
 IsNew = Callable[[str, object], bool]
-_ROWS_SHOWN, _TABLES_LIMIT, MOST_FIGURES = 30, 24_000, 16
+_ROWS_SHOWN, _TABLES_LIMIT, MOST_FIGURES = 60, 24_000, 16
 
 
 def log_of(trial: Trial, root: Path, limit: int) -> str:

@@ -29,7 +29,7 @@ _QUICK = (
     "subject for the paper."
 )
 _PROMPTS = {
-    "topic_init": "This is a short demonstration, with one comparison of a few conditions.",
+    "topic_init": "This is a short demonstration, with one comparison of a few conditions and six criteria.",
     "hypothesis_gen": _QUICK,
 }
 

@@ -1,15 +1,19 @@
 """What the design stages hand on."""
 
 from datetime import datetime
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import WithJsonSchema, model_validator
 
 from labwright.core.schema import Record
 from labwright.lab.plan import Plan
 from labwright.pipeline.stages.literature.outputs import Novelty
 from labwright.pipeline.stages.scope.outputs import Requirement
 from labwright.pipeline.text_types import Text
+
+
+DescribedPlan = Annotated[Plan, WithJsonSchema({"type": "object", "description": "As the prompt describes it."})]
+"""A plan's own schema is ten times as long as the prompt's description of it."""
 
 
 class Theory(Record):
@@ -37,7 +41,7 @@ class DataSet(Record):
 
 
 class Design(Record):
-    plan: Plan
+    plan: DescribedPlan
     rationale: Text
     """What each experiment computes, with its baselines, and which tables and figures meet which criterion."""
     data_sets: list[DataSet]

@@ -22,7 +22,7 @@ from labwright.pipeline.registration import check_limits, level_of
 from labwright.pipeline.stage import stage
 from labwright.pipeline.stages.analysis.outputs import Findings
 from labwright.pipeline.stages.design.novelty import check_novelty, nearest_passages, novelty_notes
-from labwright.pipeline.stages.design.outputs import DataSet, Design, Registration, Theory
+from labwright.pipeline.stages.design.outputs import DataSet, DescribedPlan, Design, Registration, Theory
 from labwright.pipeline.stages.literature.holdings import sources_of
 from labwright.pipeline.stages.literature.outputs import Novelty
 from labwright.pipeline.stages.scope.outputs import Requirement, Scope
@@ -43,7 +43,7 @@ class Approach(Record):
 
 
 class ApproachWithTests(Approach):
-    plan: Plan
+    plan: DescribedPlan
     novelty: list[Novelty] = []
     """One for each hypothesis, if there are sources."""
 
