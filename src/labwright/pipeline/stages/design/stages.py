@@ -16,6 +16,7 @@ from labwright.lab.plan import Plan
 from labwright.lab.sandbox import remove_tree
 from labwright.models import Rejected
 from labwright.pipeline.context import AHEAD, Run
+from labwright.pipeline.data_sets import fetched
 from labwright.pipeline.debate import debate, wants_debate
 from labwright.pipeline.materials import brief_of, literature_of
 from labwright.pipeline.registration import check_limits, level_of
@@ -179,6 +180,8 @@ async def _accept_design(run: Run, design: Design) -> Registration:
         text = f"# {data_set.name} ({data_set.origin})\n\n{data_set.description}\n"
         text += f"\nWhy these data: {data_set.reason}\n" if data_set.reason else ""
         run.write(f"dataset_{number}_{slug(data_set.name)}.md", text)
+    for item in fetched(run):
+        run.write(f"dataset_{item.name}.md", item.markdown())
     return registration
 
 
