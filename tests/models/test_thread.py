@@ -3,11 +3,11 @@
 import asyncio
 import json
 import time
-from itertools import pairwise
 
 import pytest
 from support.asking import Answer, in_turn, picture
 from support.model_server import KEY, Raw, Reply
+from support.threads import assert_each_extends_the_last
 
 from labwright.core.errors import Paused
 from labwright.core.events import LostCall, ModelCall
@@ -51,20 +51,6 @@ async def step(desk, key, after="", **options):
 
 def answer(request, **details):
     return Reply(json.dumps({"steps": ["look"]} if request.step.title == "Plan" else {"title": "a"}), **details)
-
-
-def fixed_and_messages(request):
-    """A request's body without its cache marks, as what must stay the same and what may only grow."""
-    marks = ("cache_control", "prompt_cache_breakpoint", "prompt_cache_options")
-    body = json.loads(json.dumps(request.body), object_hook=lambda o: {k: v for k, v in o.items() if k not in marks})
-    messages = body.pop({"responses": "input", "google": "contents"}.get(request.wire, "messages"))
-    return json.dumps(body), [json.dumps(message) for message in messages]
-
-
-def assert_each_extends_the_last(requests):
-    for (fixed, messages), (next_fixed, next_messages) in pairwise(map(fixed_and_messages, requests)):
-        assert next_fixed == fixed
-        assert next_messages[: len(messages)] == messages
 
 
 async def test_each_request_extends_the_last_across_conversations_a_kill_and_a_move(desk, server, tmp_path):

@@ -1,5 +1,7 @@
 """Stage 23, in scripted studies of the user's papers."""
 
+import shutil
+
 from support.command import pdf_text, read_json
 from support.model_server import ModelServer
 from support.service_server import Paper, ServiceServer
@@ -19,7 +21,7 @@ def review(text, *edits):
     """Its writer saves the text, and makes one edit each time that the paper comes back."""
 
     def writer(request):
-        if request.turn > 1:
+        if request.step.turn > 1:
             return None
         if study.started["paper"] == 1:
             return calls(("write_paper", {"text": text}))
@@ -68,8 +70,10 @@ def test_a_file_does_not_vouch_for_a_year_that_its_reference_lacks():
 def test_a_retracted_source_sends_its_sentence_back(tmp_path, monkeypatch):
     monkeypatch.setenv("LABWRIGHT_HOME", str(tmp_path / "home"))
     mend = calls(("edit_paper", {"edits": [{"old": CITING, "new": "Nothing firm is known."}]}))
-    study = Study(paper=lambda request: mend if "cannot be cited" in request.text and request.turn == 1 else None)
-    study.replacements["theory"] = {"hypotheses": [], "theory": "A noisy quadratic."}
+    study = Study(
+        paper=lambda request: mend if "cannot be cited" in request.step.prompt and request.step.turn == 1 else None
+    )
+    study.replacements["design"] = lambda request: study.design(request) | {"novelty": [{"verdict": "not_found"}]}
     retracted = Paper("Rolling downhill", ["Ann Example"], 2011, doi="10.1234/ball", retracted=True)
 
     with ServiceServer() as services, ModelServer(study) as models:
@@ -77,7 +81,7 @@ def test_a_retracted_source_sends_its_sentence_back(tmp_path, monkeypatch):
         papers = write_pdf(tmp_path / "ball.pdf")
         labwright.run("Momentum?", papers=papers, out="run", to_stage=22, **options, **services.settings)
         services.papers.append(retracted)
-        monkeypatch.setenv("LABWRIGHT_HOME", str(tmp_path / "no cache"))
+        shutil.rmtree(tmp_path / "home/cache")
         result = labwright.resume("run", **options)
 
     first = read_json(tmp_path / "run/stage-23_v1/verification_report.json")

@@ -9,7 +9,7 @@ import pytest
 from support.command import events, read_json
 from support.model_server import ModelServer
 from support.service_server import Sent, ServiceServer
-from support.study import MAIN, QUESTION, Study, calls, write
+from support.study import MAIN, QUESTION, Study, calls, point, verdict, write
 
 import labwright
 from labwright.core.folder import RunFolder
@@ -82,12 +82,12 @@ class Collecting(Study):
     """The designer fetches one set. After the results the experimentalist fetches more, for a new experiment."""
 
     def design(self, request):
-        if request.turn == 1:
+        if request.step.turn == 1:
             searches = [("search_datasets", {"query": "bowl", "weights": weights}) for weights in (False, True)]
             return calls(*searches, *map(fetch, REFUSED), fetch("zenodo:1"), fetch("zenodo:1"))
         design = super().design(request, code=["main.py"])
         unexplained = [{"name": "noise", "origin": "synthetic", "description": "Gaussian."}]
-        return design | {"data_sets": unexplained} if request.turn == 2 else design
+        return design | {"data_sets": unexplained} if request.step.turn == 2 else design
 
     def code(self, request):
         if self.started["code"] == 1:
@@ -103,14 +103,14 @@ class Collecting(Study):
             ("shell", {"command": "for f in data/fetched/uci*/data.csv; do echo x > $f || echo NOT WRITTEN; done"}),
             ("run_pilot", {}),
         ]
-        return calls(*steps) if request.turn == 1 else {"account": "It has the weights."}
+        return calls(*steps) if request.step.turn == 1 else super().code(request, outcome="fixed")
 
-    def decision(self, request):
-        return super().decision(request, "refine" if self.started["decision"] == 1 else "proceed")
+    def referee(self, request):
+        return verdict(point("Try real weights.")) if self.started["referee"] == 1 else verdict()
 
     def paper(self, request):
         reply = super().paper(request)
-        if request.turn == 1:
+        if request.step.turn == 1:
             text = reply.calls[0][1]["text"]
             reply.calls.insert(
                 0, ("write_paper", {"text": text.replace("synthetic", "fine", 1) + "\n\nIt is synthetic."})
@@ -124,7 +124,7 @@ def collected(tmp_path_factory):
     with ServiceServer() as services, ModelServer(study) as models:
         settings = serve_catalogues(services) | {"max_download_mb": 1, "services": []}
         labwright.run(QUESTION, model="scripted", model_url=models.url, out=run, **settings)
-    heard = {kind: "\n".join(request.text for request in study.requests[kind]) for kind in ("design", "code", "paper")}
+    heard = {kind: "\n".join(request.step.text for request in asked) for kind, asked in study.requests.items()}
     return SimpleNamespace(run=run, services=services, heard=heard)
 
 
@@ -174,7 +174,7 @@ async def test_verify_and_reproduce_cover_fetched_files(collected, tmp_path):
 
 def test_synthetic_data_need_a_reason_and_a_word_in_the_abstract(collected):
     assert "Synthetic data need a reason" in collected.heard["design"]
-    assert "abstract must say" in collected.heard["paper"]
+    assert "synthetic: in the abstract" in collected.heard["paper"]
 
 
 def test_an_offline_study_is_offered_no_downloads_and_starts_from_a_preview(conduct, tmp_path):

@@ -2,14 +2,19 @@
 
 import pytest
 from support.command import events, pdf_text, read_json
-from support.study import MAIN, Study, calls, write
+from support.study import MAIN, Study, calls, point, verdict, write
 
 import labwright
 
 
 def in_turns(*turns):
     """An experimentalist that makes these replies, and then says that it has finished."""
-    return lambda request: turns[request.turn - 1] if request.turn <= len(turns) else {"account": "Finished."}
+
+    def reply(request):
+        turn = request.step.turn
+        return turns[turn - 1] if turn <= len(turns) else None
+
+    return reply
 
 
 def table(tmp_path, stage=13):
@@ -35,7 +40,7 @@ def test_a_missing_package_is_installed_outside_the_sandbox_and_pinned(conduct, 
     )
     conduct(study, to_stage=12)
 
-    _, pilot, address, _ = study.requests["code"][-1].results
+    _, pilot, address, _ = study.requests["code"][-1].step.results
     assert "It imports tabulate" in pilot
     assert "addresses are not accepted" in address
     assert {row["status"] for row in table(tmp_path, 12)} == {"ok"}
@@ -48,7 +53,7 @@ def test_the_users_csv_is_audited_and_the_record_shows_that_trials_read_it(condu
     source = MAIN.replace("10.0", 'float(open("data/start.csv").read().split()[1])')
     look = calls(("shell", {"command": "cat data/start.csv"}))
     study = Study(
-        brief=lambda request: look if request.turn == 1 else None, code=lambda request: study.code(request, source)
+        brief=lambda request: look if request.step.turn == 1 else None, code=lambda request: study.code(request, source)
     )
     result = conduct(study, data=tmp_path / "start.csv")
 
@@ -72,7 +77,7 @@ def test_file_tools_stay_in_the_workspace(conduct, tmp_path):
     study = Study(code=in_turns(attempts))
     conduct(study, to_stage=10)
 
-    results = study.requests["code"][-1].results
+    results = study.requests["code"][-1].step.results
     assert not any("secret" in result or "Wrote" in result or "format_version" in result for result in results[:-1])
     assert canary.read_text() == "the canary's secret"
     assert not (tmp_path / "new.txt").exists()
@@ -82,7 +87,7 @@ def test_file_tools_stay_in_the_workspace(conduct, tmp_path):
 def test_trials_that_fail_only_on_fresh_seeds_are_repaired_and_the_paper_says_so(conduct, tmp_path):
     fragile = f"{MAIN}assert trial['seed'] < 100 or trial['seed'] % 2, 'an unlucky seed'\n"
     study = Study(
-        code=lambda request: study.code(request, MAIN if "an unlucky seed" in request.messages[0] else fragile)
+        code=lambda request: study.code(request, MAIN if "an unlucky seed" in request.step.prompt else fragile)
     )
     result = conduct(study)
 
@@ -94,7 +99,9 @@ def test_trials_that_fail_only_on_fresh_seeds_are_repaired_and_the_paper_says_so
 
 def test_code_that_ignores_its_condition_goes_back_before_the_analysis(conduct, tmp_path):
     inert = MAIN.replace('trial["params"]["momentum"]', "0.5")
-    study = Study(code=lambda request: study.code(request, MAIN if "An audit found" in request.messages[0] else inert))
+    study = Study(
+        code=lambda request: study.code(request, MAIN if "Probes of the code found" in request.step.prompt else inert)
+    )
     conduct(study, to_stage=13)
 
     assert [item["kind"] for item in read_json(tmp_path / "run/stage-10/develop/audit.json")] == ["inert_condition"]
@@ -109,7 +116,7 @@ def test_an_audit_finding_that_stands_is_printed_in_the_paper(conduct):
         "quote": "x += velocity",
         "detail": "Mend.",
     }
-    study = Study(audit={"findings": [finding | {"summary": "The step size was tuned on the test problem."}]})
+    study = Study(referee=verdict(dishonest=[finding | {"summary": "The step size was tuned on the test problem."}]))
     assert "The step size was tuned on the test problem." in pdf_text(conduct(study).paper)
 
 
@@ -156,7 +163,7 @@ def failing_study():
         return study.code(request, name=f"round{number}.py" if number > 1 else "main.py")
 
     def decision(request):
-        return study.decision(request, "follow_up" if "`follow_up`" in request.text and request.turn > 1 else "proceed")
+        return study.decision(request, "follow_up")
 
     study = Study(design=design, code=code, decision=decision)
     return study
@@ -166,9 +173,9 @@ def test_a_failed_hypothesis_is_followed_up_on_fresh_seeds_and_every_round_is_re
     study = failing_study()
     result = conduct(study, max_iterations=2)
 
-    assert "must be one of: follow_up" in study.requests["decision"][1].messages[-1]
+    assert study.started["decision"] == 1, "after the last round there is nothing to choose"
     assert read_json(result.folder / "stage-15_v1/followup_plan.json")["failed"] == ["h1"]
-    assert "Test the reverse." in study.requests["design"][1].text
+    assert "Test the reverse." in study.requests["design"][1].step.prompt
     first = read_json(result.folder / "stage-13_v1/results_table.json")
     assert table(tmp_path)[:8] == first
     assert not {row["seed"] for row in table(tmp_path)[8:]} & {row["seed"] for row in first}
@@ -206,11 +213,7 @@ def test_refining_is_bounded_reruns_only_what_changed_and_costs_a_changed_test_i
         count = f"import glob, json # {visit}\njson.dump({{'metrics': {{'n': len(glob.glob('inputs/main/*'))}}}}, open('results.json', 'w'))"  # noqa: E501
         return in_turns(calls(write("count.py", count), write("main.py", MAIN + "#" * (visit == 3))))(request)
 
-    study = Study(
-        design=design,
-        code=code,
-        decision=lambda request: study.decision(request, "refine" if "`refine`" in request.text else "proceed"),
-    )
+    study = Study(design=design, code=code, referee=verdict(point("Count again.")))
     conduct(study, to_stage=16)
 
     run = tmp_path / "run"
@@ -235,8 +238,8 @@ def test_turning_a_tuning_metric_round_after_a_verdict_costs_the_test_its_standi
     second = in_turns(calls(("shell", {"command": "sed -i 's/better: higher/better: lower/' plan.yaml"})))
     study = Study(
         design=design,
-        code=lambda request: (second if study.started["decision"] else first)(request),
-        decision=lambda request: study.decision(request, "refine" if study.started["decision"] == 1 else "proceed"),
+        code=lambda request: (second if study.started["referee"] else first)(request),
+        referee=lambda request: verdict(point("Turn it round.")) if study.started["referee"] == 1 else None,
     )
     conduct(study, to_stage=16)
 

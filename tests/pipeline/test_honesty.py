@@ -31,30 +31,37 @@ def test_faults_go_back_to_the_writer_and_the_mended_paper_is_whole(conduct):
     mended = "For α in ℝ, the share (%) of a_b stays put."
 
     def writer(request):
-        if request.turn == 2:
+        if request.step.turn == 2:
             return calls(("edit_paper", {"edits": [{"old": broken, "new": mended}]}))
         return study.paper(request, broken)
 
     study = Study(paper=writer)
     result = conduct(study)
 
-    told = study.requests["paper"][1].results[0]
+    told = study.requests["paper"][1].step.results[0]
     assert "aligned" in told
     assert "Outlook" in told
     assert mended in pdf_text(result.paper)
 
 
-def test_a_work_cited_from_memory_is_refused_at_any_stage(conduct, tmp_path):
+@pytest.mark.parametrize(
+    ("fields", "options"),
+    [
+        ({"brief": "goal", "design": "approach"}, {}),
+        ({"argument": "argument", "theory": "theory", "design": "rationale"}, {"debate": True, "guide": {9: "Care."}}),
+    ],
+    ids=["in one answer", "stage by stage"],
+)
+def test_a_work_cited_from_memory_is_refused_at_any_stage(conduct, tmp_path, fields, options):
     def recalled(kind, field):
         def reply(request):
             answer = getattr(study, kind)(request)
-            return answer | {field: "As Quillfeather et al. (2019) showed."} if request.turn == 1 else answer
+            return answer | {field: "As Quillfeather et al. (2019) showed."} if request.step.turn == 1 else answer
 
         return reply
 
-    fields = {"brief": "goal", "argument": "argument", "theory": "theory", "design": "rationale"}
     study = Study(**{kind: recalled(kind, field) for kind, field in fields.items()})
-    conduct(study, to_stage="experiment_design")
+    conduct(study, to_stage="experiment_design", **options)
 
     for kind in fields:
         assert "Quillfeather et al" in study.requests[kind][1].messages[-1]
@@ -63,21 +70,33 @@ def test_a_work_cited_from_memory_is_refused_at_any_stage(conduct, tmp_path):
     assert not any("Quillfeather" in path.read_text(encoding="utf-8") for path in kept)
 
 
-def test_invented_authors_quotations_and_values_are_refused(conduct, tmp_path):
+@pytest.mark.parametrize("reader", ["the researcher", "readers"])
+def test_invented_authors_quotations_and_values_are_refused(conduct, tmp_path, reader):
+    nobody = {"authors": ["A. Example", "B. Nobody"]}
+    inventions = {1: {"quote": QUOTE.replace("37", "73")}, 2: {"value": 3.7}}
+
     def shortlist(request):
         answer = study.shortlist(request)
-        answer["decisions"][0]["source"]["authors"] += ["B. Nobody"] * (request.turn == 1)
+        answer["decisions"][0]["source"] |= nobody if request.step.turn == 1 else {}
         return answer
 
     def reading(request):
         answer = study.reading(request)
-        answer["evidence"][0] |= {1: {"quote": QUOTE.replace("37", "73")}, 2: {"value": 3.7}}.get(request.turn, {})
+        answer["evidence"][0] |= inventions.get(request.step.turn, {})
         return answer
 
-    study = Study(shortlist=shortlist, reading=reading)
-    conduct(study, papers=write_pdf(tmp_path / "ball.pdf"), to_stage=6)
+    def brief(request):
+        answer = study.brief(request)
+        if reader == "the researcher":
+            answer["papers"][0] |= nobody if request.step.turn == 1 else {}
+            answer["evidence"][0] |= inventions.get(request.step.turn - 1, {})
+        return answer
 
-    assert "B. Nobody" in study.requests["shortlist"][1].messages[-1]
+    study = Study(brief=brief, shortlist=shortlist, reading=reading)
+    guide = {"knowledge_extract": "Read closely."} if reader == "readers" else {}
+    conduct(study, papers=write_pdf(tmp_path / "ball.pdf"), to_stage=6, guide=guide)
+
+    assert "B. Nobody" in study.requests["shortlist" if guide else "brief"][1].messages[-1]
     sheet = read_json(tmp_path / "run/stage-06/evidence_sheet.json")
     assert {(item["quote"], item["value"], item["page"]) for item in sheet} == {(QUOTE, 37, 1)}
 
@@ -86,14 +105,9 @@ def test_a_false_claim_holds_the_pdf_back_until_it_is_mended(conduct, tmp_path):
     false = "Momentum raises the loss."
 
     def checker(request):
-        answer = study.claims(request)
-        for line in request.text.splitlines():
-            if line.endswith(false):
-                number = int(line.split()[0][1:])
-                answer["none"].remove(number)
-                test = "main.heavy_ball.loss.mean > main.sgd.loss.mean"
-                answer["claims"].append({"s": number, "kind": "comparison", "test": test})
-        return answer
+        numbers = (line.split()[0][1:] for line in request.text.splitlines() if line.endswith(false))
+        test = "main.heavy_ball.loss.mean > main.sgd.loss.mean"
+        return study.claims(request) | {"claims": [f"{number}: {test}" for number in numbers]}
 
     study = Study(paper=lambda request: study.paper(request, false), claims=checker)
     with pytest.raises(labwright.RunFailed, match="Momentum raises the loss"):
@@ -108,7 +122,7 @@ def test_an_unsupported_citation_sends_its_sentence_back(conduct, tmp_path):
     better = "Earlier work counted the steps [@ball]."
 
     def writer(request):
-        if "does not support" in request.text and request.turn == 1:
+        if "does not support" in request.step.prompt and request.step.turn == 1:
             assert not (tmp_path / "run/deliverables/paper.pdf").exists()
             return calls(("edit_paper", {"edits": [{"old": CITING, "new": better}]}))
         return None
@@ -125,7 +139,7 @@ def test_a_question_that_needs_no_experiment_gets_a_review(conduct, tmp_path):
     text = paper("They saved [[ball.saving]]% of the steps [@ball].")
     study = Study(
         brief=lambda request: study.brief(request, kind="review"),
-        paper=lambda request: calls(("write_paper", {"text": text})) if request.turn == 1 else None,
+        paper=lambda request: calls(("write_paper", {"text": text})) if request.step.turn == 1 else None,
     )
     result = conduct(study, "What is known about momentum?", papers=write_pdf(tmp_path / "ball.pdf"))
 
@@ -160,7 +174,7 @@ def test_supplied_results_are_written_up_and_marked_as_supplied(conduct, tmp_pat
 def test_a_result_cannot_reach_the_paper_inside_a_hypothesis(conduct):
     def design(request):
         answer = study.design(request)
-        statement = "Momentum cuts the loss by 73.4%, as Polyak 1964 found." if request.turn == 1 else "0.8 helps."
+        statement = "Momentum cuts the loss by 73.4%, as Polyak 1964 found." if request.step.turn == 1 else "0.8 helps."
         answer["plan"]["hypotheses"][0] |= {"id": "H1-main", "statement": statement}
         return answer
 
@@ -175,7 +189,7 @@ def test_chinese_is_typeset_or_sent_back_and_never_becomes_boxes(conduct):
     word = "动量"
 
     def writer(request):
-        if request.turn == 2 and "font" in request.results[0]:
+        if request.step.turn == 2 and "font" in request.step.results[0]:
             return calls(("edit_paper", {"edits": [{"old": word, "new": "no font for it"}]}))
         return study.paper(request, f"In Chinese: {word}.")
 

@@ -49,13 +49,13 @@ class Reviewer(Study):
     wanted = ("example", "model", "early", "ball")
 
     def __call__(self, request):
-        if '"excluded": {' not in request.system:
+        if "excluded" not in request.step.schema.get("properties", {}):
             return super().__call__(request)
         self.requests.setdefault("selection", []).append(request)
-        keys = re.findall(r"^## (\w+): ", request.messages[0], re.MULTILINE)
+        keys = re.findall(r"^## (\w+): ", request.step.prompt, re.MULTILINE)
         kept = [key for key in keys if key.startswith(self.wanted)]
         excluded = [{"reason": "Another subject.", "keys": [key for key in keys if key not in kept]}]
-        invented = ["nesterov1983"] if request.turn == 1 else []
+        invented = ["nesterov1983"] if request.step.turn == 1 else []
         return {"kept": [{"key": key, "reason": "It is near."} for key in kept + invented], "excluded": excluded}
 
     def searches(self, request):
@@ -80,11 +80,11 @@ def _an_empty_cache(tmp_path, monkeypatch):
 
 
 def read_sources(request):
-    if request.turn == 1:
+    if request.step.turn == 1:
         return calls(("view_page", {"source": "example2011", "page": 2}))
     value = {"source": "example2011", "kind": "value", "point": "Less.", "quote": QUOTE, "name": "saving", "value": 37}
     finding = {"source": "model2020", "kind": "finding", "point": "A floor.", "quote": NOISE}
-    review = "As Sample (2011) found, it helps [@example2011]" + (" [@lead2020]" if request.turn == 2 else "")
+    review = "As Sample (2011) found, it helps [@example2011]" + (" [@lead2020]" if request.step.turn == 2 else "")
     return {"review": review, "evidence": [value, finding]}
 
 
@@ -100,8 +100,7 @@ def review(tmp_path_factory):
     root, text = tmp_path_factory.mktemp("review"), paper("They saved [[example2011.saving]]% of it [@example2011].")
     study = as_review(
         reading=read_sources,
-        synthesis={"known": "It helps [@example2011].", "gaps": []},
-        paper=lambda request: calls(("write_paper", {"text": text})) if request.turn == 1 else None,
+        paper=lambda request: calls(("write_paper", {"text": text})) if request.step.turn == 1 else None,
         citations=judge_citations,
     )
     with pytest.MonkeyPatch.context() as patch, ServiceServer(CORPUS) as services:
@@ -161,7 +160,7 @@ def test_details_come_from_the_services_with_the_preprint_merged(review):
 
 @together
 def test_a_work_that_is_invented_retracted_or_screened_out_goes_no_further(review):
-    later = [request.text for kind in ("synthesis", "outline", "paper") for request in review.study.requests[kind]]
+    later = [request.text for kind in ("paper", "review") for request in review.study.requests[kind]]
 
     assert "nesterov1983" in review.study.requests["selection"][-1].messages[-1]
     assert "@lead2020" in review.study.requests["reading"][-1].messages[-1]
@@ -256,7 +255,7 @@ def test_the_foot_of_a_first_page_is_seen_and_its_stamp_completes_the_reference(
     decision = {"source": {"key": "ball", "title": "Rolling downhill"}, "keep": True, "reason": "It is near."}
     study = Study(shortlist={"decisions": [decision]})
 
-    conduct(study, papers=tmp_path / "ball.pdf", to_stage=5)
+    conduct(study, papers=tmp_path / "ball.pdf", to_stage=5, guide={5: "Be strict."})
 
     assert re.search(r"(?s)\[…\].*3 Jan 2011", study.requests["shortlist"][0].text)
     source = read_json(tmp_path / "run/stage-05/shortlist.json")[0]["source"]
@@ -265,7 +264,7 @@ def test_the_foot_of_a_first_page_is_seen_and_its_stamp_completes_the_reference(
 
 def test_a_question_in_another_language_is_searched_in_english_too(tmp_path):
     def searches(request):
-        return {"queries": [["动量 损失", *(["heavy ball"] if request.turn > 1 else [])], ["step size"]]}
+        return {"queries": [["动量 损失", *(["heavy ball"] if request.step.turn > 1 else [])], ["step size"]]}
 
     with ServiceServer([BALL]) as services:
         run(as_review(searches=searches), services, tmp_path / "run", "动量能降低最终损失吗？", to_stage=4)
@@ -291,16 +290,16 @@ def test_a_rejected_shortlist_leads_to_further_queries(tmp_path):
 
 
 def test_a_verdict_on_novelty_needs_words_that_the_source_has(conduct, tmp_path):
-    def theory(request):
-        quote = QUOTE if request.turn > 2 else "momentum always lowers the final loss"
-        novelty = [{"verdict": "reported", "source": "ball", "quote": quote}] if request.turn > 1 else []
-        return {"hypotheses": ["Momentum saves steps."], "theory": "A bowl.", "novelty": novelty}
+    def design(request):
+        quote = QUOTE if request.step.turn > 2 else "momentum always lowers the final loss"
+        novelty = [{"verdict": "reported", "source": "ball", "quote": quote}] if request.step.turn > 1 else []
+        return study.design(request) | {"novelty": novelty}
 
-    study = Study(theory=theory, argument={"argument": "The heavy ball needs fewer steps."})
-    conduct(study, papers=write_pdf(tmp_path / "ball.pdf"), to_stage=8)
+    study = Study(design=design, argument={"argument": "The heavy ball needs fewer steps."})
+    conduct(study, papers=write_pdf(tmp_path / "ball.pdf"), to_stage=8, debate=True, guide={6: "Read closely."})
 
-    first, _, last = study.requests["theory"]
-    assert QUOTE in first.text
+    first, _, last = (request.step for request in study.requests["design"])
+    assert QUOTE in first.prompt.partition("# The passages of the sources that come nearest")[2]
     assert "one for each hypothesis" in last.messages[1]
     assert "does not contain" in last.messages[2]
     notes = (tmp_path / "run/stage-08/novelty.md").read_text(encoding="utf-8")
@@ -325,7 +324,7 @@ def test_every_supplied_work_is_screened_and_the_counts_are_true(tmp_path):
         run(study, services, tmp_path / "run", to_stage=5, papers=papers, offline=True)
 
     assert len(read_json(tmp_path / "run/stage-05/shortlist.json")) == 92
-    assert max(request.messages[0].count("\n## ") for request in study.requests["selection"]) <= 60
+    assert max(request.step.prompt.count("\n## ") for request in study.requests["selection"]) <= 60
     said = statement(History(folder := RunFolder.open(tmp_path / "run"), stages_of(folder.state)))
     assert "3 out of 92 were found relevant" in said
     assert "1 had no text to be read or had been retracted, which left 2" in said

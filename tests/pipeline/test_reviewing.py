@@ -16,7 +16,7 @@ json.dump({"figures": {"path": {"path": "outputs/path.png"}}}, open("results.jso
 
 def test_a_reviewers_request_for_a_figure_goes_to_the_code_and_comes_back_as_one_revision(conduct, tmp_path):
     def code(request):
-        if "Draw the path" not in request.text or request.turn > 1:
+        if "Draw the path" not in request.step.prompt or request.step.turn > 1:
             return None
         longer = plan(code=["main.py"])
         longer["experiments"].append({"id": "plot", "command": "python plot.py", "code": ["plot.py"]})
@@ -32,12 +32,12 @@ def test_a_reviewers_request_for_a_figure_goes_to_the_code_and_comes_back_as_one
     )
     run = conduct(study).folder
 
-    asked = {kind: study.started[kind] for kind in ("argument", "decision", "outline", "review", "paper", "editor")}
-    assert asked == {"argument": 4, "decision": 1, "outline": 1, "review": 2, "paper": 2, "editor": 1}
-    revision = next(request for request in study.requests["paper"] if "# Points to meet" in request.text)
+    once = dict.fromkeys(("brief", "design", "referee", "review", "claims"), 1)
+    assert study.started == once | {"code": 2, "paper": 2}
+    revision = next(request.step for request in study.requests["paper"] if "# Points to meet" in request.step.prompt)
     assert revision.images == 1
-    assert "Draw the path." in revision.text
-    assert study.requests["editor"][0].images > 1
+    assert "Draw the path." in revision.prompt
+    assert study.requests["review"][0].images > 1
     assert "plt.savefig" not in study.requests["claims"][0].text
     assert any((run / "deliverables/charts").glob("*plot_path*"))
     assert "#0072B2" in next(run.glob("trials/plot-*/log.txt")).read_text(encoding="utf-8")
@@ -50,19 +50,17 @@ def test_each_requirement_is_shown_in_the_paper_or_its_gap_is_printed(conduct):
         more = [{"id": "r2", "text": "Give the differences."}, {"id": "r3", "text": "Try a real loss."}]
         return study.brief(request) | {"requirements": [{"id": "r1", "text": "Compare the losses."}, *more]}
 
-    def decision(request):
+    def paper(request):
         named = {"r1": "main.summary", "r2": "main.loss.differences", "r3": "main.seeds"}
         coverage = [{"requirement": key, "met_by": [name]} for key, name in named.items()]
-        return study.decision(request) | {"coverage": coverage}
-
-    def paper(request):
         mended = [
             {"requirement": "r2", "met_by": ["main.loss", "A section that is not there"]},
             {"requirement": "r3", "met_by": [], "gap": "No real loss was at hand."},
         ]
-        return None if request.turn == 1 else {"answer": "Done.", "requirements": mended * (request.turn > 2)}
+        turn = request.step.turn
+        return None if turn == 1 else {"answer": "Done.", "requirements": coverage + mended * (turn > 2)}
 
-    study = Study(brief=brief, decision=decision, paper=paper)
+    study = Study(brief=brief, paper=paper)
     made = conduct(study).folder / "deliverables"
 
     assert "Nothing that the paper shows is named for r2, r3." in study.requests["paper"][2].messages[-1]
@@ -75,16 +73,16 @@ def test_a_side_of_the_debate_may_share_its_name_with_the_role_that_settles_it(c
     study = Study()
     conduct(study, profile="hep_ph", to_stage=8)
 
-    [settling] = study.requests["theory"]
+    [settling] = (request.step for request in study.requests["design"] + study.requests["theory"])
     assert (settling.turn, "## Theorist" in settling.text, "## Phenomenologist" in settling.text) == (1, True, True)
 
 
-def test_no_name_hides_a_file_of_code_from_the_reviewer_or_the_claims_check(conduct):
+def test_no_name_hides_a_file_of_code_from_the_referee_or_the_claims_check(conduct):
     name = "labwright_pick.py"
     study = Study(
         design=lambda request: study.design(request, script=name), code=lambda request: study.code(request, name=name)
     )
-    conduct(study)
+    conduct(study, to_stage=20)
 
-    assert any("rng.gauss" in request.text for request in study.requests["review"])
+    assert "rng.gauss" in study.requests["referee"][0].text
     assert "rng.gauss" in study.requests["claims"][0].text

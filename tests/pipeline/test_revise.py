@@ -28,7 +28,7 @@ def model(server):
 
 
 def said_to(requests):
-    return "\n".join(requests[-1].messages)
+    return requests[-1].step.text
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def revised(first, tmp_path_factory):
     (place / "Referee 2.md").write_text(REVIEW, encoding="utf-8-sig", newline="\r\n")
 
     def split(request):
-        return {"parts": reviser.split(request)["parts"][:-1]} if request.turn == 1 else None
+        return {"parts": reviser.split(request)["parts"][:-1]} if request.step.turn == 1 else None
 
     def code(request):
         tested = shown_plan(request)
@@ -57,12 +57,12 @@ def revised(first, tmp_path_factory):
             [write("main.py", MAIN), write("plan.yaml", json.dumps(tested)), ("run_pilot", {})],
             reviser.additions(request),
         ]
-        return calls(*turns[request.turn - 1]) if request.turn <= len(turns) else None
+        return calls(*turns[request.step.turn - 1]) if request.step.turn <= len(turns) else None
 
     def response(request):
         reply = reviser.response(request)
         wrong = [{"changes": ["fig:main.loss"]}, {"reply": "It ends at 0.123."}, {"changes": ["P2"]}, {}]
-        reply["responses"][0] |= wrong[request.turn - 1]
+        reply["responses"][0] |= wrong[request.step.turn - 1]
         return reply
 
     reviser = Reviser(split=split, code=code, response=response)
@@ -79,6 +79,12 @@ def test_only_the_new_trials_run(first, revised):
     assert {event["trial"].partition("-")[0] for event in ran if not event["reused"]} == {"extra", "plots"}
     assert "The paper has reported main" in said_to(revised.requests["code"])
     assert "The hypotheses must stay as they were" in said_to(revised.requests["code"])
+
+
+def test_the_way_back_from_the_code_redoes_only_what_new_results_need(first, revised):
+    stages = [event["number"] for event in events(revised.run, "stage_ended")[len(events(first, "stage_ended")) :]]
+
+    assert stages == [18, 13, 14, 19, 20, 21, 22, 23]
 
 
 def test_the_new_baseline_is_compared_on_the_old_seeds_and_changes_no_verdict(first, revised):
@@ -142,14 +148,10 @@ def test_a_third_version_survives_a_failure_and_a_rejection(revised, tmp_path):
             labwright.resume(run)
         assert "returns to stage 19" in labwright.reject(run, "Be plainer.")
         assert not reviser.requests["code"]
-        concern = {"summary": "Check it.", "detail": "Check the code.", "mend": "experiment"}
-        reviser.replacements |= {"editor": {"concerns": [concern]}, "code": {"account": "It is sound."}}
         assert labwright.resume(run, pause="none").status == "done"
 
     assert "Say again why the bowl is convex." in read_text(run / "deliverables/response.md")
     assert "Be plainer." in said_to(reviser.requests["paper"])
-    assert reviser.requests["code"]
-    assert not reviser.requests["outline"], "the way back from the code must not write the paper anew"
     assert (run / "versions/2/deliverables/paper.pdf").exists()
 
 
@@ -180,7 +182,7 @@ def test_a_review_paper_is_revised_in_its_text_and_admits_what_was_not_run(tmp_p
     text = paper("They saved [[ball.saving]]% of the steps [@ball].")
     study = Study(
         brief=lambda request: study.brief(request, kind="review"),
-        paper=lambda request: calls(("write_paper", {"text": text})) if request.turn == 1 else None,
+        paper=lambda request: calls(("write_paper", {"text": text})) if request.step.turn == 1 else None,
     )
     with ModelServer(study) as server:
         run = labwright.run(QUESTION, papers=write_pdf(tmp_path / "ball.pdf"), out="run", **model(server)).folder

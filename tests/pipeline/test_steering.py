@@ -13,6 +13,7 @@ from labwright import BadInput, Paused
 from labwright.core.folder import RunFolder
 from labwright.pipeline.rewinding import rewind
 from labwright.pipeline.steering.editing import editable
+from labwright.pipeline.steering.statement import involvement
 from labwright.pipeline.steering.summary import summary
 from labwright.pipeline.verify import verify
 
@@ -65,7 +66,7 @@ def test_a_run_that_is_rejected_and_edited_at_every_gate_verifies_and_says_so(co
 
     pause_at("experiment_design", study)
     assert "Mind the noise." in study.requests["synthesis"][0].text
-    assert not any("Mind the noise." in r.text or "Too lenient." in r.text for r in study.requests["design"])
+    assert not any("Mind the noise." in r.step.text or "Too lenient." in r.text for r in study.requests["design"])
     labwright.reject(run, "Use a stronger baseline.")
     assert pause_at("experiment_design", study) == [8, 9]
     assert all("Use a stronger baseline." in study.requests[kind][-1].text for kind in ("theory", "design"))
@@ -82,8 +83,8 @@ def test_a_run_that_is_rejected_and_edited_at_every_gate_verifies_and_says_so(co
     assert len(read_json(run / "stage-12/results_table.json")) == 6
     labwright.reject(run, "Lead with the limits.")
     assert pause_at("quality_gate", study) == [16, 17, 18, 19, 20]
-    assert study.started["outline"] == 2
-    assert all("Lead with the limits." in study.requests[kind][-1].text for kind in ("outline", "paper"))
+    assert study.started["paper"] == 2
+    assert "Lead with the limits." in study.requests["paper"][-1].step.prompt
     assert not any("Lead with the limits." in request.text for request in study.requests["claims"])
     draft = text_of(run)
     refuse(run, f"{draft}\nThe loss fell to 0.0123.", "0.0123")
@@ -124,7 +125,7 @@ def test_rejecting_a_follow_up_plan_keeps_the_round_before_and_is_no_round_of_it
 
     labwright.approve(run)
     pause_at("research_decision", study)
-    refuse(run, text_of(run).replace("action: pivot", "action: proceed"), "The action must be one of")
+    refuse(run, text_of(run).partition("diagnostics:")[0], "Give the diagnostics")
     labwright.edit(run, text_of(run).replace("action: pivot", "action: follow_up"))
     labwright.approve(run)
     assert pause_at("experiment_design", study, pause="gates") == [9]
@@ -140,33 +141,36 @@ def test_an_edit_of_an_earlier_stage_redoes_what_follows_and_nothing_else(conduc
     study = Study()
     conduct(study, to_stage=9)
     calls = labwright.status(run).model_calls
-    labwright.edit(run, text_of(run, 8).replace("A noisy quadratic.", "A noisy valley."), "hypothesis_gen")
+    labwright.edit(run, text_of(run, 8).replace("A noisy quadratic", "A noisy valley"), "hypothesis_gen")
 
     assert labwright.status(run).model_calls == calls
     assert "valley" in (run / "stage-08/theory.md").read_text(encoding="utf-8")
     assert "quadratic" in (run / "stage-08_v1/theory.md").read_text(encoding="utf-8")
     assert pause_at("experiment_design", study, pause=[9]) == [9]
-    assert "A noisy valley." in study.requests["design"][-1].text
+    assert "A noisy valley" in study.requests["design"][-1].step.prompt
     acts = [(act["action"], act["by"], act["after_registration"]) for act in events(run, "steered")]
     assert acts == [*[("approve", "automatic", False)] * 2, ("edit", "person", True)]
 
     labwright.edit(run, text_of(run, 1).replace("Compare the losses.", "Compare the speeds."), 1)
     assert pause_at("problem_decompose", study, pause="steps") == [2]
-    assert "Compare the speeds." in study.requests["subtopics"][-1].text
+    conduct(study, pause="none", to_stage=8)
+    assert "Compare the speeds." in study.requests["design"][-1].step.prompt
 
 
 def test_a_paper_that_fails_its_check_is_put_to_nobody(conduct, pause_at, run):
-    concern = {"summary": "It is unclear.", "detail": "Say it plainly.", "mend": "text"}
-    study = Study(
-        brief=lambda request: study.brief(request, "review"),
-        paper=lambda request: study.paper(request, results="There is one source."),
-        editor=lambda request: {"concerns": [concern] if study.started["editor"] == 1 else []},
-    )
-    pause_at("paper_revision", study, pause="19", papers=write_pdf(run.with_name("ball.pdf")))
+    false = "Momentum raises the loss."
+
+    def checker(request):
+        numbers = (line.split()[0][1:] for line in request.text.splitlines() if line.endswith(false))
+        test = "main.heavy_ball.loss.mean > main.sgd.loss.mean"
+        return study.claims(request) | {"claims": [f"{number}: {test}" for number in numbers]}
+
+    study = Study(paper=lambda request: study.paper(request, false * (study.started["paper"] == 1)), claims=checker)
+    pause_at("paper_revision", study, pause="19")
     assert "A rejection returns to stage 17" in summary(RunFolder.open(run))
 
     assert pause_at("quality_gate", study, pause="20") == [20, 19, 20]
-    assert [act["stage"] for act in events(run, "steered")] == [5, 19]
+    assert [act["stage"] for act in events(run, "steered")] == [5, 9, 19]
 
     labwright.edit(run, "# Gaps first\n", "paper_outline")
     assert pause_at("paper_draft", study, pause="17") == [17]
@@ -180,9 +184,9 @@ def test_advice_arrives_while_the_run_is_held(conduct, run):
         labwright.guide(run, "Think of {{ friction }}.")
 
     study = Study(brief=brief)
-    conduct(study, to_stage=2)
+    conduct(study, to_stage=8)
 
-    assert "Think of {{ friction }}." in study.requests["subtopics"][0].text
+    assert "Think of {{ friction }}." in study.requests["design"][0].step.prompt
     with pytest.raises(BadInput, match="not waiting"):
         labwright.reject(run, "No.")
     with pytest.raises(BadInput, match="takes no advice"):
@@ -190,7 +194,7 @@ def test_advice_arrives_while_the_run_is_held(conduct, run):
 
 
 def test_an_edit_replaces_the_stages_output_unless_the_run_has_moved_on(conduct, run):
-    conduct(Study(), to_stage=7, papers=write_pdf(run.with_name("ball.pdf")))
+    conduct(Study(), to_stage=7, papers=write_pdf(run.with_name("ball.pdf")), guide={7: "Name the gaps."})
     with pytest.raises(BadInput, match="not text"):
         labwright.edit(run, text_of(run).replace("Noise", "D\0rift"))
     opened = editable(RunFolder.open(run))
@@ -206,7 +210,9 @@ def test_an_edit_cannot_bring_back_a_retracted_source(conduct, run):
         [decision] = Study().shortlist(request)["decisions"]
         return {"decisions": [decision | {"keep": False, "reason": "It was chosen, but it has been retracted."}]}
 
-    conduct(Study(shortlist=shortlist), to_stage=5, papers=write_pdf(run.with_name("ball.pdf")))
+    conduct(
+        Study(shortlist=shortlist), to_stage=5, papers=write_pdf(run.with_name("ball.pdf")), guide={5: "Be strict."}
+    )
     labwright.guide(run, "Be brief.")
     refuse(run, text_of(run).replace("keep: false", "keep: true"), "retracted")
     refuse(run, text_of(run).replace("It was chosen, but", "So"), "retracted")
@@ -217,3 +223,17 @@ def test_a_wrong_pause_is_refused_before_a_run_is_made(conduct, run, pause):
     with pytest.raises(BadInput, match="stage"):
         conduct(Study(), pause=pause)
     assert not run.exists()
+
+
+def test_only_steering_that_took_effect_is_credited(conduct, pause_at, run):
+    study = Study()
+    pause_at("experiment_design", study, pause="9")
+    labwright.guide(run, "Too late for this.", "topic_init")
+    labwright.edit(run, text_of(run).replace("seeds: 4", "seeds: 3"))
+    assert "edited the plan" in involvement(RunFolder.open(run))
+    labwright.reject(run, "Think again.")
+    pause_at("experiment_design", study)
+    labwright.approve(run)
+
+    said = involvement(RunFolder.open(run))
+    assert said.startswith("A person rejected an earlier version of the plan; approved the plan.")

@@ -71,10 +71,10 @@ def test_unusable_replies_stop_the_run_and_a_resume_goes_on_from_there(tmp_path)
     with ModelServer(study) as server:
         failed = labwright("run", QUESTION, *flags(server))
         assert (failed.returncode, "Traceback" in failed.stderr) == (1, False)
-        assert "experiment_design" in failed.stderr
+        assert "hypothesis_gen" in failed.stderr
         assert "labwright resume" in failed.stderr
         assert not (tmp_path / "run/stage-10").exists()
-        assert status() == {"status": "failed", "stage": "experiment_design", "model_calls": 9, "cost_usd": None}
+        assert status() == {"status": "failed", "stage": "hypothesis_gen", "model_calls": 5, "cost_usd": None}
 
         study.replacements = {}
         assert labwright("resume", "run", "--to-stage", "9").returncode == 0
@@ -105,7 +105,7 @@ def test_an_interrupted_run_says_so_and_continues(how):
         waiting.set()
         released.wait(120)
 
-    study = Study(theory=slow)
+    study = Study(design=slow)
     with ModelServer(study) as server:
         process = subprocess.Popen(
             command("run", QUESTION, *flags(server)),
@@ -122,14 +122,14 @@ def test_an_interrupted_run_says_so_and_continues(how):
         assert status()["status"] == "interrupted"
 
         assert labwright("resume", "run", "--to-stage", "hypothesis_gen").returncode == 0
-    assert dict(study.started) == {"brief": 1, "subtopics": 1, "argument": 2, "theory": 2}
-    assert len(events("run", "model_call")) == 5
+    assert dict(study.started) == {"brief": 1, "design": 2}
+    assert len(events("run", "model_call")) == 2
 
 
 def test_a_terminal_is_asked_for_the_question_and_gets_a_live_view():
     ours, theirs = pty.openpty()
     with ModelServer(Study()) as server:
-        arguments = command("run", *flags(server), "--to-stage", "2")
+        arguments = command("run", *flags(server), "--to-stage", "8")
         process = subprocess.Popen(
             arguments, stdin=theirs, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"}
         )

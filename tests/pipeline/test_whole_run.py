@@ -95,12 +95,17 @@ def test_a_tool_call_leads_up_to_its_role_and_stage(finished):
     assert (role["role"], stage["name"], call["input"]["path"]) == ("experimentalist", "code_generation", "main.py")
 
 
-def test_analysts_writer_and_reviewers_saw_the_figure_or_the_code(finished):
+def test_the_referee_the_writer_and_the_reader_saw_the_figure_or_the_code(finished):
     requests = finished.study.requests
-    assert requests["argument"][-1].images
-    assert requests["paper"][0].images
-    assert any(request.images for request in requests["review"])
-    assert any("rng.gauss" in request.text for request in requests["review"])
+    assert requests["referee"][0].images
+    assert "rng.gauss" in requests["referee"][0].text
+    assert requests["paper"][0].step.images
+    assert requests["review"][0].images
+
+
+def test_only_stages_with_something_to_decide_asked_the_model(finished):
+    kinds = ("brief", "design", "code", "referee", "paper", "review", "claims", "citations")
+    assert finished.study.started == dict.fromkeys(kinds, 1)
 
 
 def test_no_file_holds_the_key_the_models_thoughts_or_live_markup(finished):

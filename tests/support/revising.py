@@ -39,7 +39,7 @@ MEAN = "[[extra.nesterov.loss.mean | .3f]]"
 
 
 def shown_plan(request):
-    return yaml.safe_load(re.search(r"````yaml\n(.*?)````", request.messages[0], re.DOTALL)[1])
+    return yaml.safe_load(re.findall(r"````yaml\n(.*?)````", request.text, re.DOTALL)[-1])
 
 
 class Reviser(Study):
@@ -48,8 +48,8 @@ class Reviser(Study):
         self.requests |= {"split": [], "response": []}
 
     def __call__(self, request):
-        for kind, field in (("split", "passages"), ("response", "responses")):
-            if f'"{field}": {{' in request.system + request.messages[0]:
+        for kind, field in (("split", "parts"), ("response", "responses")):
+            if field in request.step.schema.get("properties", {}):
                 self.requests[kind].append(request)
                 return self.replacements.get(kind, lambda _: None)(request) or getattr(self, kind)(request)
         return super().__call__(request)
@@ -57,7 +57,7 @@ class Reviser(Study):
     def split(self, request):
         needs = {"Dear": "nothing", "Nesterov": "experiment", "baseline": "experiment", "Figure": "experiment"}
         parts = []
-        for number, text in re.findall(r"^R(\d+): (.*)", request.messages[0], re.MULTILINE):
+        for number, text in re.findall(r"^R(\d+): (.*)", request.step.prompt, re.MULTILINE):
             if text.startswith("Please"):
                 parts[-1]["passages"].append(int(number))
             else:
@@ -72,19 +72,19 @@ class Reviser(Study):
         return [write(name, content) for name, content in files.items()]
 
     def code(self, request):
-        return calls(*self.additions(request)) if request.turn == 1 else {"account": "Added."}
+        return calls(*self.additions(request)) if request.step.turn == 1 else {"account": "Added."}
 
     def paper(self, request):
-        if request.turn > 1:
+        if request.step.turn > 1:
             return {"answer": "Done."}
         edits = [{"old": "Our data are synthetic.", "new": "Our data are synthetic. The bowl is convex by design."}]
-        if "extra.nesterov" in request.text or "plots.clear" in request.text:
+        if "tbl:extra.summary" in request.step.prompt:
             new = f"Nesterov's method ends at {MEAN}.\n\n![Clearer.](fig:plots.clear)\n\n![Summary.]"
-            edits += [{"old": "![Summary.]", "new": new}] * ("Clearer.](" not in request.text)
+            edits += [{"old": "![Summary.]", "new": new}]
         return calls(("edit_paper", {"edits": edits}))
 
     def response(self, request):
-        text = request.messages[0]
+        text = request.step.prompt
         answers = [(["P1"], "The abstract now says why.")]
         if "trials:extra" in text:
             answers[:0] = [(["trials:extra", "P2"], f"It ends at {MEAN}."), (["fig:plots.clear"], "Drawn again.")]

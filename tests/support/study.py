@@ -4,7 +4,9 @@ import re
 from collections import Counter, defaultdict
 
 import typst
-from support.model_server import Reply
+from support.model_server import ModelServer, Reply
+
+import labwright
 
 QUESTION = "Does momentum lower the final loss?"
 
@@ -92,8 +94,26 @@ def calls(*pairs):
     return Reply(calls=list(pairs))
 
 
+def point(text, major=True, needs="code", for_readers="The walk is too short."):
+    """One of the referee's."""
+    return {"text": text, "major": major, "needs": needs, "for_readers": for_readers}
+
+
+def verdict(*points, **more):
+    return {"summary": "Not yet." if points or more else "Sound.", "points": list(points), **more}
+
+
 def write(path, content):
     return ("write_file", {"path": path, "content": content})
+
+
+def run_study(study, out, question=QUESTION, **options):
+    """Run a scripted study through the Python API, or resume it if its folder is there."""
+    with ModelServer(study) as server:
+        model = {"model": "scripted", "model_url": server.url}
+        if out.exists():
+            return labwright.resume(out, **model | options)
+        return labwright.run(question, offline=True, out=out, **model | options)
 
 
 class Study:
@@ -117,7 +137,7 @@ class Study:
         brief = {"goal": QUESTION, "kind": kind, "data_audit": "As described.", "requirements": requirements}
         if request.step.title == "BriefWithPapers":
             has_ball = "- ball (" in request.step.prompt
-            brief |= {"papers": [BALL] if has_ball else [], "evidence": [SAVING] if has_ball else []}
+            brief |= {"papers": [dict(BALL)] if has_ball else [], "evidence": [dict(SAVING)] if has_ball else []}
         return brief | changes
 
     def subtopics(self, request):
@@ -127,10 +147,10 @@ class Study:
         return {"queries": [["heavy ball"], ["step size"]]}
 
     def shortlist(self, request):
-        return {"decisions": [{"source": BALL, "keep": True, "reason": "It is about momentum."}]}
+        return {"decisions": [{"source": dict(BALL), "keep": True, "reason": "It is about momentum."}]}
 
     def reading(self, request):
-        return {"review": "Momentum helps [@ball].", "evidence": [SAVING]}
+        return {"review": "Momentum helps [@ball].", "evidence": [dict(SAVING)]}
 
     def synthesis(self, request):
         return {"known": "Momentum helps [@ball].", "gaps": ["Noise."]}
@@ -160,7 +180,7 @@ class Study:
         return {"account": "It descends.", "fates": [{"point": n, "outcome": outcome, "how": "So."} for n in points]}
 
     def referee(self, request):
-        return {"summary": "Sound.", "points": []}
+        return verdict()
 
     def audit(self, request):
         return {"findings": []}
