@@ -11,7 +11,7 @@ from labwright.core.files import hash_value, is_json, read_text
 from labwright.evidence.stats.decisions import BUDGET, level
 from labwright.lab.frozen import Frozen
 from labwright.lab.hardware import Hardware
-from labwright.lab.hypotheses import Hypothesis
+from labwright.lab.hypotheses import Hypothesis, Threshold
 from labwright.lab.plan import Plan
 from labwright.models import Rejected
 from labwright.pipeline.context import History, Run
@@ -83,7 +83,9 @@ def find_exploratory(
     """Why each hypothesis that is exploratory is so, and `Findings.tested` brought up to date."""
     registered, frozen = _registered(run), execution.frozen
     tested = {hypothesis.id: _as_counted(hypothesis, execution) for hypothesis in frozen.plan.hypotheses}
-    tested |= earlier.tested if earlier else {}
+    if earlier:
+        same = {item.id for item in frozen.plan.hypotheses if _has_the_same_estimate(item, execution, earlier)}
+        tested |= {name: digest for name, digest in earlier.tested.items() if name not in same}
     seen = {name for findings in run.every(Findings) for name in _seen_before(findings)}
     reasons = {}
     for hypothesis in frozen.plan.hypotheses:
@@ -139,6 +141,16 @@ def level_and_standing(run: History, hypothesis: Hypothesis) -> str:
         said += f", with Holm's correction for {family} tests"
     reason = _outcomes_were_open(run, hypothesis.round)
     return f"{said}. Exploratory: {reason}." if reason else f"{said}. Registered."
+
+
+def _has_the_same_estimate(hypothesis: Hypothesis, execution: Execution, earlier: Findings) -> bool:
+    """Whether a step without seeds still gives the very estimate that was judged. That is no second chance."""
+    test, outcome = hypothesis.test, earlier.analysis.summary.hypotheses.get(hypothesis.id)
+    if not (isinstance(test, Threshold) and test.estimate and outcome and hypothesis in earlier.plan.hypotheses):
+        return False
+    trials = [trial for trial in execution.trials if trial.experiment == test.experiment]
+    estimate = trials[0].results.estimates.get(test.estimate) if len(trials) == 1 else None
+    return estimate is not None and (estimate.value, estimate.ci) == (outcome.estimate, outcome.ci)
 
 
 def _seen_before(findings: Findings) -> list[str]:

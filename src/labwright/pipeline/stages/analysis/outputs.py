@@ -69,7 +69,8 @@ class Report(Record):
 
     def as_request(self) -> str:
         points = "\n".join(f"{number}. {text}" for number, text in enumerate(self.numbered(), 1))
-        return f"An independent referee, who had the raw data and your code, says: {self.summary}\n\n{points}"
+        said = f"An independent referee, who had the raw data and your code, says: {self.summary}\n\n{points}"
+        return f"{said}\n\nTo leave out: {self.leave_out}" if self.leave_out else said
 
 
 class Decision(Record):
