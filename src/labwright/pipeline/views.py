@@ -44,8 +44,8 @@ def new_tables(evidence: Evidence, is_new: IsNew) -> str:
 
     parts, unseen, room = [], [], _TABLES_LIMIT
     for name, table in evidence.tables.items():
-        header, *rows = table_as_text(table, _ROWS_SHOWN).split("\n")
-        heading = f"tbl:{name}. {table.caption}\n{header}"
+        caption, header, *rows = table_as_text(table, _ROWS_SHOWN).split("\n")
+        heading = f"{caption}\n{header}"
         if len(heading) + sum(map(len, rows)) > room:
             unseen.append(name)
         elif is_new(f"table {name}", [heading, rows]):
