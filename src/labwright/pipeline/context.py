@@ -4,7 +4,7 @@ import json
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -14,7 +14,7 @@ from labwright.core.files import is_json, write_json, write_text
 from labwright.core.folder import Return, RunFolder, Visit
 from labwright.core.log import EventLog
 from labwright.core.schema import Record, explain
-from labwright.core.stages import Stage, stage_number
+from labwright.core.stages import Stage, stage_number, stages_between
 from labwright.domains.chosen import Chosen, field_of
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox
@@ -39,6 +39,8 @@ T = TypeVar("T", bound=Record)
 OUTPUT_FILE = "output.json"
 AHEAD = "ahead"
 BEGIN_A_ROUND = (Stage.hypothesis_gen, Stage.experiment_design)
+_HEARD_BY_NO_OTHER = (*stages_between(Stage.problem_decompose, Stage.synthesis), Stage.knowledge_archive)
+"""Stages that may ask no model, and whose notes on the field no other conversation gets."""
 
 
 class History:
@@ -175,7 +177,8 @@ class Run(History):
         """Whether the user or the field has something to say to a stage. It then asks the model in its own right."""
         stage = stage or self.stage
         prompted = stage.name in self.field.bank.stages or stage in map(stage_number, self.settings.prompts)
-        return prompted or is_advised(self, stage)
+        has_a_skill = stage in _HEARD_BY_NO_OTHER and stage.name in self.field.blocks
+        return prompted or has_a_skill or is_advised(self, stage)
 
     def hand_ahead(self, stage: Stage, proposal: Record) -> None:
         """Leave a part of an answer for the next visit to a later stage, which then need not ask."""
@@ -218,6 +221,8 @@ class Run(History):
         It continues a `thread`, or else stands alone. It `also` gets the field's notes for stages whose work it does.
         """
 
+        from labwright.models.choice import model_for
+
         async def checks(reply: T) -> None:
             self.refuse_recalled_works(as_yaml(reply))
             if check:
@@ -239,12 +244,12 @@ class Run(History):
             thread=self._model_thread(thread, memory, tools) if thread else None,
         )
         if thread:
-            memory.exchanges.append(Exchange(visit=self.visit, label=label, role=role))
+            memory.exchanges.append(Exchange(visit=self.visit, label=label, model=model_for(role, self.settings)))
             threads.save(memory, self.out, thread)
         return reply
 
     def memory(self, thread: str, role: "Role", label: str | None = None) -> Memory:
-        """What a thread knows as a conversation of it begins. It starts afresh if it is full, or changes its model."""
+        """What a thread knows as a conversation begins. It starts afresh if full, damaged, or under a new model."""
         from labwright.models import has_room
         from labwright.models.choice import model_for
 
@@ -253,10 +258,13 @@ class Run(History):
         choice = self.out / "journal" / (label or role) / "continues.json"
         if not is_json(choice):
             model = model_for(role, self.settings)
-            same_model = all(model_for(cast("Role", item.role), self.settings) == model for item in memory.exchanges)
+            same_model = all(item.model == model for item in memory.exchanges)
             journals = [item.journal(self.folder) for item in memory.exchanges]
-            write_json(choice, same_model and has_room(journals, model, self.settings))
-            if journals and same_model and not json.loads(choice.read_bytes()):
+            is_whole = all(is_json(path) for journal in journals for path in journal.glob("*.json"))
+            write_json(choice, same_model and is_whole and has_room(journals, model, self.settings))
+            if not is_whole:
+                self.say(f"The {thread}'s journal is damaged, so it goes on from a hand-over.", warning=True)
+            elif journals and same_model and not json.loads(choice.read_bytes()):
                 self.say(f"The {thread}'s conversation is long, so it goes on from a hand-over.")
         if memory.exchanges and not json.loads(choice.read_bytes()):
             memory = Memory()
@@ -309,8 +317,9 @@ class Run(History):
 
     def refuse_recalled_works(self, text: str) -> None:
         from labwright.models import Rejected
+        from labwright.pipeline.data_sets import data_sources
 
-        if works := recalled_works(text, self.documents, known_text(self)):
+        if works := recalled_works(text, {*self.documents, *data_sources(self)}, known_text(self)):
             raise Rejected(
                 f"These are not among the supplied sources, so they cannot be cited: {'; '.join(works)}. "
                 "Give the argument without them."

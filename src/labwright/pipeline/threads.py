@@ -19,7 +19,7 @@ class Exchange(Record):
 
     visit: Visit
     label: str
-    role: str
+    model: str
 
     def journal(self, folder: RunFolder) -> Path:
         return folder.path(self.visit) / "journal" / self.label
