@@ -117,13 +117,38 @@ def test_lost_outputs_are_made_again_from_the_journals_with_no_model_call(study,
         assert read_json(study / name) == read_json(analysed / name)
 
 
+def test_what_a_stage_left_for_later_ones_is_made_again_with_no_model_call(study, conduct, analysed):
+    for pattern in ("stage-*/ahead/*", "stage-*/journal/thread-*", "**/continues.json", "stage-09/output.json"):
+        spoil(study, pattern, zeros)
+    conduct(model := Study(), to_stage=14)
+    assert dict(model.started) == {}
+    assert hash_files(study / "stage-08/ahead") == hash_files(analysed / "stage-08/ahead")
+    threads = [read_json(root / "stage-10/journal/thread-researcher.json") for root in (study, analysed)]
+    assert threads[0]["exchanges"] == threads[1]["exchanges"]
+
+
+def test_a_researcher_whose_journal_is_damaged_is_told_again_what_it_held(study, conduct):
+    spoil(study, "stage-10/journal/develop/turn-001.json", zeros)
+    conduct(model := Study(), to_stage=17)
+    assert 'rng = random.Random(trial["seed"])' in model.requests["paper"][0].step.prompt
+    assert any("journal is damaged" in event["text"] for event in events(study, "notice"))
+
+
+def test_a_lost_outline_that_a_pause_had_called_for_is_the_same_again(study, conduct):
+    conduct(Study(), pause="16", to_stage=16)
+    labwright.approve(study)
+    spoil(study, "stage-16/o*", empty)
+    conduct(model := Study(), pause="none", to_stage=16)
+    assert (dict(model.started), read_json(study / "stage-16/output.json")["outline"]) == ({}, "The finding first.")
+
+
 @pytest.mark.parametrize("also", [[], ["trials/*/record.json"]])
 def test_a_lost_reply_is_asked_for_again_and_the_results_keep_their_seeds(study, conduct, analysed, also):
     for pattern in ("stage-1[0-4]/*.json", "seeds.json", "stage-10/journal/develop/turn-002.json", *also):
         spoil(study, pattern, empty)
     model = Study()
     conduct(model, to_stage=14)
-    assert [request.turn for request in model.requests["code"]] == [2]
+    assert [request.step.turn for request in model.requests["code"]] == [2]
     assert read_json(study / "seeds.json") == read_json(analysed / "seeds.json")
 
 

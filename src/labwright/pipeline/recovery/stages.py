@@ -19,7 +19,7 @@ from labwright.lab.attempts import set_attempt_aside
 from labwright.lab.data import hash_of_given
 from labwright.lab.frozen import Frozen
 from labwright.lab.runner import Lab
-from labwright.pipeline.context import OUTPUT_FILE, Run
+from labwright.pipeline.context import AHEAD, OUTPUT_FILE, Run
 from labwright.pipeline.integrity import listed, require_code, require_inputs
 from labwright.pipeline.recovery.files import restore_code, restore_environments, restore_seeds
 from labwright.pipeline.recovery.trials import drawn_seed, may_run_again, read_trials, trial_folders
@@ -29,6 +29,7 @@ from labwright.pipeline.stages.design.outputs import Registration
 from labwright.pipeline.stages.experiment.outputs import Code, Execution, Resources
 
 _ENDINGS = {".png": b"IEND\xaeB`\x82", ".pdf": b"%%EOF"}
+_READ_LATER = ("*", "charts/*", "deliverables/*", "deliverables/charts/*", f"{AHEAD}/*", "journal/thread-*")
 
 
 async def recover(run: Run, *, was_running: bool) -> None:
@@ -158,11 +159,7 @@ def _frozen(outputs: Collection[Record | None]) -> list[Frozen]:
 def _damaged_file(run: Run, visit: Visit) -> str:
     """One that a later stage would read or deliver."""
     folder = run.folder.path(visit)
-    paths = [
-        path
-        for pattern in ("*", "charts/*", "deliverables/*", "deliverables/charts/*")
-        for path in folder.glob(pattern)
-    ]
+    paths = [path for pattern in _READ_LATER for path in folder.glob(pattern)]
     if visit.stage == max(run.stages) and visit == run.state.finished[-1]:
         paths += run.folder.deliverables.glob("*")
     return next((path.name for path in paths if path.is_file() and _is_cut(path)), "")
@@ -203,14 +200,28 @@ class _Replay(Run):
         state.finished, state.returns = state.finished[:index], [back for back in state.returns if back.after <= index]
         recording: Any = _JournalOnly()
         super().__init__(RunFolder(run.root, state), list(run.stages.values()), run.log, recording)
-        self._run, self.pauses = run, run.pauses
+        self._run = run
         self.begin(run.state.finished[index])
+        self.unheld = {path.parent for path in self.out.glob("journal/**/turn-*.json")}
+        """The visit's conversations that have not been held again."""
+        self.pauses = [self.stage] if self.unheld else []  # a pause may have been why it asked
+        self._left_ahead = list(self.out.glob(f"{AHEAD}/*.json"))
 
     async def lab(self) -> Lab:
         return await self._run.lab()
 
     def addressed(self, prompt: str, *_: Any, **__: Any) -> str:
         return prompt
+
+    def hand_ahead(self, stage: Stage, proposal: Record) -> None:
+        """Leave it for the visit that it was first left for, which may since have been made."""
+        for path in self._left_ahead:
+            if path.name.startswith(stage.name):
+                write_json(path, proposal)
+
+    async def _converse(self, role: Any, label: str, **request: Any) -> Any:
+        self.unheld.discard(self.out / "journal" / label)
+        return await super()._converse(role, label, **request)
 
 
 async def _replay(run: Run, index: int) -> bool:
@@ -229,6 +240,8 @@ async def _replay(run: Run, index: int) -> bool:
         return False
     finally:
         await replay.close()
+    if replay.unheld:  # it asked because of something that no longer stands, such as a rejection
+        return False
     if isinstance(output, Registration):
         if not registered or registered["sha256"] != output.hash:
             return False
