@@ -20,8 +20,10 @@ from labwright.core.settings import Settings
 from labwright.lab.agents.client import Client, placeholders
 from labwright.lab.agents.stream import Stream
 from labwright.lab.frozen import code_files
+from labwright.lab.results import PICTURES
 from labwright.paper.constants import Constants
 from labwright.pipeline.materials import gather_materials
+from labwright.pipeline.outside import pick
 from labwright.pipeline.outside.trials import differing, gather_source, numbers_left_out
 from labwright.pipeline.reproduce import reproduce
 from labwright.pipeline.verify import open_finished, verify
@@ -43,7 +45,7 @@ def write_mode(folder, stream, acts, **more):
 class Judged(Study):
     def __call__(self, request):
         """Like a careful model, it judges by the facts and not by the agent's word."""
-        if "Judge each requirement" not in request.text:
+        if request.step.title != "Judgement":
             return super().__call__(request)
         counted = "steps" in request.text.partition("# The agent's results.json")[0].partition("Facts.")[2]
         entry = {"met_by": ["main.summary", "study.py"]} if counted else {"met_by": [], "gap": GAP}
@@ -63,7 +65,7 @@ def mended(tmp_path_factory):
     mode = write_mode(place, "claude", "study,mend", skills=["skills"])
     more = "The best is [[agent.best_loss | .3f]], and the outside value is [[agent_reported.from_the_network | .3f]]."
     study = Judged(
-        design=lambda request: study.design(request, expect="higher") | {"rationale": LONG},
+        design=lambda request: study.design(request, expect="higher") | {"approach": LONG},
         paper=lambda request: study.paper(request, more),
     )
     with ModelServer(study) as server:
@@ -205,6 +207,18 @@ def test_numbers_past_those_that_become_facts_are_counted_in_a_note_and_still_co
 
     assert "602 numbers, and only the first 500" in numbers_left_out(tmp_path / "reported", None)[0]
     assert differing(tmp_path / "reported", tmp_path / "again") == ["last"]
+
+
+def test_the_agents_figures_may_be_vector_and_one_that_is_saved_twice_counts_once(tmp_path):
+    results = {"primary_metric": 1, "metric_key": "best", "metrics": {}, "structured_results": {}}
+    write_text(tmp_path / "results.json", json.dumps(results))
+    for name in ("figures/fit.png", "figures/fit.PDF", "figures/map.svg", "figures/cloud.png", "manual.pdf"):
+        write_text(tmp_path / name, "")
+
+    figures = {name: path.name for name, path in pick.summary(tmp_path)["figures"].items()}
+
+    assert figures == {"cloud": "cloud.png", "fit": "fit.PDF", "map": "map.svg"}
+    assert set(pick.PICTURES) == set(PICTURES)
 
 
 def test_only_an_id_is_taken_for_the_name_of_the_agents_model():

@@ -21,6 +21,8 @@ from typing import Any
 RESULTS = "results.json"
 KEPT = "kept"
 MOST_NUMBERS = 500
+PICTURES = (".pdf", ".svg", ".png", ".jpg", ".jpeg")
+"""Of a figure that is saved in several formats, the first is taken."""
 _LARGEST_FILE = 20e6
 _NOT_ITS_WORK = ("venv", "node_modules", "__pycache__")
 
@@ -41,7 +43,7 @@ def own_files(folder: Path) -> dict[str, Path]:
 
 
 def is_figure(name: str) -> bool:
-    return "figures" in name.split("/")[:-1] and name.lower().endswith((".png", ".jpg", ".jpeg"))
+    return "figures" in name.split("/")[:-1] and Path(name).suffix.lower() in PICTURES
 
 
 def load(folder: Path) -> Any:
@@ -87,8 +89,14 @@ def summary(kept: Path) -> dict[str, dict[str, Any]]:
             for name, rows in more.items()
             if rows and isinstance(rows, list) and all(row and isinstance(row, dict) for row in rows)
         },
-        "figures": {Path(name).stem: path for name, path in own_files(kept).items() if is_figure(name)},
+        "figures": _figures(kept),
     }
+
+
+def _figures(kept: Path) -> dict[str, Path]:
+    paths = [path for name, path in own_files(kept).items() if is_figure(name)]
+    paths.sort(key=lambda path: PICTURES.index(path.suffix.lower()), reverse=True)
+    return dict(sorted({path.stem: path for path in paths}.items()))
 
 
 def beyond(first: Path, second: Path | None) -> dict[str, dict[str, Any]]:

@@ -8,8 +8,11 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from labwright.core.media import shrink_picture
 from labwright.pipeline.revising.changes import Block, Pair, rows_of
 from labwright.pipeline.stages.publish.outputs import Appendix
+
+_VECTOR_PIXELS = 1400
 
 
 def appended(appendices: list[Appendix]) -> list[Block]:
@@ -45,5 +48,7 @@ def _marked(old: Sequence[Any], new: Sequence[Any]) -> Iterator[tuple[str, Seque
 
 
 def _embedded(picture: bytes) -> str:
+    if not picture.startswith((b"\x89PNG", b"\xff\xd8")):
+        picture = shrink_picture(picture, _VECTOR_PIXELS)
     kind = "png" if picture.startswith(b"\x89PNG") else "jpeg"
     return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"

@@ -1,8 +1,10 @@
 """The pilot: the researcher's code, run by our runner from clean on a few seeds that never count."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from labwright.core.errors import BadInput
+from labwright.core.media import ManyPages, check_picture
 from labwright.evidence.analysis import analyse
 from labwright.lab.environment import PackagesUnavailable
 from labwright.lab.frozen import PLAN_FILE, Frozen
@@ -61,13 +63,24 @@ class Pilot:
 
     def _faults(self, frozen: Frozen, trials: Sequence[Trial]) -> list[str]:
         faults = [failures] if (failures := describe_failures(trials, self._lab.root)) else []
-        paths = {figure.path for trial in trials for figure in trial.results.figures.values()}
-        faults += [
-            f"Save {path} as a PDF or PNG file." for path in sorted(paths) if not path.lower().endswith(PICTURES)
-        ]
+        folders = {
+            figure.path: trial.folder(self._lab.root) for trial in trials for figure in trial.results.figures.values()
+        }
+        faults += filter(None, (_why_unprintable(folder, name) for name, folder in sorted(folders.items())))
         if (hours := self._hours(frozen, trials)) > self._max_hours:
             faults.append(f"The whole plan would take {hours:.2g} hours, and the limit is {self._max_hours:g}.")
         return faults
 
     def _hours(self, frozen: Frozen, trials: Sequence[Trial]) -> float:
         return estimate_seconds(frozen.plan, trials, self._lab.hardware.parallel(frozen.plan)) / 3600
+
+
+def _why_unprintable(folder: Path, name: str) -> str:
+    if not name.lower().endswith(PICTURES):
+        return f"Save {name} as a PDF or PNG file."
+    try:
+        if name.lower().endswith(".pdf"):
+            check_picture(folder / name)
+    except ManyPages as error:
+        return f"{name} cannot be printed: {error}. Save each page as a figure of its own."
+    return ""
