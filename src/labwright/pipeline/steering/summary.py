@@ -7,7 +7,8 @@ from labwright.pipeline.context import History
 from labwright.pipeline.materials import brief_of, caveats, read_paper
 from labwright.pipeline.prompts import as_yaml, shorten
 from labwright.pipeline.registration import level_and_standing
-from labwright.pipeline.stages.analysis.outputs import Findings
+from labwright.pipeline.stages.analysis.outputs import Decision, Findings
+from labwright.pipeline.stages.analysis.referee import referee_record
 from labwright.pipeline.stages.design.outputs import Registration
 from labwright.pipeline.stages.experiment.outputs import Code, Execution, Resources
 from labwright.pipeline.stages.literature.outputs import Shortlist
@@ -18,6 +19,12 @@ from labwright.pipeline.steering.decisions import awaited, rejection_target
 from labwright.pipeline.steering.estimate import forecast
 
 _SHOWN = 5000
+_NEXT = {
+    "proceed": "Next, the paper is written.",
+    "refine": "Next, the study goes back to its code.",
+    "follow_up": "Next comes a follow-up experiment.",
+    "pivot": "Next come new hypotheses.",
+}
 
 
 def summary(folder: RunFolder, *, whole: bool = False) -> str:
@@ -72,6 +79,8 @@ def _lines(run: History, output: Record) -> list[str]:
             return [f"{good} of {len(output.trials)} trials succeeded.", *output.notes]
         case Findings():
             return [*_verdicts(output), "", *output.debate]
+        case Decision():
+            return _decision(run, output)
         case Reviews():
             return [f"- {line}" for review in output.reviews.values() for line in (review.summary, *review.points)]
     part = editable_part(output)
@@ -98,6 +107,18 @@ def _plan(run: History, registration: Registration) -> list[str]:
         lines.append(f"  {level_and_standing(run, hypothesis)}")
     lines += [f"Data: {item.name} ({item.origin})" for item in design.data_sets]
     return [*lines, f"Each of the {plan.trial_count} trials may take up to {plan.limits.seconds:g} s."]
+
+
+def _decision(run: History, decision: Decision) -> list[str]:
+    """As Markdown."""
+    wanted = {item.id: item.text for item in brief_of(run).requirements}
+    coverage = [
+        f"- {wanted.get(item.requirement, item.requirement)} {item.gap or 'Met.'}" for item in decision.coverage
+    ]
+    diagnostics = [f"- {item.explanation} To tell: {item.experiment}" for item in decision.diagnostics]
+    verdicts, record = _verdicts(run.latest(Findings)), referee_record(run, awaits_answers=decision.action == "refine")
+    parts = [[f"{_NEXT[decision.action]} {decision.reason}"], verdicts, coverage, diagnostics, [record]]
+    return [line for part in parts if part for line in (*part, "")]
 
 
 def _verdicts(findings: Findings | None) -> list[str]:

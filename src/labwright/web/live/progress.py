@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from labwright.core.errors import LabwrightError
 from labwright.core.events import RoleStarted
 from labwright.core.folder import RunState
-from labwright.core.stages import STAGE_NAMES
+from labwright.core.stages import STAGE_NAMES, Stage
 from labwright.lab.trial import Trial
 from labwright.pipeline.steering.points import MODES
 from labwright.web.jobs.worker import count_workers
@@ -26,7 +26,6 @@ from labwright.web.research.tracking import state_of
 from labwright.web.research.wording import for_the_web
 
 _MOST_PLOTS = 24
-_ANALYSIS = 14
 
 
 class Shown(BaseModel):
@@ -129,7 +128,7 @@ def progress_of(run: Run) -> Progress:
         stages=_stages(state),
         roles=tuple(filter(None, (_role(log, *places) for places in roles))),
         trials=trials,
-        plots=(*_charts(root, state.versions.get(_ANALYSIS, 0)), *_figures(root, drawn)),
+        plots=(*_charts(root, state.versions.get(Stage.result_analysis, 0)), *_figures(root, drawn)),
         spend=Spent.model_validate(run, from_attributes=True),
     )
 
@@ -207,7 +206,7 @@ def _figures(root: Path, trials: list[str]) -> list[Plot]:
 
 def _charts(root: Path, version: int) -> list[Plot]:
     try:
-        found = tree.listing(root, f"stage-{_ANALYSIS}/charts").entries if version else []
+        found = tree.listing(root, f"stage-{Stage.result_analysis:02}/charts").entries if version else []
     except Http404:
         return []
     pictures = [entry for entry in found if entry.type == "file" and entry.name.endswith(".png")][:_MOST_PLOTS]

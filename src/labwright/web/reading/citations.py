@@ -22,7 +22,7 @@ class SourceCheck(BaseModel):
 
 
 class Passage(BaseModel):
-    # Importing stage 23's own record for this would bring pandas and PDFium into the server.
+    # Importing citation_verify's own record for this would bring pandas and PDFium into the server.
 
     source: str
     sentence: str

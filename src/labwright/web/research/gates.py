@@ -55,6 +55,7 @@ def layout_of(run: Run, gate: Gate) -> dict[str, Any]:
     """The work in parts, for the stages at which people most often decide. The rest are shown as their text."""
     from labwright.pipeline.materials import brief_of
     from labwright.pipeline.registration import level_and_standing
+    from labwright.pipeline.stages.analysis.outputs import Decision
     from labwright.pipeline.stages.design.outputs import Registration, Theory
     from labwright.pipeline.stages.literature.outputs import Shortlist
     from labwright.pipeline.stages.review.outputs import Gate as Checked
@@ -75,6 +76,8 @@ def layout_of(run: Run, gate: Gate) -> dict[str, Any]:
             return {"design": design, "tests": tests, "criteria": criteria, "prose": _prose(design.rationale)}
         case Theory():
             return {"hypotheses": output.hypotheses, "prose": _prose(output.theory)}
+        case Decision():
+            return {"prose": _prose(gate.text)}
         case Outline():
             return {"prose": _prose(output.outline)}
         case Draft() | Checked():

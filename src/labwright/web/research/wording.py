@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from labwright.core.errors import LabwrightError
+from labwright.core.stages import Stage
 from labwright.web.config import web_home
 
 _REWORDED = {
     "higher --budget": "higher budget",
     "Resume it with a higher --max-": "An admin can raise the server's limit of ",
     "Give long texts with --papers": "Upload long texts as papers",
-    "Resume with --from-stage 3 for other queries, or start": "Start",
+    f"Resume with --from-stage {Stage.search_strategy} for other queries, or start": "Start",
     " with --papers": "",
 }
 _FOR_A_TERMINAL = re.compile(r"`labwright |labwright run|(?<![\w-])--[a-z]|docs/\w+\.md|LABWRIGHT_|text is (kept )?in ")

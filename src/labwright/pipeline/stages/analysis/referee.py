@@ -119,13 +119,15 @@ def referee_history(run: History) -> list[tuple[Report, list[Fate]]]:
     return history
 
 
-def referee_record(run: History) -> str:
-    """Every point with its fate, as Markdown."""
-    parts = []
-    for look, (report, fates) in enumerate(referee_history(run), 1):
+def referee_record(run: History, *, awaits_answers: bool = False) -> str:
+    """Every point with its fate, as Markdown. With `awaits_answers`, the last report has yet to go back."""
+    parts, history = [], referee_history(run)
+    for look, (report, fates) in enumerate(history, 1):
+        is_open = awaits_answers and look == len(history) and not fates
+        otherwise = "**Not yet answered.**" if is_open else "**Left to the text of the paper.**"
         said = {fate.point: f"**{fate.outcome.capitalize()}.** {fate.how}" for fate in fates}
         points = [
-            f"{number}. {point}\n\n   {said.get(number, '**Left to the text of the paper.**')}"
+            f"{number}. {point}\n\n   {said.get(number, otherwise)}"
             for number, point in enumerate(report.numbered(), 1)
         ]
         parts += [f"## The referee, look {look}", report.summary, *points]
