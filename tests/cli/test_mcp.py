@@ -6,16 +6,18 @@ from types import SimpleNamespace
 
 from mcp import Client, StdioServerParameters
 from support.command import command, events, pdf_text
-from support.model_server import Reply
+from support.model_server import Reply, Step
 from support.study import QUESTION, Study
 
 
 def answer(study, request):
     """The scripted model's reply to a relay request."""
-    system = request["instructions"] + json.dumps(request["reply_format"])
     messages = [section["text"] for section in request["sections"]]
-    text = "\n".join([system, *messages])
-    reply = study(SimpleNamespace(system=system, messages=messages, text=text, turn=request["turn"]))
+    start = max(place for place, section in enumerate(request["sections"]) if section["heading"] == "Prompt")
+    step = Step(
+        messages[start], request["reply_format"], request["working_tools"], request["turn"], messages[start:], [], 0
+    )
+    reply = study(SimpleNamespace(step=step, text="\n".join([request["instructions"], *messages])))
     return [{"tool": tool, "arguments": given} for tool, given in reply.calls] if isinstance(reply, Reply) else reply
 
 

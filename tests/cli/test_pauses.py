@@ -58,7 +58,7 @@ def test_every_action_at_a_terminal_which_pauses_by_default():
         screen.sendline("Four seeds are too few.")
 
         await_pause(screen, 9)
-        assert "Four seeds are too few." in study.requests["theory"][-1].text
+        assert "Four seeds are too few." in study.requests["design"][-1].text
         screen.sendline("e")
         screen.expect("does not fit the format.*seeds.*is kept in")
         screen.sendline("e")
@@ -88,14 +88,14 @@ def test_with_no_terminal_a_pause_exits_3_and_other_processes_decide():
         assert labwright("approve", "run").returncode == 0
         assert labwright("guide", "run", "Think of α.", "--stage", "hypothesis_gen").returncode == 0
         assert labwright("resume", "run").returncode == 3
-        assert "A noisy quadratic." in labwright("show", "run").stdout
+        assert "A noisy quadratic, on one grid." in labwright("show", "run").stdout
         assert labwright("reject", "run", "--reason", "Too vague.").returncode == 0
         assert labwright("resume", "run", "--auto-approve", "--to-stage", "9").returncode == 0
 
-    assert all(words in study.requests["theory"][-1].text for words in ("Think of α.", "Too vague."))
+    assert all(words in study.requests["design"][-1].text for words in ("Think of α.", "Too vague."))
     assert decisions()[-3:] == [("reject", 8, "person"), ("approve", 8, "automatic"), ("approve", 9, "automatic")]
     spend = json.loads(labwright("status", "run", "--json", "--spend").stdout)
-    assert spend["by_stage"]["hypothesis_gen"]["tokens"] == 6 * 1100
+    assert spend["by_stage"]["hypothesis_gen"]["tokens"] == 2 * 1100
     assert spend["by_role"]["theorist"]["model_calls"] == 2
 
 

@@ -51,7 +51,7 @@ def design(study, request):
     """First with a test that the field lacks."""
     reply, test = (
         study.design(request),
-        HYPOTHESIS.replace("fold_change", "fold" if request.turn == 1 else "fold_change"),
+        HYPOTHESIS.replace("fold_change", "fold" if request.step.turn == 1 else "fold_change"),
     )
     test = test.replace("mites", "loss").replace("acid", "heavy_ball").replace("water", "sgd")
     reply["plan"]["hypotheses"][0] |= yaml.safe_load(test)
@@ -64,16 +64,17 @@ def finished(tmp_path_factory):
     install(place)
     write(place / "labwright.toml", SETTINGS)
     write(place / "my-skills/counting/SKILL.md", "---\nname: counting\n---\nWash the sample twice.")
+    write(place / "my-skills/notes/SKILL.md", "---\nstages: [knowledge_archive]\n---\nNote the weather.")
     study = Study(design=lambda request: design(study, request))
     judgement = {"coverage": [{"requirement": "r1", "met_by": ["main.summary"]}], "message": "It helps."}
-    with ModelServer(lambda request: judgement if "Judge each" in request.text else study(request)) as server:
+    with ModelServer(lambda request: judgement if request.step.title == "Judgement" else study(request)) as server:
         result = labwright(
             *("run", QUESTION, "--model", "scripted", "--model-url", server.url, "--out", "run"),
             variables={"PYTHONPATH": str(place / "site")},
             cwd=place,
         )
     assert result.returncode == 0, result.stderr
-    prompts = {kind: [request.text for request in requests] for kind, requests in study.requests.items()}
+    prompts = {kind: [request.step.text for request in requests] for kind, requests in study.requests.items()}
     prompts["agent"] = [(place / "run/stage-10/workspace/.prompt-0").read_text(encoding="utf-8")]
     return SimpleNamespace(run=place / "run", place=place, said=" ".join(result.stderr.split()), prompts=prompts)
 
@@ -93,6 +94,7 @@ def test_each_layer_reaches_its_own_prompts(finished):
     assert heard("Count mites before and after") == heard("The geometric mean ratio") == {"design"}
     assert heard("Mites per hundred bees") == heard("Wash the sample twice") == {"design", "agent"}
     assert heard(f"You referee for beekeepers, who asked: {QUESTION}") == {"review"}
+    assert heard("Note the weather") == {"lessons"}
     assert heard("Use British spelling") == {"paper"}
     assert "## Beekeeper" in finished.prompts["argument"][-1]
     assert "Say what evidence is missing" in finished.prompts["argument"][-1]

@@ -102,9 +102,9 @@ def test_verify_names_a_changed_input_even_under_a_new_manifest():
 
 def test_a_paper_that_is_changed_while_a_stage_works_makes_that_stage_start_afresh(conduct, tmp_path):
     Path("notes.txt").write_text("Momentum saves steps. " * 20)
-    study = Study(subtopics=lambda _: (tmp_path / "run/inputs/papers/notes.txt").write_text("") or None)
+    study = Study(brief=lambda _: (tmp_path / "run/inputs/papers/notes.txt").write_text("") or None)
     with pytest.raises(BadInput, match=r"inputs/papers/notes\.txt"):
-        conduct(study, papers="notes.txt", to_stage=2)
+        conduct(study, papers="notes.txt", to_stage=1)
     shutil.copy("notes.txt", "run/inputs/papers")
-    conduct(again := Study(), to_stage=2)
-    assert dict(again.started) == {"subtopics": 1}
+    conduct(again := Study(), to_stage=1)
+    assert dict(again.started) == {"brief": 1}

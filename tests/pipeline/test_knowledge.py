@@ -14,7 +14,7 @@ import pytest
 from support import command
 from support.command import events
 from support.model_server import ModelServer
-from support.study import MAIN, QUESTION, Study, write_pdf
+from support.study import MAIN, QUESTION, Study, point, verdict, write_pdf
 
 import labwright
 from labwright.bench.entry import open_run
@@ -32,7 +32,7 @@ BREAKS = f"{MAIN}assert trial['seed'] < 1000, '{LESSON}'\n"
 
 
 def start(question, out, notes, study, **options):
-    study.replacements["brief"] = lambda request: Study().brief(request) | {"goal": question}
+    study.replacements["brief"] = lambda request: study.brief(request) | {"goal": question}
     with ModelServer(study) as server:
         model = {"model": "scripted", "model_url": server.url}
         return labwright.run(
@@ -42,13 +42,13 @@ def start(question, out, notes, study, **options):
 
 def told(study, text):
     """The kinds of conversation whose prompts held this text."""
-    return {kind for kind, requests in study.requests.items() if any(text in item.messages[0] for item in requests)}
+    return {kind for kind, requests in study.requests.items() if any(text in item.step.prompt for item in requests)}
 
 
 def theorist_is_told(question, place, notes, text, **options):
     study = Study()
     start(question, place, notes, study, to_stage=8, **options)
-    return "theory" in told(study, text)
+    return "design" in told(study, text)
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def lab(tmp_path_factory):
         start(QUESTION, place / "failed", notes, failing)
     study = Study(
         design=lambda request: Study().design(request, expect="higher"),
-        lessons={"findings": [], "lessons": ["Share seeds <img src=x> ![a](http://127.0.0.1/a.png) [[b]]."]},
+        referee=verdict(point("Share seeds <img src=x> ![a](http://127.0.0.1/a.png) [[b]].", needs="text")),
     )
     start(RELATED, place / "done", notes, study, mode="demo", papers=write_pdf(place / "ball.pdf"))
     return SimpleNamespace(place=place, notes=notes, failing=failing, study=study)
@@ -72,8 +72,8 @@ def notes(lab, tmp_path):
 
 
 def test_a_failure_advises_those_who_plan_a_related_run_and_nobody_else(lab):
-    assert not lab.failing.requests["lessons"]
-    assert told(lab.study, LESSON) == {"argument", "theory", "design", "code", "decision"}
+    assert told(lab.study, LESSON) == {"design"}
+    assert not any(LESSON in request.text for kind in ("referee", "review") for request in lab.study.requests[kind])
     assert LESSON in read_text(lab.place / "done/knowledge.json")
     assert verify(lab.place / "done") == []
 
@@ -106,9 +106,11 @@ def test_old_lessons_fade_but_a_null_finding_stays_and_a_resume_sees_the_same(no
         memory = {"knowledge": True, "knowledge_dir": notes, "project": "bowls"}
         labwright.run(QUESTION, out=tmp_path / "run", to_stage=8, **memory, **model)
         shutil.rmtree(notes)
-        labwright.resume(tmp_path / "run", to_stage=9)
+        labwright.resume(tmp_path / "run", from_stage=8, to_stage=8)
 
-    assert "design" in told(study, "Refuted: Momentum changes the loss.")
+    assert ["Refuted: Momentum changes the loss." in item.step.prompt for item in study.requests["design"]] == [
+        True
+    ] * 2
     assert not told(study, LESSON)
 
 
@@ -144,13 +146,13 @@ def test_two_runs_write_at_once_and_lose_nothing(tmp_path):
     """Each process holds its last reply until the other has come as far, and then both fail together."""
     together = threading.Barrier(2, timeout=300)
 
-    def theory(request):
+    def design(request):
         together.wait()
         return "No."
 
     variables = {"LABWRIGHT_KNOWLEDGE": "true", "LABWRIGHT_KNOWLEDGE_DIR": str(tmp_path / "notes")}
     (tmp_path / "notes").mkdir()
-    with ModelServer(Study(theory=theory)) as server, ThreadPoolExecutor() as pool:
+    with ModelServer(Study(design=design)) as server, ThreadPoolExecutor() as pool:
         arguments = ("run", QUESTION, "--model", "scripted", "--model-url", server.url, "--out")
         results = list(pool.map(lambda out: command.labwright(*arguments, out, variables=variables), "ab"))
 

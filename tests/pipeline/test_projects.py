@@ -8,10 +8,12 @@ from support.model_server import ModelServer, Raw
 from support.study import QUESTION, Study
 
 import labwright
+from labwright.core.stages import Stage
 from labwright.pipeline.api import new_research
 from labwright.pipeline.knowledge.index import search
 from labwright.pipeline.knowledge.recall import with_knowledge
 from labwright.pipeline.stages.scope.outputs import Scope
+from labwright.pipeline.threads import Memory
 
 SECRET = "the kiln cracked"
 
@@ -43,13 +45,13 @@ def start(tmp_path, monkeypatch):
 def is_told(folder):
     """Whether the theorist's prompt gains the note, without the stages that come before."""
     run = SimpleNamespace(root=folder.root, state=folder.state, settings=folder.state.settings, question=QUESTION)
-    run.stage, run.say = SimpleNamespace(number=8), lambda text: None
+    run.stage, run.say = Stage.hypothesis_gen, lambda text: None
     run.every = {Scope: [SimpleNamespace(brief=SimpleNamespace(goal=QUESTION))]}.get
-    return SECRET in with_knowledge(run, "theorist", "")
+    return SECRET in with_knowledge(run, "theorist", "", Memory().is_new)
 
 
 def fail_at_the_theory(reply, **options):
-    study = Study(theory=lambda request: reply)
+    study = Study(design=lambda request: reply)
     with ModelServer(study) as server, pytest.raises(labwright.RunFailed):
         labwright.run(QUESTION, model="scripted", model_url=server.url, **options)
     return study
@@ -59,7 +61,7 @@ def test_a_lesson_reaches_the_next_run_of_its_project_and_no_other(notes, tmp_pa
     told = []
     for folder in ("alpha", "beta", "alpha"):
         monkeypatch.chdir(tmp_path / folder)
-        told.append("The run failed at" in fail_at_the_theory("No.").requests["theory"][0].text)
+        told.append("The run failed at" in fail_at_the_theory("No.").requests["design"][0].text)
     assert told == [False, False, True]
 
 

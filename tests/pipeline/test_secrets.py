@@ -37,8 +37,8 @@ def test_no_secret_reaches_a_prompt_a_log_the_run_folder_an_export_or_a_shared_z
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content)
     study = Study(
-        brief=lambda request: READ_EVERYTHING if request.turn == 1 else None,
-        code=lambda request: calls(("run_pilot", {})) if request.turn == 1 else None,
+        brief=lambda request: READ_EVERYTHING if request.step.turn == 1 else None,
+        code=lambda request: calls(("run_pilot", {})) if request.step.turn == 1 else None,
     )
     with ModelServer(study) as server:
         result = labwright(
