@@ -1,7 +1,7 @@
 """Counts the model calls of finished runs, and what they would cost, from their event logs.
 
-A token is four characters. What a conversation or thread has already held is cached; the rest of a prompt is new, and so is
-the reply that the next turn sends back. Images and hidden reasoning are not counted.
+A token is four characters. What a conversation or thread has already held is cached. The rest of a prompt is new, and a
+reply is priced as new too when the next turn sends it back. Images and hidden reasoning are not counted.
 """
 
 import argparse
@@ -11,7 +11,7 @@ from pathlib import Path
 from labwright.core.events import ModelCall
 from labwright.core.log import read_events
 
-DOLLARS_A_MILLION_TOKENS = {"new": 4, "cached": 0.2, "reply": 20}
+DOLLARS_A_MILLION_TOKENS = {"new": 4, "sent back": 4, "cached": 0.2, "reply": 20}
 HATS = ("lead", "theorist", "designer", "experimentalist", "writer")
 
 
@@ -31,8 +31,9 @@ def measure(run):
     for call in (event for event in read_events(run / "logs") if isinstance(event, ModelCall)):
         thread, calls = thread_of(call, run), calls + 1
         new = len(call.prompt) + last_reply[thread]
-        characters.update(new=new, cached=held[thread], reply=len(call.reply))
-        by_stage[call.call.rpartition("/")[0]] += new
+        characters.update(new=len(call.prompt), cached=held[thread], reply=len(call.reply))
+        characters["sent back"] += last_reply[thread]
+        by_stage[call.call.rpartition("/")[0]] += len(call.prompt)
         held[thread], last_reply[thread] = held[thread] + new, len(call.reply)
     return characters, calls, by_stage
 
@@ -46,7 +47,7 @@ def main():
     for run in options.runs:
         characters, calls, by_stage = measure(run)
         dollars = sum(characters[kind] / 4e6 * price for kind, price in DOLLARS_A_MILLION_TOKENS.items())
-        sizes = " | ".join(f"{characters[kind]:,}" for kind in DOLLARS_A_MILLION_TOKENS)
+        sizes = " | ".join(f"{characters[kind]:,}" for kind in ("new", "cached", "reply"))
         print(f"{run} | {calls} | {sizes} | {dollars:.2f}")
         if options.stages:
             print("".join(f"  {stage}: {count:,}\n" for stage, count in by_stage.items()))

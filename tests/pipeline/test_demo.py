@@ -8,8 +8,10 @@ import pytest
 from support.command import events, labwright, pdf_text, read_json
 from support.killing import results, run_with_kills, steps
 from support.model_server import ModelServer
+from support.study import NO_CLAIMS
 from support.wheel import install_wheel
 
+from labwright.core.stages import Stage
 from labwright.pipeline.demo import RECORDING
 
 pytestmark = pytest.mark.xdist_group("demo")
@@ -29,50 +31,61 @@ def demo(tmp_path_factory):
     return place / "run"
 
 
-def accuracies(run, metric="accuracy"):
+def accuracies(run):
     """By condition, in the order of the seeds, from the counted trials' own files."""
     found = {}
     for folder in sorted(run.glob("trials/compare-*-??????-*")):
-        accuracy = read_json(folder / "results.json")["metrics"][metric]
+        accuracy = read_json(folder / "results.json")["metrics"]["accuracy"]
         found.setdefault(read_json(folder / "trial.json")["condition"], []).append(accuracy)
     return found
 
 
-def test_the_papers_numbers_come_out_of_the_raw_trial_files(demo):
-    native, mixed = accuracies(demo), accuracies(demo, "accuracy_mixed")
-    expected = [f"{mean(values):.1f}%" for values in (*native.values(), mixed["Raw"])]
-    for treatment, baseline in (
-        (native["Standardised"], native["Raw"]),
-        (native["Floored"], native["Standardised"]),
-        (mixed["Standardised"], mixed["Raw"]),
-    ):
+def test_the_papers_numbers_come_out_of_the_raw_trial_files_by_the_test_for_splits_of_one_data_set(demo):
+    found = accuracies(demo)
+    raw, standardised, floored = (found[name] for name in ("raw pixels", "standardised pixels", "floored scaling"))
+    expected = [f"{mean(values):.1f}%" for values in (raw, standardised)]
+    for treatment, baseline in ((standardised, raw), (floored, standardised)):
         gains = [a - b for a, b in zip(treatment, baseline, strict=True)]
-        gain, half = mean(gains), T_FOR_TEN * stdev(gains) / 10**0.5
-        expected += [f" {gain:#.3g} ", f"{gain - half:#.3g} to {gain + half:#.3g}"]
+        gain, half = mean(gains), T_FOR_TEN * stdev(gains) * (1 / 10 + 20 / 80) ** 0.5
+        expected.append(f"{gain:.2f} [{gain - half:.2f}, {gain + half:.2f}]")
 
     text = pdf_text(demo / "deliverables/paper.pdf").replace("−", "-")
     assert [number for number in expected if number not in text] == []
-    assert len(text.split()) > 1500
     assert "replayed from a recording" in text
-    assert read_json(demo / "deliverables/analysis_summary.json")["hypotheses"]["H1"]["verdict"] == "refuted"
+    outcome = read_json(demo / "deliverables/analysis_summary.json")["hypotheses"]["H1"]
+    assert (outcome["verdict"], outcome["test"]) == ("supported", "resampled paired t")
     assert labwright("verify", demo).returncode == 0
+
+
+def test_the_demo_keeps_within_its_calls_and_prompt_characters(demo):
+    calls = events(demo, "model_call")
+    assert len(calls) <= 20
+    assert sum(len(call["prompt"]) for call in calls) <= 160_000
+
+
+def test_every_stage_leaves_the_files_that_the_workflow_names(demo):
+    named = [(stage, name) for stage in Stage for name in stage.row.files.split()]
+    assert [(stage.name, name) for stage, name in named if not (demo / f"stage-{stage:02}" / name).exists()] == []
 
 
 def test_a_changed_experiment_changes_the_paper_and_recording_asks_only_for_what_is_missing(demo, tmp_path):
     recording = shutil.copytree(RECORDING, tmp_path / "recording")
     code = recording / "10-code_generation/develop.yaml"
-    loading = 'trial = json.load(open("trial.json"))'
-    code.write_text(code.read_text("utf-8").replace(loading, f'{loading}; trial["seed"] += 1'), "utf-8")
-    missing = recording / "21-knowledge_archive/lead.yaml"
+    loading = 't = json.load(open("trial.json"))'
+    code.write_text(code.read_text("utf-8").replace(loading, f'{loading}; t["seed"] += 1'), "utf-8")
+    missing = recording / "20-quality_gate/claims-claims-1.yaml"
     missing.unlink()
 
-    with ModelServer(lambda request: {"findings": ["Newly asked."], "lessons": []}) as server:
+    with ModelServer(lambda request: NO_CLAIMS) as server:
         result = labwright("demo", "--record", recording, "--model", "any", "--model-url", server.url, "--out", "run")
 
     assert result.returncode == 0, result.stderr
-    assert (len(server.requests), "Newly asked." in missing.read_text("utf-8")) == (1, True)
-    before, after = (f"{mean(accuracies(run, 'accuracy_mixed')['Raw']):.1f}%" for run in (demo, tmp_path / "run"))
-    text = pdf_text(tmp_path / "run/deliverables/paper.pdf")
+    assert (len(server.requests), missing.exists()) == (1, True)
+    before, after = (
+        f"{mean(found['standardised pixels']) - mean(found['raw pixels']):.2f} ["
+        for found in map(accuracies, (demo, tmp_path / "run"))
+    )
+    text = pdf_text(tmp_path / "run/deliverables/paper.pdf").replace("−", "-")
     assert (before in text, after in text) == (False, True)
 
 

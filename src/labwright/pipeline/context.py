@@ -221,8 +221,6 @@ class Run(History):
         It continues a `thread`, or else stands alone. It `also` gets the field's notes for stages whose work it does.
         """
 
-        from labwright.models.choice import model_for
-
         async def checks(reply: T) -> None:
             self.refuse_recalled_works(as_yaml(reply))
             if check:
@@ -244,20 +242,19 @@ class Run(History):
             thread=self._model_thread(thread, memory, tools) if thread else None,
         )
         if thread:
-            memory.exchanges.append(Exchange(visit=self.visit, label=label, model=model_for(role, self.settings)))
+            memory.exchanges.append(Exchange(visit=self.visit, label=label, model=self._model_for(role)))
             threads.save(memory, self.out, thread)
         return reply
 
     def memory(self, thread: str, role: "Role", label: str | None = None) -> Memory:
         """What a thread knows as a conversation begins. It starts afresh if full, damaged, or under a new model."""
         from labwright.models import has_room
-        from labwright.models.choice import model_for
 
         memory = self._threads.get(thread) or threads.recall(self.folder, thread)
         # The choice is kept, since a conversation that is resumed has a prompt which rests on it.
         choice = self.out / "journal" / (label or role) / "continues.json"
         if not is_json(choice):
-            model = model_for(role, self.settings)
+            model = self._model_for(role)
             same_model = all(item.model == model for item in memory.exchanges)
             journals = [item.journal(self.folder) for item in memory.exchanges]
             is_whole = all(is_json(path) for journal in journals for path in journal.glob("*.json"))
@@ -270,6 +267,12 @@ class Run(History):
             memory = Memory()
         self._threads[thread] = memory
         return memory
+
+    def _model_for(self, role: "Role") -> str:
+        """A recording, which needs no model, was made through the relay."""
+        from labwright.models.choice import RELAY, model_for
+
+        return model_for(role, self.settings) if self.settings.model else RELAY
 
     def note_as_known(self, **pieces: object) -> None:
         """Record context that the researcher has just written, so that no later prompt sends it back."""

@@ -90,7 +90,9 @@ def is_quoted(quotation: str, record: Mapping[str, str]) -> bool:
     wanted = [_squeeze(line) for line in quotation.splitlines() if re.search(r"\w", line)]
     lines = [_squeeze(line) for text in record.values() for line in text.splitlines()]
     whole, working = "".join(lines), "".join(line for line in lines if not line.startswith(("#", "//")))
-    return all(line in whole for line in wanted) and any(len(line) > 3 and line in working for line in wanted)
+    # A piece as short as `K=5` could be found anywhere, unless it is a setting.
+    telling = (line for line in wanted if len(line) > 3 or re.fullmatch(r"\w[=:]\d", line))
+    return all(line in whole for line in wanted) and any(line in working for line in telling)
 
 
 def _squeeze(line: str) -> str:

@@ -1,307 +1,54 @@
 - text: |-
-    {
-     "claims": [
-      {
-       "s": 1,
-       "kind": "comparison",
-       "test": "H1.estimate < 0"
-      },
-      {
-       "s": 4,
-       "kind": "comparison",
-       "test": "compare.Standardised.accuracy.mean < compare.Raw.accuracy.mean"
-      },
-      {
-       "s": 5,
-       "kind": "comparison",
-       "test": "compare.Standardised.low_share.mean > compare.Raw.low_share.mean"
-      },
-      {
-       "s": 6,
-       "kind": "comparison",
-       "test": "0.4 < -H2.estimate / H1.estimate < 0.6"
-      },
-      {
-       "s": 7,
-       "kind": "comparison",
-       "test": "H3.estimate > 0"
-      },
-      {
-       "s": 7,
-       "kind": "method",
-       "says": "units span four orders of magnitude",
-       "test": "units = 10 ** rng.uniform(-2, 2, 64)"
-      },
-      {
-       "s": 18,
-       "kind": "method",
-       "says": "k tuned for each",
-       "test": "k = KS[hits.argmax()]"
-      },
-      {
-       "s": 19,
-       "kind": "method",
-       "says": "floor of 2",
-       "test": "FLOOR = 2.0"
-      },
-      {
-       "s": 20,
-       "kind": "method",
-       "says": "arbitrary units",
-       "test": "units = 10 ** rng.uniform(-2, 2, 64)"
-      },
-      {
-       "s": 22,
-       "kind": "comparison",
-       "test": "H1.estimate < 0"
-      },
-      {
-       "s": 26,
-       "kind": "comparison",
-       "test": "H1.estimate < 0 and H3.estimate > 0"
-      },
-      {
-       "s": 29,
-       "kind": "comparison",
-       "test": "100 - compare.Standardised.accuracy.mean > 2 * (100 - compare.Raw.accuracy.mean)"
-      },
-      {
-       "s": 32,
-       "kind": "comparison",
-       "test": "H1.estimate < 0 and compare.Floored.accuracy.vs_Raw.diff < 0"
-      },
-      {
-       "s": 34,
-       "kind": "comparison",
-       "test": "H1.estimate < 0 and compare.Floored.accuracy.vs_Raw.diff < 0 and H3.estimate > 0 and compare.Floored.accuracy_mixed.vs_Raw.diff > 0"
-      },
-      {
-       "s": 37,
-       "kind": "comparison",
-       "test": "0 < H2.estimate < -H1.estimate"
-      },
-      {
-       "s": 38,
-       "kind": "comparison",
-       "test": "compare.Standardised.low_share.mean > compare.Raw.low_share.mean"
-      },
-      {
-       "s": 39,
-       "kind": "method",
-       "says": "low variance is SD below 2",
-       "test": "low = sd < FLOOR"
-      },
-      {
-       "s": 42,
-       "kind": "comparison",
-       "test": "compare.Standardised.low_share.mean > compare.Raw.low_share.mean"
-      },
-      {
-       "s": 53,
-       "kind": "method",
-       "says": "floor changes only low SD divisors",
-       "test": "np.maximum(sd, FLOOR)"
-      },
-      {
-       "s": 54,
-       "kind": "comparison",
-       "test": "compare.Floored.low_share.mean < compare.Standardised.low_share.mean and H2.estimate > 0"
-      },
-      {
-       "s": 56,
-       "kind": "comparison",
-       "test": "0.4 < -H2.estimate / H1.estimate < 0.6"
-      },
-      {
-       "s": 60,
-       "kind": "comparison",
-       "test": "H3.estimate > 0"
-      },
-      {
-       "s": 61,
-       "kind": "comparison",
-       "test": "compare.Raw.accuracy_mixed.mean < compare.Raw.accuracy.mean and abs(compare.Standardised.accuracy_mixed.mean - compare.Standardised.accuracy.mean) < 0.05"
-      },
-      {
-       "s": 62,
-       "kind": "comparison",
-       "test": "H3.estimate > 0"
-      },
-      {
-       "s": 64,
-       "kind": "comparison",
-       "test": "abs(compare.Standardised.accuracy_mixed.mean - compare.Standardised.accuracy.mean) < 0.05"
-      },
-      {
-       "s": 69,
-       "kind": "comparison",
-       "test": "H3.estimate > 0"
-      },
-      {
-       "s": 70,
-       "kind": "comparison",
-       "test": "H1.estimate < 0"
-      },
-      {
-       "s": 71,
-       "kind": "comparison",
-       "test": "abs(compare.Standardised.accuracy_mixed.mean - compare.Standardised.accuracy.mean) < 0.05"
-      },
-      {
-       "s": 73,
-       "kind": "comparison",
-       "test": "compare.Raw.accuracy.mean > max(compare.Standardised.accuracy.mean, compare.Floored.accuracy.mean)"
-      },
-      {
-       "s": 75,
-       "kind": "comparison",
-       "test": "compare.Standardised.accuracy.mean < compare.Floored.accuracy.mean < compare.Raw.accuracy.mean"
-      },
-      {
-       "s": 80,
-       "kind": "method",
-       "says": "one fixed floor",
-       "test": "FLOOR = 2.0"
-      },
-      {
-       "s": 84,
-       "kind": "method",
-       "says": "a quarter of each class held out",
-       "test": "n = round(len(idx) / 4)"
-      },
-      {
-       "s": 85,
-       "kind": "method",
-       "says": "seed drives randomness",
-       "test": "np.random.default_rng(trial[\"seed\"])"
-      },
-      {
-       "s": 87,
-       "kind": "method",
-       "says": "scaled Euclidean distance",
-       "test": "d = (train**2).sum(1) - 2 * test @ train.T"
-      },
-      {
-       "s": 88,
-       "kind": "method",
-       "says": "three divisors",
-       "test": "div = {\"raw\": np.ones_like(sd), \"standard\": np.where(sd > 0, sd, 1.0), \"floor\": np.maximum(sd, FLOOR)}[scaling]"
-      },
-      {
-       "s": 89,
-       "kind": "method",
-       "says": "training SD",
-       "test": "sd = train.std(0)"
-      },
-      {
-       "s": 90,
-       "kind": "method",
-       "says": "constant pixels divided by one",
-       "test": "np.where(sd > 0, sd, 1.0)"
-      },
-      {
-       "s": 91,
-       "kind": "method",
-       "says": "no centring",
-       "test": "return train / div, test / div"
-      },
-      {
-       "s": 92,
-       "kind": "method",
-       "says": "k grid",
-       "test": "KS = [1, 3, 5, 7]"
-      },
-      {
-       "s": 93,
-       "kind": "method",
-       "says": "ties to the first",
-       "test": "k = KS[hits.argmax()]"
-      },
-      {
-       "s": 94,
-       "kind": "method",
-       "says": "single nearest neighbour",
-       "test": "parts = ((B - A[nn[:, 0]]) ** 2).sum(0)"
-      },
-      {
-       "s": 95,
-       "kind": "method",
-       "says": "log-uniform factors",
-       "test": "units = 10 ** rng.uniform(-2, 2, 64)"
-      },
-      {
-       "s": 96,
-       "kind": "method",
-       "says": "same floor",
-       "test": "np.maximum(sd, FLOOR)"
-      },
-      {
-       "s": 99,
-       "kind": "method",
-       "says": "disjoint sets",
-       "test": "assert not set(tr) & set(te)"
-      },
-      {
-       "s": 100,
-       "kind": "method",
-       "says": "check against scikit-learn",
-       "test": "ref = make_pipeline(StandardScaler(), KNeighborsClassifier(5)).fit(X[::2], y[::2]).predict(X[1::2])"
-      }
-     ],
-     "none": [
-      3,
-      8,
-      9,
-      11,
-      12,
-      13,
-      14,
-      15,
-      16,
-      17,
-      23,
-      24,
-      25,
-      27,
-      28,
-      31,
-      33,
-      35,
-      36,
-      40,
-      41,
-      43,
-      44,
-      45,
-      46,
-      47,
-      48,
-      49,
-      50,
-      52,
-      55,
-      57,
-      58,
-      59,
-      63,
-      65,
-      66,
-      68,
-      72,
-      74,
-      77,
-      78,
-      79,
-      81,
-      82,
-      86,
-      97,
-      98
-     ],
-     "unsure": [
-      22,
-      30,
-      32,
-      51
-     ]
-    }
+    {"claims":[
+    "1 5 6 12 86: compare.standardised_pixels.accuracy.mean < compare.raw_pixels.accuracy.mean",
+    "4: code X, y = load_digits(return_X_y=True)",
+    "6 33 48 53: compare.seeds == 10",
+    "7 8 58 61 66: figures.class_variance_quiet_pct.mean < figures.class_variance_other_pct.mean",
+    "8 57 61 65: figures.quiet_share_pct_std.mean > figures.quiet_share_pct_raw.mean",
+    "9 28: code np.maximum(s, np.median(s))",
+    "9 69: figures.floored_pixels.mean / data.pixels.mean == 0.5",
+    "9 69: abs(figures.quiet_share_pct_floor.mean - figures.quiet_share_pct_raw.mean) < abs(figures.quiet_share_pct_std.mean - figures.quiet_share_pct_raw.mean)",
+    "9 67 68: compare.floored_scaling.accuracy.mean > compare.standardised_pixels.accuracy.mean",
+    "10 71 73: figures.drop_std.mean > figures.default_std.mean",
+    "10 73: figures.drop_gain_std.ci_low <= 0 and figures.drop_gain_std.ci_high >= 0",
+    "10 70: code score(A[:, keep], B[:, keep])",
+    "11 47 76 81: figures.units_std.mean > figures.units_raw.mean",
+    "11 76: figures.units_minmax.mean > figures.units_raw.mean",
+    "21: code QUIET_SD = 1.0",
+    "26: code np.ones_like(s)",
+    "27: code np.where(s > 0, s, 1)",
+    "29: code r = np.ptp(Z[tr], axis=0); Z = Z / np.where(r > 0, r, 1)",
+    "30: code s = divisor(A, how)",
+    "30: code keep = A.std(0) >= QUIET_SD",
+    "31 49: code K = 5",
+    "31: code np.eye(10)[labels].cumsum(1).argmax(2)",
+    "32: data.sklearn_mismatches_raw.mean == 0 and data.sklearn_mismatches_std.mean == 0",
+    "32: code ref = KNeighborsClassifier(K).fit(Z[tr], y[tr]).predict(Z[te])",
+    "33: code rng.permutation(np.flatnonzero(y == c))[:round(TEST_FRACTION * (y == c).sum())]",
+    "35 36 48 53: code T975[len(v) - 1] * v.std(0, ddof=1) * np.sqrt(1 / len(v) + f / (1 - f))",
+    "6 35 48 53: confidence_percent == 95",
+    "37: code TEST_FRACTION = 0.2",
+    "37: code 1 / BLOCKS",
+    "37 48 54: code BLOCKS = 10",
+    "42: 0.5 < compare.raw_pixels.accuracy.mean - compare.standardised_pixels.accuracy.mean < 1.5",
+    "45: figures.splits_std_worse.mean == compare.seeds",
+    "46 47: figures.default_std.mean < figures.default_raw.mean",
+    "47 52: figures.tuned_std.mean < figures.tuned_raw.mean",
+    "47: figures.drop_std.mean < figures.drop_raw.mean",
+    "47 54: figures.blocks_std.mean < figures.blocks_raw.mean",
+    "50 53: figures.k_values_std_worse.mean == 15",
+    "50: code K_MAX = 15",
+    "51: code best = (vote(y[tr][neighbours(A / s, A / s, loo=True)]) == y[tr, None]).mean(0).argmax()",
+    "54: code folds = np.array_split(np.arange(len(y)), BLOCKS)",
+    "61 63: code eta = 100 * between / np.where(v, s * s, 1)",
+    "71: abs(figures.drop_raw.mean - figures.default_raw.mean) < 0.1",
+    "72: abs(figures.drop_std_minus_raw.value) < abs(H1.estimate)",
+    "77 78: code u = UNIT_FACTOR ** rng.uniform(-1, 1, X.shape[1])",
+    "78: code UNIT_FACTOR = 10",
+    "79: figures.units_raw.mean < figures.default_raw.mean",
+    "80: abs(figures.units_std.mean - figures.default_std.mean) < 0.1",
+    "83: abs(figures.units_minmax.mean - figures.default_minmax.mean) < 0.1",
+    "83: abs(figures.default_minmax.mean - figures.default_raw.mean) < 0.1",
+    "88: figures.floor_minus_raw.value <= 0 or figures.floor_minus_raw.ci_low <= 0",
+    "93: figures.blocks_raw.mean < figures.default_raw.mean"
+    ],"unsure":[7,58,64],"last":94}

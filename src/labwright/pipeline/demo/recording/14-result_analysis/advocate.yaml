@@ -1,2 +1,0 @@
-- text: |-
-    {"argument":"Standardising lowers accuracy from 98.8% to 97.2% (H1: −1.53 points [−1.97, −1.10]), on every split (compare.accuracy.differences). Low-variance pixels' share of neighbour distance rises from 2.21% to 20.9% (figures.share). Flooring their divisor cuts it to 6.43% and recovers 0.822 points (H2), about half the loss; 0.711 remains. With arbitrary units standardising gains 19.3 points (H3). So the advice repairs arbitrary scales but harms these same-unit pixels. The sources give no accuracy to compare."}

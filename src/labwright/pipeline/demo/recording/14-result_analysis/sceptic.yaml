@@ -1,2 +1,0 @@
-- text: |-
-    {"argument":"The loss is sound and all requirements have evidence; no bug is apparent. The mechanism is partial: Floored still trails Raw, and residual amplification is not separated from reweighting of other pixels. The share is a ratio of sums, with one pixel prominent, and is not a typical image's. The control's gain depends on the chosen unit range, and its standardised accuracy is an identity. Intervals cover split noise only, with shared writers. Figures are readable, though figures.share is crowded at right."}

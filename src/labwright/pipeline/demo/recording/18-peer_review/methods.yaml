@@ -1,2 +1,0 @@
-- text: |-
-    {"summary":"The methods match the code, the comparison is fair and free of leakage, and the limits are stated.","points":[]}

@@ -1,2 +1,0 @@
-- text: |-
-    {"summary":"The question is answered and the figures support the claims. Three small changes of wording would help.","points":["The abstract's 19.3-point gain depends on the range of the synthetic factors: state that range there.","Figure 3 shows one pixel supplying much of the standardised share and the three lowest-SD pixels almost none; say so in the text.","Discussion: 'with no scaling among the candidates' can be read as the opposite of what is meant. Reword."]}

@@ -1,2 +1,0 @@
-- text: |-
-    {"findings":["Standardising pixels lowered kNN accuracy on the scikit-learn digits from 98.8% to 97.2% over ten paired splits.","Flooring the divisor of low-variance digit pixels recovered about half of the loss from standardising.","With arbitrary pixel units spanning four orders of magnitude, standardising gained 19.3 points."],"lessons":["Add a condition that drops low-variance pixels, to separate their amplification from reweighting of the others.","Report per-image distance shares, since a ratio of sums can be dominated by a few images."]}
