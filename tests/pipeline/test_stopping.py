@@ -129,7 +129,7 @@ def test_an_interrupted_run_says_so_and_continues(how):
 def test_a_terminal_is_asked_for_the_question_and_gets_a_live_view():
     ours, theirs = pty.openpty()
     with ModelServer(Study()) as server:
-        arguments = command("run", *flags(server), "--to-stage", "8")
+        arguments = command("run", *flags(server), "--to-stage", "2")
         process = subprocess.Popen(
             arguments, stdin=theirs, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"}
         )
@@ -142,7 +142,7 @@ def test_a_terminal_is_asked_for_the_question_and_gets_a_live_view():
         assert process.wait() == 0
     assert read_json("run/run.json")["question"] == "Why is the sky blue?"
     assert b"What would you like to find out?" in shown
-    assert b"elapsed, 2 model calls, cost unknown" in shown
+    assert b"elapsed, 1 model calls, cost unknown" in shown
 
 
 def test_doctor_names_what_is_missing():

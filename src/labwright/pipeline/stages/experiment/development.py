@@ -60,7 +60,7 @@ async def develop(
             frozen.kept_environments = _environments_to_keep(run, frozen, earlier, closed)
 
     memory = run.memory(RESEARCHER, "experimentalist", label)
-    pilot, accepted = Pilot(bench, rules, run.settings.max_hours, memory.is_new), []
+    pilot, accepted = Pilot(bench, rules, run.settings.max_hours, memory, run.out / "journal" / label), []
 
     async def check(handover: Handover) -> None:
         if points and sorted(fate.point for fate in handover.fates) != list(range(1, points + 1)):

@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from labwright.core.errors import BadInput
+from labwright.core.files import is_json, write_json
 from labwright.core.media import ManyPages, check_picture
+from labwright.core.schema import Record
 from labwright.evidence.analysis import analyse
 from labwright.lab.environment import PackagesUnavailable
 from labwright.lab.frozen import PLAN_FILE, Frozen
@@ -12,20 +14,34 @@ from labwright.lab.plan import load_plan
 from labwright.lab.results import PICTURES
 from labwright.lab.trial import Trial
 from labwright.models import Rejected, Seen
+from labwright.models.journal import Journal
 from labwright.pipeline.stages.experiment.resources import estimate_seconds, pilot_of
+from labwright.pipeline.threads import Memory
 from labwright.pipeline.tools.pictures import several_for_model
 from labwright.pipeline.tools.workbench import Workbench
-from labwright.pipeline.views import IsNew, describe_failures, new_figures, new_logs, new_tables
+from labwright.pipeline.views import describe_failures, new_figures, new_logs, new_tables
+
+
+class Shown(Record):
+    """What the pilots of one conversation have shown, up to and with the last one's report."""
+
+    report: str = ""
+    known: dict[str, str] = {}
 
 
 class Pilot:
-    def __init__(self, bench: Workbench, rules: Callable[[Frozen], None], max_hours: float, is_new: IsNew) -> None:
+    def __init__(
+        self, bench: Workbench, rules: Callable[[Frozen], None], max_hours: float, memory: Memory, journal: Path
+    ) -> None:
         """`rules` raises Rejected for a plan or code that the study does not allow."""
         self._bench = bench
         self._lab = bench.lab
         self._rules = rules
         self._max_hours = max_hours
-        self._is_new = is_new
+        self._memory = memory
+        self._file = bench.folder / "shown.json"
+        self._shown = _shown_before_a_resume(self._file, journal)
+        memory.known |= self._shown.known
 
     async def run_pilot(self) -> Seen:
         """Run plan.yaml from clean, as the counted run will, but on a few seeds. Shows errors, and the logs, tables
@@ -41,7 +57,14 @@ class Pilot:
         faults = self._faults(frozen, trials)
         ending = f"The pilot passes. The whole plan takes about {self._hours(frozen, trials) * 3600:,.0f} s."
         report = [*filter(None, changed), "Whatever is not shown is unchanged.", *(faults or [ending])]
-        return Seen("\n\n".join(report), several_for_model(figures.values(), self._bench.folder))
+        self._shown.report = "\n\n".join(report)
+        write_json(self._file, self._shown)
+        return Seen(self._shown.report, several_for_model(figures.values(), self._bench.folder))
+
+    def _is_new(self, name: str, value: object) -> bool:
+        is_new = self._memory.is_new(name, value)
+        self._shown.known[name] = self._memory.known[name]
+        return is_new
 
     async def passed(self) -> tuple[Frozen, list[Trial]]:
         frozen, trials = await self._run()
@@ -84,3 +107,12 @@ def _why_unprintable(folder: Path, name: str) -> str:
     except ManyPages as error:
         return f"{name} cannot be printed: {error}. Save each page as a figure of its own."
     return ""
+
+
+def _shown_before_a_resume(file: Path, journal: Path) -> Shown:
+    """Nothing counts as shown if the process ended before the last report reached the conversation."""
+    if not (is_json(file) and (transcript := Journal(journal).read())):
+        return Shown()
+    shown = Shown.model_validate_json(file.read_bytes())
+    results = (result.text for turn in transcript.turns for result in turn.results)
+    return shown if any(text.startswith(shown.report) for text in results) else Shown()
