@@ -36,12 +36,19 @@ def serve(host: str, port: int, slots: int, admin_link: bool, say: Say) -> None:
         gc.freeze()  # Each full collection would go through all of those modules, and hold up every viewer.
         leaving = threading.Event()
         keeper = threading.Thread(target=_keep_a_worker, args=(slots, leaving))
+        server = uvicorn.Server(config)
+
+        def leave(*_: object) -> None:
+            """For a signal that comes before uvicorn listens for it. uvicorn also raises it again at its end."""
+            server.should_exit = True
+            leaving.set()
+
         say("\n".join([*open_accounts(address, admin_link), f"Labwright is at {address}/"]))
-        for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises it again when it has shut down
-            signal.signal(number, lambda *_: leaving.set())
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, leave)
         keeper.start()
         try:
-            uvicorn.Server(config).run([listener])
+            server.run([listener])
         finally:
             leaving.set()
             keeper.join()

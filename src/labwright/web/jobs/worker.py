@@ -10,7 +10,7 @@ import subprocess
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -78,12 +78,15 @@ def _surviving(leaving: threading.Event) -> Iterator[None]:
 def _take(number: int, created: datetime, leaving: threading.Event) -> bool:
     # A restored database gives its numbers out again, and a job must not find another's outcome.
     desk = web_home() / "jobs" / f"{number}-{created:%Y%m%d%H%M%S%f}"
-    with suppress(Timeout), FileLock(desk / "worker.lock", blocking=False):
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(desk / "worker.lock", blocking=False))
+        except (Timeout, FileNotFoundError):  # Another worker has the job, or has just ended it and cleared its desk.
+            return False
         claimed = Job.objects.filter(pk=number, state__in=ACTIVE).update(state="running")
         if not claimed or _see_through(Job.objects.select_related("run__owner").get(pk=number), desk, leaving):
             shutil.rmtree(desk, ignore_errors=True)  # Another worker may be trying its lock.
-        return True
-    return False
+    return True
 
 
 def _see_through(job: Job, desk: Path, leaving: threading.Event) -> bool:
