@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
-from support.command import pdf_text, read_json
+from support.command import events, pdf_text, read_json
 from support.model_server import ModelServer
 from support.revising import Reviser
 from support.study import Study, calls
@@ -18,6 +18,8 @@ from support.website import Site
 
 import labwright
 from labwright import cli
+from labwright.core.folder import RunFolder
+from labwright.pipeline import demo
 
 pytestmark = pytest.mark.xdist_group("released")
 ARCHIVE = Path(__file__).parent / "data" / "released" / "240b451.tar.xz"
@@ -141,6 +143,22 @@ def test_a_run_paused_after_its_trials_resumes_to_a_paper_and_runs_none_again(st
     assert "The mean loss is" in pdf_text(result.paper)
     assert sorted((run / "trials").iterdir()) == trials
     succeeds("verify", run)
+
+
+def test_an_unfinished_demo_starts_again_on_the_new_recording(stored):
+    """The archive has no demo, so a copy of a paused run is marked as one."""
+    folder = RunFolder.open(run := stored("at_a_gate"))
+    folder.state.demo, folder.state.question = True, demo.QUESTION
+    folder.state.settings.model = folder.state.settings.model_url = None
+    folder.save()
+
+    labwright.resume(run, to_stage=1)
+
+    state = RunFolder.open(run).state
+    assert [(visit.stage, visit.version) for visit in state.finished] == [(1, 2)]
+    assert (state.waiting, state.statistical_rules, state.settings.pause) == (False, 2, "gates")
+    assert events(run, "model_call")[-1]["call"].startswith("v2/01-topic_init/")
+    assert "pixel" in (run / "stage-01/goal.md").read_text(encoding="utf-8")
 
 
 def test_every_note_is_found(stored):

@@ -25,7 +25,7 @@ THEMES = cycle(("light", "paper", "blue", "dark"))
 @pytest.fixture
 def installed(tmp_path):
     wheel, go_on = install_wheel(tmp_path), threading.Event()
-    with ModelServer(Study(synthesis=lambda _: go_on.wait(300) and None)) as model, ModelServer(judge) as judging:
+    with ModelServer(Study(design=lambda _: go_on.wait(300) and None)) as model, ModelServer(judge) as judging:
         variables = model.variables | bench_variables(tmp_path, judging) | {"LABWRIGHT_SERVER_SIGNUP": "invitation"}
         with Site(tmp_path, variables | wheel) as site:
             site.model, site.go_on, site.wheel = model, go_on, wheel
@@ -96,12 +96,12 @@ def start_and_steer(page, site, place):
 
     approve(page, "the shortlist")
     # The model is kept waiting, and all that follows must arrive in this very page.
-    expect(page.locator("#live-roles")).to_contain_text(re.compile("lead", re.IGNORECASE))
+    expect(page.locator("#live-roles")).to_contain_text(re.compile("theorist", re.IGNORECASE))
     expect(page.locator("#run-status")).to_have_text("running")
     inspect(page)
-    expect(page.locator("#live-timeline")).not_to_contain_text("designer")
+    expect(page.locator("#live-timeline")).not_to_contain_text("Experiment design")
     site.go_on.set()
-    expect(page.locator("#live-timeline")).to_contain_text("designer")
+    expect(page.locator("#live-timeline")).to_contain_text("Experiment design")
     approve(page, "the plan")
     expect(page.locator("#live-plots img").first).to_be_visible()
     approve(page, "the paper")

@@ -71,7 +71,7 @@ def watch(member, run_id, seen):
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_a_run_finishes_once_whatever_is_killed_and_its_key_is_nowhere(database, tmp_path):
-    holds, seen = {kind: Hold() for kind in ("theory", "decision", "review")}, []
+    holds, seen = {kind: Hold() for kind in ("design", "referee", "review")}, []
     with ExitStack() as stack:
         provider = stack.enter_context(ModelServer(Study(**holds)))
         url = stack.enter_context(postgres()) if database == "postgresql" else ""
@@ -82,17 +82,17 @@ def test_a_run_finishes_once_whatever_is_killed_and_its_key_is_nowhere(database,
         run_id = member.call("POST", "/api/runs", json={"question": QUESTION, "model": MODEL, "pause": "none"})["id"]
         viewer = ThreadPoolExecutor().submit(watch, member, run_id, seen)
 
-        holds["theory"].kill(lambda: psutil.Process(site.process.pid))
+        holds["design"].kill(lambda: psutil.Process(site.process.pid))
         site.process.wait()
         site.options = ("--runs", 0)
         site.start()
         first = site.launch("worker")
         stack.callback(first.kill)
-        assert holds["decision"].reached.wait(300)
+        assert holds["referee"].reached.wait(300)
         second = site.launch("worker")
         stack.callback(second.wait)
         stack.callback(second.terminate)
-        holds["decision"].kill(lambda: psutil.Process(first.pid))
+        holds["referee"].kill(lambda: psutil.Process(first.pid))
         holds["review"].kill(lambda: psutil.Process(second.pid).children()[0])
 
         run = member.at_rest(f"/api/runs/{run_id}")

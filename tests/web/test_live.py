@@ -10,7 +10,7 @@ from support.browser import axe_findings, chromium, open_page
 from support.website import Site
 
 from labwright.core.events import Notice, RoleEnded, RoleStarted, ToolCall, TrialEnded, TrialsPlanned
-from labwright.core.folder import RunFolder, RunState, Visit
+from labwright.core.folder import SPARE_STATE, STATE_FILE, RunFolder, RunState, Visit
 from labwright.core.log import EVENTS_FILE, EventLog
 
 HOSTILE = '<img src=x onerror="alert(1)">\r\n\ndata: forged'
@@ -158,10 +158,11 @@ def test_an_imported_run_has_no_controls_and_survives_a_damaged_or_linked_log(si
     log = site.folder(run_id) / "logs" / EVENTS_FILE
     with log.open("ab") as file:
         file.write(b"\xff{ no event\n")
-    (site.folder(run_id) / "run.json").write_bytes(b"{")
+    for name in (STATE_FILE, SPARE_STATE):
+        (site.folder(run_id) / name).write_bytes(b"{")
     page = member.get(f"/runs/{run_id}/").text
     assert "This line of the log is damaged" in page
-    assert "run.json cannot be read" in page
+    assert "run.json is damaged" in page
     with listening(member, f"/api/runs/{run_id}/stream") as stream:
         assert [message.get("event") for message in stream][-4:] == [None, "unreadable", "status", "end"]
 

@@ -31,8 +31,9 @@ def test_numbers_lead_to_their_trials_and_citations_to_their_passages(site, memb
     assert run not in page
     assert "/revise" not in page
     assert "/revise" in member.get(f"/runs/{run}/paper/").text
-    for image in re.findall(r'<img src="([^"]*)"', page):
-        assert reader.get(image).content.startswith(b"\x89PNG")
+    [image] = map(reader.get, re.findall(r'<img src="([^"]*)"', page))
+    assert image.headers["content-type"] == "image/svg+xml"
+    assert image.content == (finished_run / "deliverables/charts/figure_1_main_loss.svg").read_bytes()
     pdf = html.unescape(re.search(r'href="([^"]*)" download>Download PDF', page)[1])
     assert reader.get(pdf).content == (finished_run / "deliverables/paper.pdf").read_bytes()
 

@@ -7,7 +7,7 @@ import pytest
 from support.command import events, read_json
 from support.model_server import KEY, ModelServer
 from support.revising import REVIEW, Reviser
-from support.study import QUESTION, Study, write_pdf
+from support.study import QUESTION, Study, point, verdict, write_pdf
 from support.website import MODEL, Site, until
 
 pytestmark = pytest.mark.xdist_group("research")
@@ -142,6 +142,21 @@ def test_a_run_is_steered_to_its_end_within_its_limits_and_revised(lab, tmp_path
     until(lambda: not lab.sql("select 1 from web_job where state != 'ended'"))
     assert (me.call("GET", address)["status"], events(folder, "run_started")) == ("done", log)
     assert [path.name for path in (folder / "versions").iterdir()] == ["1"]
+
+
+def test_the_gate_after_the_referee_shows_its_points_and_what_comes_next(lab):
+    me, lab.provider.respond = lab.member(), Study(referee=verdict(point("Walk further.<script>alert(1)</script>")))
+    run = me.call("POST", "/api/runs", json={"question": QUESTION, "model": UNPRICED, "pause": "phases"})
+    address = f"/api/runs/{run['id']}"
+    while me.at_rest(address)["stage"] != "research_decision":
+        assert "Your decision on" in me.get(f"/runs/{run['id']}/gate/").text
+        me.call("POST", f"{address}/approve")
+
+    page = me.get(f"/runs/{run['id']}/gate/").text.partition("Approve and go on")[0]
+
+    said = ("goes back to its code", "h1 is supported", "(Major) Walk further.", "<strong>Not yet answered")
+    assert [words for words in said if words not in page] == []
+    assert "<script>alert" not in page
 
 
 def test_a_model_with_no_price_takes_no_budget(lab):

@@ -85,8 +85,8 @@ def test_a_job_whose_folder_cannot_be_read_ends_and_frees_its_run(site, finished
     member = site.member()
     member.call("PUT", "/api/account/keys/anthropic", json={"key": "sk-test"})
     run_id = site.adopt(member, finished_run, status="queued")
-    with (site.folder(run_id) / "logs/tool_calls.jsonl").open("ab") as log:
-        log.write(b'{"kind": "model_call", cut\n')
+    (log := site.folder(run_id) / "logs/tool_calls.jsonl").unlink()
+    log.mkdir()
     site.sql(
         "insert into web_job (owner_id, run_id, action, arguments, state, stop_asked, attempts, error, created,"
         " spent_before, spent_usd)"
