@@ -316,3 +316,77 @@ def test_paired_outcomes_of_zero_or_one_get_mcnemars_test():
     rows = [(100 + subject, arm, outcome) for arm in ARMS for subject, outcome in enumerate(outcomes[arm])]
     [item] = compared("subject,condition,cured", rows)
     assert (item["test"], item["p"]) == ("exact McNemar", pytest.approx(stats.binomtest(6, 7).pvalue))
+
+
+LIVES = [310, 720, 455, 900, 128, 900, 644, 587, 900, 812, 233, 900]
+
+
+@pytest.mark.parametrize(
+    ("header", "ended", "lasted"),
+    [
+        ("Standzeit,Durchläufer", 0, 1),
+        ("escape_latency,found_platform", "yes", "no"),
+        ("solve time (s),timeout", False, True),
+        ("mileage,state", "worn out", "in service"),
+    ],
+)
+def test_times_that_pile_up_where_a_column_flags_them_get_no_t_test(header, ended, lasted):
+    rows = [(ARMS[row % 2], life, lasted if life == 900 else ended) for row, life in enumerate(LIVES)]
+    with pytest.raises(BadInput, match="seems to hold survival data"):
+        compared(f"condition,{header}", rows)
+
+
+@pytest.mark.parametrize(
+    "header", ["megacycles,Run-out", "hours,failed", "lifespan_d,survived", "km,suspended", "days_to_molting,molted"]
+)
+def test_times_that_are_censored_at_any_point_are_known_by_their_flag(noise, header):
+    rows = [(arm, noise(), int(row % 3 > 0)) for arm, row in product(ARMS, range(6))]
+    with pytest.raises(BadInput, match="seems to hold survival data"):
+        compared(f"condition,{header}", rows)
+
+
+def test_a_score_at_its_ceiling_is_not_censored():
+    rows = [(ARMS[row % 2], life, int(life == 900)) for row, life in enumerate(LIVES)]
+    assert compared("condition,reward,solved", rows)[0]["test"] == "Welch t"
+
+
+def test_a_time_beside_an_unrelated_flag_is_compared():
+    rows = [(ARMS[row % 2], life, int(row % 3 == 1)) for row, life in enumerate(LIVES)]
+    assert compared("condition,minutes,smoker", rows)[0]["test"] == "Welch t"
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("Eier,Larven", [(140, 52), (95, 61)]),
+        ("wafers,scrap,scrap share", [(200, 14, 0.07), (160, 24, 0.15)]),
+        ("nests found,fledged,mean mass", [(40, 22, 18.4), (31, 9, 17.2)]),
+        ("left,right", [(31, 12), (14, 27)]),
+        ("deaths", [(12,), (21,)]),
+        ("larvae exposed,moribund", [(30, 4), (22, 9), (41, 6), (35, 17)]),
+    ],
+)
+def test_counts_are_known_whatever_their_names(header, rows):
+    with pytest.raises(BadInput, match="table of counts"):
+        compared(f"condition,{header}", [(ARMS[place % 2], *row) for place, row in enumerate(rows)])
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("comparisons,swaps", [(4950, 2410), (640, 380)]),
+        ("runtime_ms,peak_mb", [(840, 120), (515, 96)]),
+        ("nodes expanded,path length", [(1200, 44), (310, 44)]),
+        ("rules,leaves,f1", [(30, 12, 0.81), (22, 9, 0.84)]),
+    ],
+)
+def test_a_deterministic_benchmark_has_one_row_for_each_method(header, rows):
+    found = compared(f"condition,{header}", [(arm, *row) for arm, row in zip(ARMS, rows, strict=True)])
+    assert [item["estimate"] for item in found] == pytest.approx(np.subtract(rows[1], rows[0]))
+
+
+def test_one_message_names_every_column_of_an_unfamiliar_grid(noise):
+    rows = [(*cell, noise()) for cell in product(ARMS, [15, 25, 35], [200, 400])]
+    with pytest.raises(BadInput, match="--by 'salinity' --by 'lux' if"):
+        compared("condition,salinity,lux,growth", rows)
+    assert len(compared("condition,salinity,lux,growth", rows, "--by", "salinity", "--by", "lux")) == 6

@@ -89,7 +89,7 @@ def analyse_table(table: ResultsTable, baseline: str, correction: Correction = "
     if "seed" not in table.frame and not table.layout.unit:
         summary.notes.append("With no seed column, the rows of a condition are taken to be independent replicates.")
     summary.notes += notes.on_comparisons(summary.comparisons, correction)
-    if not table.layout.unit:
+    if "seed" in table.frame and not table.layout.unit:
         summary.notes.append(notes.NOT_THE_WORLD)
     summary.trials = dict(sorted(counts.items()))
     return TableAnalysis(summary, experiments, correction)

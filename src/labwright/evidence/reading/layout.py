@@ -55,7 +55,7 @@ class _Reader:
         taken = [name for name in self.open if fits(name)]
         self.open = [name for name in self.open if name not in taken]
         if what and taken:
-            self.notes.append(f"Read as {what}: {listed(taken)}.")
+            self.notes.append(f"Read as {what}: {listed(taken).removesuffix('.')}.")
         return taken
 
     def add_to_grid(self, name: str) -> None:
@@ -110,7 +110,7 @@ class _Reader:
         if not (self.independent or self._seeds_pair_rows()):
             if not self.unit:
                 self._find_grid_among(labels)
-            self._ask_about_repeats()
+            self._ask_about_repeats(labels)
         if tracker:
             self.take(self._is_fixed_by_the_condition, "settings that never vary within a condition")
 
@@ -235,15 +235,14 @@ class _Reader:
                 self.take(name.__eq__, "times of measurement")
 
     def _find_grid_among(self, labels: Sequence[str]) -> None:
-        """Where no column tells whose rows they are, visits or sites that repeat alike must not be pooled."""
+        """Where no column tells whose rows they are, visits that repeat alike must not be pooled."""
         for name in labels:
             if name in names.OCCASION and self._is_alike(name) and self._has_every_label(name):
                 self.add_to_grid(name)
-            elif name in names.PLACE and self._is_alike(name):
-                self._ask(name, _ALIKE)
 
-    def _ask_about_repeats(self) -> None:
-        """Ask about a column of unfamiliar name whose values repeat alike in every condition."""
+    def _ask_about_repeats(self, labels: Sequence[str]) -> None:
+        """Ask, at once, about the sites and the unfamiliar columns whose values repeat alike in every condition."""
+        alike = [name for name in labels if not self.unit and name in names.PLACE and self._is_alike(name)]
         columns = self.columns
         series = ["condition", *self.by, *self.unit]
         if self.paired and columns.count(*series) >= 1.5 * columns.count(*self.by, *self.unit):
@@ -255,12 +254,21 @@ class _Reader:
             if self.unit and (name not in columns.numbers or self.chosen):
                 continue  # a unit's mean covers all its rows
             if not self._is_alike(name):
-                if not self.unit and units.may_be_a_shared_unit(columns, name, self.by):
+                if not (self.unit or alike) and units.may_be_a_shared_unit(columns, name, self.by):
                     self._ask(name, "occur in every condition with several rows, as the labels of subjects do")
             elif self.unit and columns.is_consecutive(name) and _orders_rows(columns, name, series):
                 self.take(name.__eq__, "counters of each unit's rows")
             elif not self._is_alike_by_chance(name):
-                self._ask(name, _ALIKE)
+                alike.append(name)
+        if len(alike) > 1:
+            grid = " ".join(f"--by '{name}'" for name in alike[:20])
+            raise BadInput(
+                f"In {columns.path}, the values of the columns {listed(map(repr, alike))} {_ALIKE}.",
+                f"Give {grid} if they are a grid. Otherwise give --unit for one that names what was sampled, --metric "
+                f"for all that were measured, or --unit {EVERY_ROW} if the rows are independent.",
+            )
+        if alike:
+            self._ask(alike[0], _ALIKE)
 
     def _is_alike_by_chance(self, name: str) -> bool:
         """Scores on a short scale often are. A grid stands before the metrics, or has one order in every condition."""

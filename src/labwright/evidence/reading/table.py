@@ -136,12 +136,16 @@ def _statuses(columns: Columns, layout: TableLayout) -> pd.Series:
         )
     if rows:
         runs = next((cells for name, cells in columns.cells.items() if name in RUN_NAME), None)
-        named = (f"{f'{runs[row][:60]} on ' if runs else ''}{sheet.place(row)} ({statuses[row]})" for row in rows[:20])
+        named = (f"{_run_on(runs[row]) if runs else ''}{sheet.place(row)} ({statuses[row]})" for row in rows[:20])
         more = f" and {len(rows) - 20:,} more" if len(rows) > 20 else ""
         sheet.notes.append(
             f"{len(rows):,} of {columns.rows:,} rows did not succeed, and are left out: {listed(named)}{more}."
         )
     return statuses
+
+
+def _run_on(name: str) -> str:
+    return f"{'run ' * name.isdigit()}{name[:60]} on " if name else ""
 
 
 def _require_labels(columns: Columns, keys: pd.DataFrame, layout: TableLayout, failed: pd.Series) -> None:
@@ -171,12 +175,15 @@ def _failed_before_a_rerun(columns: Columns, keys: pd.DataFrame, failed: pd.Seri
         row = int(repeated.idxmax())
         first = int(((trials == trials[row]) & ~rerun).argmax())
         differing = [name for name in columns.others if columns.cells[name][row] != columns.cells[name][first]]
+        grid = [name for name in columns.others if name not in keys and columns.spread(name, columns.by).alike]
+        hint = f"the two rows differ in: {listed(differing)}"
+        if set(grid) & set(differing) and set(grid) - set(differing):
+            hint += f"; these repeat in every condition: {listed(grid)}"
         raise columns.sheet.fault(
             row,
             f"the condition {keys['condition'][row]!r} and seed {columns.cells['seed'][row] or '(none)'} are repeated "
             f"from {columns.sheet.place(first)}, and rows of different grid cells are never pooled as replicates.",
-            "Remove the duplicate, or name the grid's columns with --by"
-            + (f" (the two rows differ in: {listed(differing)})." if differing else "."),
+            "Remove the duplicate, or name the grid's columns with --by" + (f" ({hint})." if differing else "."),
         )
     return rerun
 
