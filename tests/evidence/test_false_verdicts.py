@@ -221,3 +221,24 @@ def test_the_first_rules_still_give_the_verdicts_that_they_gave():
     plan = make_plan(lower(), seeds=2)
     found = summary(plan, from_lists(sgd=[0.7, 0.6], heavy_ball=[0.5, 0.4]), rules=1).hypotheses["h1"]
     assert (found.verdict, found.test) == ("supported", "deterministic")
+
+
+@pytest.mark.parametrize("method", ["t", "welch", "permutation"])
+def test_the_comparison_of_a_verdict_withheld_for_skew_has_the_same_test(method):
+    plan = make_plan(lower(method=method), seeds=10)
+    found = summary(plan, from_lists(sgd=np.linspace(-0.01, 0.01, 10), heavy_ball=SKEWED))
+    verdict, [row] = found.hypotheses["h1"], found.comparisons
+    assert (row.test, row.ci, row.p_adjusted) == (verdict.test, pytest.approx(verdict.ci), pytest.approx(verdict.p))
+
+
+def test_an_end_of_an_interval_that_is_rounding_error_is_zero():
+    baseline = np.array([512.3, 498.7, 505.1, 520.9, 489.4, 501.6, 515.2, 493.8, 508.5])
+    treatment = np.round(baseline + np.array([-0.1, -0.2, 0.1, -0.1, -0.3, -0.2, 0.1, -0.1, -0.2]), 1)
+    assert outcome(lower(method="rank"), baseline, treatment).ci[1] == 0
+
+
+def test_a_table_of_sign_tests_names_them_once():
+    plan = make_plan(lower(), seeds=3)
+    trials = make_trials(plan, from_lists(sgd=[0.5, 0.75, 0.625], heavy_ball=[0.375, 0.625, 0.5]))
+    captions = " ".join(table.caption for table in analyse(plan, trials, Path()).evidence.tables.values())
+    assert "two-sided sign tests, with" in captions

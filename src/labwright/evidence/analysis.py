@@ -1,7 +1,7 @@
 """From a plan and its trials to verdicts, comparisons, facts, tables and figures."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from labwright.core.files import write_json
@@ -14,8 +14,9 @@ from labwright.evidence.measurements import Measurements, cell_key, measure, ove
 from labwright.evidence.naming import word_for
 from labwright.evidence.report import write_report
 from labwright.evidence.reported_facts import add_reported
+from labwright.evidence.stats.inference import FOR_SKEW
 from labwright.evidence.stats.means import Procedure
-from labwright.evidence.summary import Analysis, Comparison, Summary
+from labwright.evidence.summary import Analysis, Comparison, Finding, Outcome, Summary
 from labwright.evidence.verdicts import judge
 from labwright.lab.design import Experiment
 from labwright.lab.hypotheses import Compare, Equivalence, Proportion
@@ -53,7 +54,9 @@ def analyse(
 
     comparisons = []
     for experiment in plan.experiments:
-        comparisons += _analyse_one(ledger, plan, experiment, stems[experiment.id], by_experiment, root, rules)
+        comparisons += _analyse_one(
+            ledger, plan, experiment, stems[experiment.id], by_experiment, outcomes, root, rules
+        )
     # An experiment beside another repeats that one's conditions, whose short names must keep their meaning.
     ledger.set_aliases([stem for name, stem in stems.items() if not plan.by_id[name].beside])
 
@@ -130,19 +133,38 @@ def _treatments(plan: Plan, experiment: Experiment) -> dict[str, list[str]]:
     return {name: others for name, others in treatments.items() if others}
 
 
+def _corrected_for_skew(
+    plan: Plan, experiment: Experiment, outcomes: Mapping[str, Outcome]
+) -> list[tuple[Compare | Equivalence, Finding]]:
+    """The experiment's tests of a difference that are reported with that correction. The first rules have none."""
+    found: list[tuple[Compare | Equivalence, Finding]] = []
+    for hypothesis in plan.hypotheses:
+        outcome = outcomes[hypothesis.id]
+        for test, finding in zip(hypothesis.parts(plan.by_id), outcome.parts or [outcome], strict=True):
+            if (
+                isinstance(test, Compare | Equivalence)
+                and test.experiment == experiment.id
+                and FOR_SKEW in finding.test
+            ):
+                found.append((test, finding))
+    return found
+
+
 def _analyse_one(
     ledger: Ledger,
     plan: Plan,
     experiment: Experiment,
     stem: str,
     by_experiment: dict[str, list[Trial]],
+    outcomes: Mapping[str, Outcome],
     root: Path,
     rules: RulesVersion,
 ) -> list[Comparison]:
     trials, data = by_experiment[experiment.id], _measure(plan, experiment, by_experiment)
     overlap = max(overlap_of(plan.by_id[name], rules) for name in (experiment.id, experiment.beside or experiment.id))
     names, descriptions = Names(stem, data), describe(data)
-    comparisons = compare(data, _treatments(plan, experiment), procedure=Procedure(overlap=overlap, rules=rules))
+    procedure, skewed = Procedure(overlap=overlap, rules=rules), _corrected_for_skew(plan, experiment, outcomes)
+    comparisons = compare(data, _treatments(plan, experiment), procedure=procedure, skewed=skewed)
     ledger.notes += notes.on_experiment(experiment, trials) + notes.on_resampling(experiment.id, overlap)
     result_facts.add_settings(ledger, experiment, names)
     result_facts.add_counts(ledger, f"{stem}.trials", trials, f"of {experiment.id}")

@@ -1,19 +1,32 @@
 """Descriptions of every group, and comparisons with a baseline. The work is in arrays, and linear in the rows."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from labwright.evidence.measurements import Codes, Measurements
+from labwright.evidence.measurements import Codes, Measurements, cell_key
 from labwright.evidence.stats.decisions import Correction, adjust
 from labwright.evidence.stats.inference import EXACT, NO_TEST, finite, finite_pair
-from labwright.evidence.stats.means import PAIRED, T_TEST, WELCH, Procedure
+from labwright.evidence.stats.means import PAIRED, T_TEST, WELCH, Procedure, difference_of
 from labwright.evidence.stats.repeats import SIGN, chance_of_one_sign, repeats_by_chance
-from labwright.evidence.stats.student import Floats, Moments, Numbers, Student, can_pair, one_sample, unit_scale, welch
-from labwright.evidence.summary import Comparison
+from labwright.evidence.stats.student import (
+    Floats,
+    Moments,
+    Numbers,
+    Student,
+    can_pair,
+    one_sample,
+    two_sided,
+    unit_scale,
+    welch,
+)
+from labwright.evidence.summary import Comparison, Finding
 from labwright.evidence.yes_no import retest_yes_no
+from labwright.lab.hypotheses import Compare, Equivalence
 
 
 class Description(NamedTuple):
@@ -77,17 +90,50 @@ def compare(
     treatments: Mapping[str, Sequence[str]],
     correction: Correction = "holm",
     procedure: Procedure = T_TEST,
+    skewed: Sequence[tuple[Compare | Equivalence, Finding]] = (),
 ) -> list[Comparison]:
-    """Compare each baseline with its `treatments`, in every cell and on every metric, as one family."""
+    """Compare each baseline with its `treatments`, in every cell and on every metric, as one family.
+
+    `skewed` are the hypotheses' tests that are reported with the correction for skew. Their rows get the same test.
+    """
     if not data.values.size:
         return []
     found = [item for baseline, names in treatments.items() for item in _against(data, baseline, names, procedure)]
     if procedure.rules > 1 and not procedure.overlap:
         retest_yes_no(data, found)
+    for test, finding in skewed:
+        for item in found:
+            if _is_the_row_of(test, finding, item):
+                _retest(data, item, replace(procedure, method=test.method))
     adjusted = adjust(np.array([item.p for item in found], dtype=float), correction)
     for item, p in zip(found, adjusted.tolist(), strict=True):
         item.p_adjusted = finite(p)
     return found
+
+
+def _is_the_row_of(test: Compare | Equivalence, finding: Finding, item: Comparison) -> bool:
+    """Either condition may be the row's baseline. After tuning, only a row with the same estimate is the test's."""
+    return (
+        (item.metric, {item.treatment, item.baseline}) == (test.metric, {test.treatment, test.baseline})
+        and all(item.where.get(name, value) == value for name, value in test.where.items())
+        and item.estimate is not None
+        and finding.estimate is not None
+        and (not test.select or math.isclose(abs(item.estimate), abs(finding.estimate)))
+    )
+
+
+def _retest(data: Measurements, item: Comparison, procedure: Procedure) -> None:
+    in_cell = data.cell == list(map(cell_key, data.cells)).index(cell_key(item.where))
+    values = data.values[:, list(data.metrics).index(item.metric)]
+
+    def arm(condition: str) -> dict[int, float]:
+        rows = in_cell & (data.condition == data.conditions.index(condition)) & ~np.isnan(values)
+        return dict(zip(data.seed[rows].tolist(), values[rows].tolist(), strict=True))
+
+    inference = difference_of(arm(item.treatment), arm(item.baseline), procedure)
+    if inference.tails:
+        item.test, item.estimate, item.ci, item.n = inference.test, inference.estimate, inference.ci, inference.n
+        item.p, item.effect_size = float(two_sided(*inference.tails(0))), inference.effect_size
 
 
 def _against(

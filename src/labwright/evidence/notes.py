@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from labwright.core.rules import RulesVersion
 from labwright.evidence.measurements import SUPPLIED
 from labwright.evidence.stats.decisions import BUDGET, CORRECTIONS, Correction, level
-from labwright.evidence.stats.inference import EXACT, NO_TEST
+from labwright.evidence.stats.inference import EXACT, FOR_SKEW, NO_TEST
 from labwright.evidence.stats.means import PAIRED, RESAMPLED, WELCH
 from labwright.evidence.stats.repeats import SIGN
 from labwright.evidence.summary import Comparison, Outcome
@@ -62,7 +62,7 @@ def on_resampling(experiment: str, overlap: float) -> list[str]:
 
 
 def on_comparisons(comparisons: Sequence[Comparison], correction: Correction = "holm") -> list[str]:
-    tests = {item.test.removeprefix(RESAMPLED) for item in comparisons}
+    tests = {item.test.removeprefix(RESAMPLED).removesuffix(FOR_SKEW) for item in comparisons}
     ways = {
         PAIRED: "paired t tests on the seeds or units that they share",
         WELCH: "Welch's t tests on unpaired replicates",
@@ -73,6 +73,8 @@ def on_comparisons(comparisons: Sequence[Comparison], correction: Correction = "
             f"Conditions are compared by two-sided {', or else by '.join(used)}. The {CORRECTIONS[correction]} "
             "correction covers all comparisons of an experiment; the 95% intervals are not corrected."
         )
+    if any(item.test.endswith(FOR_SKEW) for item in comparisons):
+        notes.append("Where a hypothesis is reported with the correction for skew, its comparison has that test too.")
     if EXACT in tests:
         notes.append("A difference that is the same in every replicate is deterministic, and has no p-value.")
     if SIGN in tests:

@@ -88,8 +88,9 @@ def comparison_table(
     baseline = comparisons[0].baseline if len(baselines) == 1 else "its baseline"
     caption = f"Differences in {data.experiment}: each condition minus {baseline}."
     if tested := sum(item.p is not None for item in comparisons):
-        test = f"{comparisons[0].test} tests, " if len(tests) == 1 else ""
-        caption += f" The p-values are from two-sided {test or 'tests, '}with the {CORRECTIONS[correction]} correction"
+        kind, comma, corrected = comparisons[0].test.partition(",")
+        test = f"{kind.removesuffix(' test')} tests{comma}{corrected}" if len(tests) == 1 else "tests"
+        caption += f" The p-values are from two-sided {test}, with the {CORRECTIONS[correction]} correction"
         caption += f" for a family of {tested}."
     return make_table(name, caption, header, rows, data.trials)
 

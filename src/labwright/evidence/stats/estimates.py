@@ -72,8 +72,7 @@ def _scales_of(centre: float, low: float, high: float) -> tuple[list[str], bool]
 def _by_interval(estimate: Estimate, low: float, high: float) -> Inference:
     """At 5% the interval decides as it stands. A stricter level widens it, on the least favourable scale that fits."""
     centre = estimate.value if low < estimate.value < high else low / 2 + high / 2
-    names: list[str]
-    names, symmetric = ([estimate.scale], True) if estimate.scale else _scales_of(centre, low, high)
+    names, symmetric = ([str(estimate.scale)], True) if estimate.scale else _scales_of(centre, low, high)
     df = estimate.df or _implied_df(estimate, names, low, high)
 
     def tails(null: float) -> tuple[float, float]:

@@ -12,6 +12,8 @@ Tails = Callable[[float], tuple[float, float]]
 
 EXACT = "deterministic"
 NO_TEST = "none"
+FOR_SKEW = ", corrected for skew"
+"""Ends the name of a test that has that correction."""
 
 
 class Untestable(Exception):
@@ -69,4 +71,4 @@ def corrected_for_skew(plain: Inference, correction: SkewCorrection) -> Inferenc
         return below, above
 
     ci = finite_pair(*correction.interval(student))
-    return replace(plain, test=f"{plain.test}, corrected for skew", ci=ci, tails=tails, plain=plain)
+    return replace(plain, test=plain.test + FOR_SKEW, ci=ci, tails=tails, plain=plain)

@@ -8,7 +8,14 @@ import numpy as np
 from scipy import special
 
 from labwright.core.rules import CURRENT_RULES, RulesVersion
-from labwright.evidence.stats.inference import NO_TEST, Inference, corrected_for_skew, finite_pair, from_student
+from labwright.evidence.stats.inference import (
+    FOR_SKEW,
+    NO_TEST,
+    Inference,
+    corrected_for_skew,
+    finite_pair,
+    from_student,
+)
 from labwright.evidence.stats.repeats import SIGN, repeats_by_chance, restore_ties, rounding_noise, sign_test
 from labwright.evidence.stats.skew import SkewCorrection
 from labwright.evidence.stats.student import Floats, Moments, can_pair, one_sample, welch
@@ -17,7 +24,13 @@ from labwright.lab.hypotheses import FEWEST_SEEDS, Method
 PAIRED, WELCH = "paired t", "Welch t"
 RESAMPLED = "resampled "
 """Begins the name of a t test with the correction for splits of one data set."""
-PAIRED_TESTS = (PAIRED, RESAMPLED + PAIRED, SIGN)
+PERMUTATION = "sign-flip permutation"
+PAIRED_TESTS = (
+    PAIRED,
+    RESAMPLED + PAIRED,
+    SIGN,
+    *(test + FOR_SKEW for test in (PAIRED, RESAMPLED + PAIRED, PERMUTATION)),
+)
 RESAMPLES = 9999
 Z = float(special.ndtri(0.975))
 
@@ -65,9 +78,9 @@ def mean_of(
         return corrected_for_skew(by_t, SkewCorrection.of_mean(values))
     if n < FEWEST_SEEDS[procedure.method]:
         return Inference(NO_TEST, by_t.estimate, n)
-    if procedure.method == "bootstrap":
-        return _bootstrap(values, by_t)
     sizes = np.abs(sources).max(axis=0) if procedure.rules > 1 else None
+    if procedure.method == "bootstrap":
+        return _bootstrap(values, by_t, sizes)
     if procedure.method == "rank":
         return _rank(values, by_t, sizes)
     return corrected_for_skew(_permutation(values, by_t, sizes), SkewCorrection.of_mean(values))
@@ -138,7 +151,7 @@ def _permutation(values: Floats, by_t: Inference, sizes: Floats | None) -> Infer
         is_sampled = len(beyond) == RESAMPLES
         return float((as_extreme + is_sampled) / (len(beyond) + is_sampled))
 
-    return replace(by_t, test="sign-flip permutation", tails=lambda null: (tail(null, "less"), tail(null, "greater")))
+    return replace(by_t, test=PERMUTATION, tails=lambda null: (tail(null, "less"), tail(null, "greater")))
 
 
 def _rank(values: Floats, by_t: Inference, sizes: Floats | None) -> Inference:
@@ -154,7 +167,11 @@ def _rank(values: Floats, by_t: Inference, sizes: Floats | None) -> Inference:
         return below, above
 
     n = len(values)
-    walsh = np.sort(np.add.outer(values, values)[np.triu_indices(n)]) / 2
+    sums = np.add.outer(values, values)
+    if sizes is not None:
+        noise = rounding_noise(values, sizes)
+        sums[np.abs(sums) <= np.add.outer(noise, noise)] = 0
+    walsh = np.sort(sums[np.triu_indices(n)]) / 2
     cut = _critical_rank_sum(n)
     ci = finite_pair(walsh[cut], walsh[-1 - cut]) if walsh[cut] < walsh[-1 - cut] else None
     return replace(by_t, test="Wilcoxon signed-rank", estimate=float(np.median(walsh)), ci=ci, tails=tails)
@@ -171,7 +188,7 @@ def _critical_rank_sum(n: int) -> int:
 
 
 @np.errstate(all="ignore")
-def _bootstrap(values: Floats, by_t: Inference) -> Inference:
+def _bootstrap(values: Floats, by_t: Inference, sizes: Floats | None) -> Inference:
     """The studentised bootstrap. SciPy has only the percentile kinds, which are too narrow for a few dozen values."""
     mean, spread = values.mean(), values.std(ddof=1)
     draws = np.random.default_rng(0).choice(values - mean, (RESAMPLES, len(values)))
@@ -182,5 +199,8 @@ def _bootstrap(values: Floats, by_t: Inference) -> Inference:
         return (1 + np.sum(pivots <= seen)) / (1 + RESAMPLES), (1 + np.sum(pivots >= seen)) / (1 + RESAMPLES)
 
     cut = (RESAMPLES + 1) // 40
-    ci = finite_pair(mean - spread * pivots[-cut], mean - spread * pivots[cut - 1])
+    ends = mean - spread * pivots[[-cut, cut - 1]]
+    if sizes is not None:
+        ends[np.abs(ends) <= rounding_noise(mean, sizes.max())] = 0
+    ci = finite_pair(*ends)
     return replace(by_t, test="bootstrap-t", ci=ci, tails=tails)
