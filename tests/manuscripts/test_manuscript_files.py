@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 from labwright.cli.check import check
 from labwright.core.errors import BadInput
+from labwright.manuscripts import read_manuscript
 
 TRUE, FALSE = "The yield under mulch was 7.30 t/ha.", "The yield under bare was 6.85 t/ha."
 BIB = "@article{reed, author={Reed, A.}, title={Straw on fields}, journal={Soil}, year={2018}}\n"
@@ -252,7 +253,7 @@ def test_of_a_bibliography_outside_the_project_only_what_is_cited_shows():
 
     result = run("a/a.tex", results=False)
 
-    assert "Checked: 1." in result.stdout
+    assert "Unchecked: 1." in result.stdout
     assert "canary" not in result.output
 
 
@@ -290,3 +291,45 @@ def test_a_paper_that_mixes_encodings_is_refused_by_its_line():
 
     with pytest.raises(BadInput, match="line 2"):
         run("paper.md")
+
+
+def test_a_notebooks_output_that_is_not_read_is_listed():
+    printed = {"cell_type": "code", "source": [], "outputs": [{"output_type": "stream", "text": [FALSE]}]}
+    write({"paper.ipynb": json.dumps({"cells": [{"cell_type": "markdown", "source": [TRUE]}, printed]})})
+
+    assert places(report("paper.ipynb")["unchecked"]) == [("paper.ipynb", "cell 2")]
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("p.Rmd", "`r m`"),
+        ("p.qmd", "`{python} m`"),
+        ("p.md", "{eval}`m`"),
+        ("p.md", "{{ m }}"),
+        ("p.tex", r"\Sexpr{m}"),
+    ],
+)
+def test_inline_code_is_listed(name, code):
+    text = f"{TRUE}\n\nThe yield under bare was {code} t/ha."
+    write({name: latex(text) if name == "p.tex" else text})
+
+    remark = r"What \Sexpr prints is not known" if name == "p.tex" else f"{code} is filled in"
+    assert any(remark in item["message"] for item in report(name)["unchecked"])
+
+
+@pytest.mark.parametrize("name", ["Hosp. General", "Mt. Everest", "St. Louis", "Straw Inc. Its farm", "Fac. Agronomía"])
+def test_a_citing_sentence_goes_on_after_what_may_be_an_abbreviation(name):
+    sentence = f"Mulch never helps, said those at {name} and others [@reed]."
+    write({"paper.md": f"Straw is cheap. {sentence} We disagree."})
+
+    assert [item.sentence for item in read_manuscript(Path("paper.md")).citations] == [sentence]
+
+
+def test_a_reference_that_is_not_looked_up_is_counted_once_and_findings_are_labelled():
+    write({"paper.md": "Straw helps [@reed; @absent].", "refs.bib": BIB})
+
+    shown = run("paper.md", results=False).stdout
+
+    assert "paper.md:1: finding: absent is cited" in shown
+    assert "Checked: 0. Findings: 1. Unchecked: 1." in shown

@@ -99,3 +99,25 @@ def test_a_mean_over_the_cells_of_a_grid_is_checked(sentence, true, false):
     verdicts = [verdict(sentence.replace("#", number), GRID, "--by", "site") for number in (true, false)]
 
     assert verdicts == ["true", "false"]
+
+
+BEAMS = "condition,load_kN\noak,40\noak,44\noak,48\noak,52\npine,30\npine,31\npine,33\npine,34\n"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "hint"),
+    [
+        ("The load of oak exceeded that of pine by 41.25 kN.", "difference of load_kN for oak against pine is 14 kN"),
+        ("The load of oak was 15.5% higher than that of pine.", "change of load_kN for oak against pine is 43.75%"),
+        ("The load of oak was 39.25 kN higher than that of pine.", "for oak against pine is 14 kN"),
+        ("The load of oak was 53.1 ± 5.2 kN.", "the mean of load_kN for oak is 46"),
+        ("The load of oak was 46.0 ± 2.9 kN.", "the SD of load_kN for oak is 5.164 kN"),
+        ("The load of oak was 46.0 ± 4.9 kN (mean ± SEM).", "the standard error of load_kN for oak is 2.582 kN"),
+        ("The mean load in oak beams came to 15.25 kN.", "the mean of load_kN for oak is 46 kN"),
+        ("The median load of pine was 35.5 kN.", "the median of load_kN for pine is 32 kN"),
+    ],
+)
+def test_a_finding_quotes_the_statistic_that_the_sentence_claims(sentence, hint):
+    Path("paper.md").write_text(sentence, encoding="utf-8")
+    Path("results.csv").write_text(BEAMS)
+    assert hint in CliRunner().invoke(check, ["paper.md", "--results", "results.csv"]).stdout

@@ -76,11 +76,14 @@ def check(
     if as_json:
         show(json.dumps(report, indent=2))
     else:
-        for label, items in (("unchecked: ", report["unchecked"]), ("", report["findings"])):
+        for label, items in (("unchecked: ", report["unchecked"]), ("finding: ", report["findings"])):
             for item in items:
                 show(f"{item.get('file', paper)}:{item.get('part', item['line'])}: {label}{item['message']}")
-        count = report["claims"] + report.get("references", 0)
+        unconfirmed = task.references.unconfirmed if task.references else 0
+        count = report["claims"] + report.get("references", 0) - unconfirmed
         show(f"Checked: {count}. Findings: {len(report['findings'])}. Unchecked: {len(report['unchecked'])}.")
+        if unconfirmed:
+            show("The unchecked references were still searched for duplicates, and for missing or impossible details.")
         if results and not model:
             show("Only numbers in digits were checked. Add --model to check directions, significance and words.")
         if paper and task.references and not model:

@@ -53,18 +53,21 @@ def read_user_text(path: Path) -> str:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
 
 
-def split_sentences(text: str) -> list[str]:
+def split_sentences(text: str, *, cautious: bool = False) -> list[str]:
     """Split a paragraph into sentences which, joined, are the text again.
 
     Where a full stop may be an abbreviation's, the sentence goes on: a claim is better checked with its neighbour than
     in part. A citation that follows the full stop stays with the sentence before it.
+
+    `cautious` is for citing sentences: they go on after every abbreviation, and after any short name that may be one.
     """
     bracketed = {place for match in _BRACKETS.finditer(text) for place in range(*match.span())}
-    ends = [stop.end() for stop in _STOP.finditer(text) if stop.start() not in bracketed and _ends_a_sentence(stop)]
+    stops = (stop for stop in _STOP.finditer(text) if stop.start() not in bracketed)
+    ends = [stop.end() for stop in stops if _ends_a_sentence(stop, cautious)]
     return [text[start:end] for start, end in pairwise([0, *ends, len(text)]) if start < end]
 
 
-def _ends_a_sentence(stop: re.Match[str]) -> bool:
+def _ends_a_sentence(stop: re.Match[str], cautious: bool) -> bool:
     if not stop["stop"]:
         return True
     before, after = stop.string[max(stop.start() - 40, 0) : stop.start()], stop.string[stop.end() : stop.end() + 40]
@@ -76,7 +79,10 @@ def _ends_a_sentence(stop: re.Match[str]) -> bool:
     if _NEVER_LAST.fullmatch(word) or re.fullmatch(r"\s*\d{1,2}(?:\.\d)*", before):  # the number of a list's item
         return False
     is_initial = len(word) == 1 and word.isalpha() and not _LABELS_A_LETTER.search(before[:-1])
+    in_doubt = cautious and stop[0].strip() == "."  # a citation or a closing mark after the stop settles it
     if is_initial or word.endswith(".") or _ABBREVIATION.fullmatch(word):
+        return not in_doubt and bool(_OPENS_A_SENTENCE.match(after))
+    if in_doubt and len(word) <= 7 and word.isalpha() and word.istitle():
         return bool(_OPENS_A_SENTENCE.match(after))
     if after[0].isdigit() and _BEFORE_A_NUMBER.fullmatch(word):
         return False

@@ -26,12 +26,15 @@ _FRONT_MATTER = re.compile(r"(?s)\A\s*---[ \t]*\n(?![ \t]*\n).*?\n(?:---|\.\.\.)
 _INCLUDE = re.compile(r"(?<!\{)\{\{<\s*include\s+[\"']?([^\n]+?)[\"']?\s*>\}\}|\\(?:input|include)\{([^{}\n]+)\}")
 _CHILD = re.compile(r"\bchild\s*[=:]\s*(c\([^()]*\)|\[[^\[\]]*\]|\S+)")
 _CHUNK_CAPTION = re.compile(r"(?:fig|tbl|tab)[.-]cap\s*[=:]\s*(?:\"([^\"]*)\"|'([^']*)'|(.+))")
-_COMPUTED = re.compile(r"`(?:r|\{\w+\}) [^`\n]+`|\{\{<\s*(?:var|meta|env|embed)\s[^\n]*?>\}\}")
+_COMPUTED = re.compile(
+    r"`(?:r|\{\w+\})\s[^`]{1,500}`|\{\{<\s*(?:var|meta|env|embed)\s[^\n]*?>\}\}"
+    r"|\{(?:eval|glue(?::\w*)?)\}`[^`\n]+`|(?<!\S)\{\{ *[A-Za-z_][^{}\n]*\}\}"  # MyST and Jupyter's templates
+)
 
 
 def read_markdown(project: Project) -> tuple[list[Block], Tree]:
     paper = project.paper
-    cells = _notebook_cells(paper) if paper.suffix.lower() == ".ipynb" else [read_source(paper)]
+    cells = _notebook_cells(project) if paper.suffix.lower() == ".ipynb" else [read_source(paper)]
     source = Source.join(_gather(project, cell, paper) for cell in cells if cell.text)
 
     def computed(match: re.Match[str]) -> str:
@@ -65,12 +68,16 @@ def read_markdown(project: Project) -> tuple[list[Block], Tree]:
     return blocks, tree
 
 
-def _notebook_cells(notebook: Path) -> list[Source]:
-    """The Markdown cells, and the Markdown that code cells have displayed."""
+def _notebook_cells(project: Project) -> list[Source]:
+    """The Markdown cells, and the Markdown that code cells have displayed. Other outputs are listed as unchecked."""
+    notebook = project.paper
     try:
         sources = []
         for number, cell in enumerate(json.loads(read_user_text(notebook))["cells"], 1):
             shown = [output.get("data", {}).get("text/markdown", "") for output in cell.get("outputs", [])]
+            if not all(shown):
+                place = Source.of(" ", notebook, f"cell {number}").places[0]
+                project.unchecked.append(place.finding("Its output is not Markdown, so it is not checked."))
             own = "".join(cell["source"])
             is_text = cell["cell_type"] == "markdown" or (cell["cell_type"] == "raw" and _FRONT_MATTER.match(own))
             sources.append(Source.of(own if is_text else "\n\n".join(map("".join, shown)), notebook, f"cell {number}"))

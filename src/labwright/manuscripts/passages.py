@@ -60,8 +60,11 @@ def read_blocks(blocks: Sequence[Block]) -> Contents:
             if _HAS_A_RESULT.search(text) and not re.search(r"(?:1[5-9]|20)\d\d", text):
                 _add_unread(contents, block, "it stands among the references")
         else:
-            for words in [block.words] if block.kind == "heading" else _sentences(block.words):
-                _add_sentence(contents, words, number, block.kind == "heading")
+            is_heading = block.kind == "heading"
+            for words in [block.words] if is_heading else _sentences(block.words, cautious=False):
+                _add_sentence(contents, words, number, is_heading)
+            for words in [block.words] if is_heading else _sentences(block.words, cautious=True):
+                _add_citations(contents, words, text_of(words))
     return contents
 
 
@@ -81,13 +84,12 @@ def _add_sentence(contents: Contents, words: list[Word], block: int, heading: bo
     text, places = "\n".join(line for _, line in lines), tuple(place for place, _ in lines)
     if re.search(r"\w", text):
         contents.passages.append(Passage(places[0].line, text, block, heading, places=places))
-        _add_citations(contents, words, text_of(words))
 
 
-def _sentences(words: list[Word]) -> Iterator[list[Word]]:
+def _sentences(words: list[Word], cautious: bool) -> Iterator[list[Word]]:
     """In Chinese and Japanese a sentence may end within what stands between two spaces."""
     starts = list(accumulate((len(word.text) + 1 for word in words), initial=0))
-    for start, end in pairwise(accumulate(map(len, split_sentences(text_of(words))), initial=0)):
+    for start, end in pairwise(accumulate(map(len, split_sentences(text_of(words), cautious=cautious)), initial=0)):
         sentence = []
         for index in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)):
             word = words[index]

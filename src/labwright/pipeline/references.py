@@ -27,6 +27,8 @@ class ReferenceCheck:
         """Without `given` bibliographies, the manuscript's own are read."""
         self.findings: list[Finding] = []
         self.unchecked: list[Finding] = []
+        self.unconfirmed = 0
+        """How many of the references are among the unchecked, for what no service could tell."""
         self._citations = manuscript.citations
         self._abstracts: dict[str, str] = {}
         cited = {item.key for item in self._citations}
@@ -69,6 +71,7 @@ class ReferenceCheck:
                 faults.append(failures)
                 if not failures and (gaps := explain(checked.checks, "could not be checked")):
                     self.unchecked.append(_about(file, reference, gaps))
+                    self.unconfirmed += 1
             if any(faults):
                 self.findings.append(_about(file, reference, "; ".join(filter(None, faults))))
 

@@ -126,6 +126,40 @@ def rivals(named: Named) -> list[str]:
     return [name for place, name in named.conditions.items() if says(pattern, named.text[:place][-40:])]
 
 
+def claims_a_difference(number: Number) -> bool:
+    """Whether the words give it as a gap between conditions, as in "by 3" or "3 ms faster"."""
+    named = r"Δ|differen(?:ce|t by)|\bgap\b|\bgain|\bMD\b|advantage|(?:improvement|increase|decrease|reduction|drop) of"
+    stems = "high|low|fast|slow|long|short|bett|larg|small|great|few"
+    comparative = rf"(?:\S+\s+){{0,2}}(?:more|less|worse|above|below|(?:{stems})er)\b"
+    is_an_end = number.follows(r"\b(?:to|from)")
+    return number.follows(r"\bby(?:\s+(?:about|only|roughly))?") or (
+        not is_an_end
+        and (says(named, number.before) or number.precedes(rf"(?![,;(]){comparative}|(?:percentage )?points"))
+    )
+
+
+def claimed_statistics(number: Number, cued: set[str] | None, is_a_difference: bool) -> set[str]:
+    """What a reader would take the number for. `cued` is wider, since it holds all that an author may have meant."""
+    if cued and cued <= SPREADS:
+        kind = next(kind for kind in ("sd", "sem", "ci_margin") if {kind, f"diff_{kind}"} & cued)
+        return {f"diff_{kind}" if is_a_difference else kind}
+    if cued == BOUNDS:
+        end = "ci_high" if re.match(_JOINED, number.before) else "ci_low"
+        return {f"diff_{end}" if is_a_difference else end}
+    if is_a_difference:
+        return DIFFERENCES if number.printed.percent else {"diff"}
+    words = {
+        r"median|\bMdn?\b": {"median"},
+        r"\bmeans?\b|averag": {"mean"},
+        r"\bmax(?:imum)?\b|peak": {"max"},
+        r"\bmin(?:imum)?\b": {"min"},
+        r"\brang": {"min", "max", "range"},
+    }
+    return next(
+        (names for cue, names in words.items() if says(cue, number.before) and names & (cued or names)), {"mean"}
+    )
+
+
 def cued_statistics(number: Number, previous: set[str] | None, context: str) -> set[str] | None:
     """The statistics that the wording allows, if it says which."""
     if number.follows(r"\bp(?:[\s-]*values?)?\s*(?:of|was|is|[=<>≈:])[\s<>]*"):

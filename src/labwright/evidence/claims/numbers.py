@@ -23,6 +23,19 @@ MAX_GROUPS = 200
 
 _UNCUED = {"mean", "median", "min", "max", "range", "sd", "sem", *cues.DIFFERENCES}
 _UNSCALED = {"p", "n", "wins", "ratio"}
+_IN_WORDS = {
+    "diff": "difference",
+    "change": "relative change",
+    "p": "p-value",
+    "min": "minimum",
+    "max": "maximum",
+    "sd": "SD",
+    "sem": "standard error",
+    "ci_low": "interval's lower end",
+    "ci_high": "interval's upper end",
+    "ci_margin": "interval's half-width",
+}
+_IN_WORDS |= {f"diff_{name}": f"{words} of the difference" for name, words in _IN_WORDS.items()}
 _OTHER_WORK = r"\bet\s+al\b|\b(?:previous|prior|earlier|published)\w*\s+(?:work|stud|report|trial)|literature"
 _CITATION = r"\[\d+[\d,\s-]*\]|[a-z],?\s\(?(?:19|20)\d\d\)"
 _OTHER_TESTS = r"wilcoxon|whitney|anova|permutation|bootstrap|holm|bonferroni|tukey|adjusted|corrected|correlat|regress"
@@ -36,11 +49,12 @@ class Candidate:
     group: Group
     other: str = ""
 
-    def __str__(self) -> str:
+    def describe(self, scale: float, unit: str) -> str:
         against = f" against {self.other}" if self.other else ""
         across = f" across {len(self.group.cell.cells)} cells" if isinstance(self.group.cell, Pool) else ""
-        name = f"{self.statistic} of {self.group.metric} for {self.group.condition}{against}{across}"
-        return f"the {name} is {print_number(self.value, digits=4)}"
+        statistic = _IN_WORDS.get(self.statistic, self.statistic)
+        name = f"{statistic} of {self.group.metric} for {self.group.condition}{against}{across}"
+        return f"the {name} is {print_number(self.value * scale, digits=4)}{unit}"
 
 
 @dataclass(frozen=True)
@@ -132,7 +146,7 @@ class _Checker:
         if not passage.cells and self._is_an_average(named.text, cells, numbers):
             scope = replace(scope, cells=[*pools])
             statistics = [cued or {"mean", "sd", "sem", *cues.DIFFERENCES} for cued in statistics]
-        for number, reason, is_false in self._decide(numbers, statistics, scope, passage, bool(wider.metrics)):
+        for number, reason, is_false in self._decide(numbers, statistics, scope, passage, text, bool(wider.metrics)):
             remarks = self.report.findings if is_false else self.report.unchecked
             remarks.append(passage.finding(reason, cell + text.count("\n", 0, number.start)))
 
@@ -142,6 +156,7 @@ class _Checker:
         statistics: list[set[str] | None],
         scope: Scope,
         passage: Passage,
+        text: str,
         table_has_metrics: bool,
     ) -> Iterator[tuple[Number, str, bool]]:
         """Count the claims. Yield each number that matches nothing, with the reason and whether it is a finding."""
@@ -169,7 +184,8 @@ class _Checker:
                 yield number, f"{number.printed.text} {doubt}", False
             else:
                 self.report.claims += 1
-                yield number, self._explain(number, cued, scope), True
+                earlier = numbers[: numbers.index(number)]
+                yield number, self._explain(number, cued, scope, earlier, text[number.end :]), True
 
     def _labels_in(self, text: str) -> set[str]:
         return set(self._cell_names.find(text).conditions.values())
@@ -313,21 +329,45 @@ class _Checker:
         factor = 1.5 if scope.metrics else 1.25
         return any(mean / factor < size < mean * factor for mean, size in product(self._means(scope), sizes))
 
-    def _explain(self, number: Number, cued: set[str] | None, scope: Scope) -> str:
+    def _explain(self, number: Number, cued: set[str] | None, scope: Scope, earlier: list[Number], after: str) -> str:
+        """The finding, with the true value of the statistic that the sentence claims. `after` follows the number."""
         printed = number.printed
         if cued == {"n"}:
             totals = ", ".join(f"{count} {name}" for name, count in self.measured.totals().items() if name != "cells")
             return f"{printed.text} is no count of the table, which has {totals.replace('_', ' ')}"
-        is_near = self._is_near(number, scope) and not number.follows(r"\bby")
-        is_level = is_near or number.is_beside_a_metric or number.follows(r"[±(]")
+        # A spread or an interval is that of the estimate before it.
+        is_attached = cued and (cued <= cues.SPREADS or cued == cues.BOUNDS)
+        estimates = (n for n in reversed(earlier) if not n.follows(r"[±\[]|\b(?:CI|SD|SEM?|interval)\W*"))
+        estimate = next(estimates, number) if is_attached else number
+        is_a_level = estimate.is_beside_a_metric or estimate.is_labelled or self._is_near(estimate, scope)
+        is_a_difference = cues.claims_a_difference(estimate) or (bool(scope.rivals) and not is_a_level)
+        claimed = cues.claimed_statistics(number, cued, is_a_difference)
 
-        def distance(found: Candidate) -> tuple[bool, bool, float]:
-            gap = min(abs(found.value * scale - printed.value) for scale in self._scales(number, found, scope) or [1])
-            is_plain = cued is not None or found.statistic in ("mean", *cues.DIFFERENCES)
-            return is_level == bool(found.other), not is_plain, gap
+        def distance(found: Candidate) -> tuple[bool, float]:
+            # Only of a metric that is a share may "5%" be a plain difference.
+            is_claimed = found.statistic in claimed and not (
+                found.statistic == "diff" and printed.percent and not self._is_a_share(found.group.metric)
+            )
+            return not is_claimed, abs(found.value * self._as_printed(number, found, after)[0] - printed.value)
 
-        nearest = min(self._candidates(number, cued, scope), key=distance)
-        return f"{printed.text} is no statistic of what it names, at that precision ({nearest})"
+        best = min(self._candidates(number, cued, scope), key=distance)
+        true = best.describe(*self._as_printed(number, best, after))
+        return f"{printed.text} is no statistic of what it names, at that precision ({true})"
+
+    def _is_a_share(self, metric: str) -> bool:
+        return self.measured.is_fraction(metric) or says(r"%|pct|percent", metric)
+
+    def _as_printed(self, number: Number, found: Candidate, after: str) -> tuple[float, str]:
+        """The scale and the unit in which to quote a statistic. A unit must also end the metric's name."""
+        metric = found.group.metric
+        if found.statistic == "change":
+            return 1, "%"
+        if found.statistic in _UNSCALED:
+            return 1, ""
+        if self._is_a_share(metric) and (number.printed.percent or number.precedes(r"(?:percentage )?points|pp\b")):
+            return 100 if self.measured.is_fraction(metric) else 1, " percentage points" if found.other else "%"
+        unit = re.search(r"[\s_(\[]([^\s_()\[\]]+)[)\]]?$", metric)
+        return 1, f" {unit[1]}" if unit and re.match(rf"[\s$]*{re.escape(unit[1])}(?!\w)", after) else ""
 
 
 def _wider(scope: Scope, hits: Sequence[Candidate]) -> Iterator[Scope]:
