@@ -9,6 +9,7 @@ from support.command import labwright
 from support.model_server import KEY, ModelServer
 from support.study import MAIN, QUESTION, Study, calls
 
+from labwright.pipeline.api import new_research
 from labwright.web.reading.archive import _zipped
 
 CANARY = "Canary4711"
@@ -62,3 +63,19 @@ def test_no_secret_reaches_a_prompt_a_log_the_run_folder_an_export_or_a_shared_z
     assert "Authorization: token REDACTED" in study.requests["brief"][1].text
     assert "REDACTED" in (run / "deliverables/code/main.py").read_text()
     assert [name for name in (".env.local", ".aws", "private.txt", "kaggle.json") if name not in result.stderr] == []
+
+
+def test_a_secret_in_the_question_the_advice_or_a_skill_is_masked(tmp_path):
+    token, skill = f"ghp_{CANARY * 4}", tmp_path / "fetching"
+    skill.mkdir()
+    (skill / "SKILL.md").write_text(f"---\nname: fetching\n---\nLog in with {token} first.\n")
+    (skill / "fetch.py").write_text(f'password = "{CANARY}"\n')
+
+    root = new_research(
+        f"{token} opens it. {QUESTION}", guide={9: f"Use {token}."}, skills=[str(skill)], model="relay"
+    ).root
+
+    kept = {path.name: path.read_text() for path in root.rglob("*") if path.is_file()}
+    assert CANARY.lower() not in f"{root.name} {kept}".lower()
+    assert all("REDACTED" in kept[name] for name in ("run.json", "SKILL.md", "fetch.py"))
+    assert "the question" in kept["left_out.json"]

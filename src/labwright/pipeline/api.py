@@ -182,8 +182,9 @@ def new_research(
         inputs.add_code(code)
     state = RunState(question=question, settings=with_project(_with_model(choice.settings), _path(out)))
     advice = guide.items() if isinstance(guide, Mapping) else guide
-    state.steering = [advice_for(stage, text, "person") for stage, text in advice]
-    state.requirements = found.requirements if found else {}
+    state.steering = [advice_for(stage, inputs.mask(text, "your advice"), "person") for stage, text in advice]
+    requirements = found.requirements if found else {}
+    state.requirements = {name: inputs.mask(text, "a requirement") for name, text in requirements.items()}
     if results is not None:
         if data or code or (found and found.data):
             raise BadInput("With --results no experiment is run, so --data and --code would go unused.")

@@ -1,6 +1,7 @@
 """Recognises credentials: whole files by their name, place or content, and secrets pasted into other files."""
 
 import codecs
+import io
 import json
 import mmap
 import re
@@ -9,6 +10,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath, PurePosixPath
+from typing import BinaryIO
 
 from labwright.core.errors import BadInput
 from labwright.core.surroundings import variables
@@ -130,7 +132,18 @@ class Secrets:
     def copy_masked(self, path: Path, target: Path) -> None:
         """Copy a file with each secret overwritten by a mask of its length. Equal secrets get equal masks."""
         target.parent.mkdir(parents=True, exist_ok=True)
-        with _mapped(path) as content, memoryview(content) as view, target.open("wb") as copy:
+        with _mapped(path) as content, target.open("wb") as copy:
+            self._write_masked(content, path, copy)
+        target.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)
+
+    def mask(self, text: str) -> str:
+        """Mask the secrets in what a person typed, as in a Markdown file."""
+        copy = io.BytesIO()
+        self._write_masked(text.encode(errors="surrogatepass"), Path("typed.md"), copy)
+        return copy.getvalue().decode(errors="surrogatepass")
+
+    def _write_masked(self, content: Content, path: Path, copy: BinaryIO) -> None:
+        with memoryview(content) as view:
             encoding, done = _utf16(content), 0
             for start, end in self._find(content, path):
                 start = max(start, done)
@@ -141,7 +154,6 @@ class Secrets:
                     copy.write(f"REDACTED{number}".ljust(length, "x")[-length:].encode(encoding or "ascii"))
                     done = end
             copy.write(view[done:])
-        target.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)
 
     def _find(self, content: Content, path: Path) -> list[Span]:
         if encoding := _utf16(content):

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,8 @@ from labwright.domains.detection import detect, phrases_in, words
 from labwright.domains.plugin import Plugin
 from labwright.domains.skills import Skill, find_skills
 from labwright.lab.frozen import copy_files
-from labwright.pipeline.inputs import Files, walk
+from labwright.pipeline.credentials import Secrets
+from labwright.pipeline.inputs import MASKED, Files, describe_left_out, walk
 from labwright.pipeline.outside.hiring import settle_mode
 from labwright.pipeline.preferences import defaults_of
 from labwright.pipeline.venue import settle_venue
@@ -29,14 +30,21 @@ class Choice:
     settings: Settings
     """The user's, over the profile's defaults."""
     files: Files
+    masked: Files
+    """The files that hold a secret, which their copies will not."""
 
     def store(self, root: Path) -> None:
-        copy_files(self.files, root / FOLDER)
+        copy_files({name: file for name, file in self.files.items() if name not in self.masked}, root / FOLDER)
+        secrets = Secrets()
+        for name, file in self.masked.items():
+            secrets.copy_masked(file, root / FOLDER / name)
         write_json(root / FILE, self.field)
 
 
 def choose_field(question: str, flags: Mapping[str, Any], config: Path | None) -> Choice:
     settings, catalogue = load_settings(flags, config), installed()
+    secrets = Secrets()
+    question = secrets.mask(question)
     for stage in settings.prompts:
         try:
             prompted_stage(stage)
@@ -51,7 +59,9 @@ def choose_field(question: str, flags: Mapping[str, Any], config: Path | None) -
 
     skills = [*plugin.skills(), *_users_skills(settings)]
     skills = [
-        skill for skill in skills if not skill.keywords or phrases_in(words(question), map(words, skill.keywords))
+        replace(skill, text=secrets.mask(skill.text))
+        for skill in skills
+        if not skill.keywords or phrases_in(words(question), map(words, skill.keywords))
     ]
     field = prepare(plugin, catalogue, question, skills)
     defaults, unmet = defaults_of(field, plugin.venues(), settings)
@@ -59,9 +69,11 @@ def choose_field(question: str, flags: Mapping[str, Any], config: Path | None) -
     folders = {f"skills/{skill.folder.resolve().name}": skill.folder for skill in skills}
     folders |= {f"venues/{name}": folder for name, folder in plugin.venues().items()}
     files = {f"{place}/{name}": file for place, folder in folders.items() for name, file in walk(folder).items()}
+    masked = {name: file for name, file in files.items() if secrets.are_in(file)}
+    field.warnings += describe_left_out({MASKED: list(masked)} if masked else {})
     files |= {"adapter.py": plugin.adapter} if plugin.adapter else {}
     settings = settle_venue(settle_mode(load_settings(flags, config, defaults), field.modes), plugin.venues())
-    return Choice(field, settings, files)
+    return Choice(field, settings, files, masked)
 
 
 def prepare(plugin: Plugin, catalogue: Catalogue, question: str, skills: list[Skill]) -> Chosen:

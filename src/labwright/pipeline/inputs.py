@@ -133,6 +133,12 @@ class Inputs:
             self._secrets.copy_masked(path, destination / name)
             self._note(MASKED, name)
 
+    def mask(self, text: str, name: str) -> str:
+        """Mask the secrets in a text that the run will store and send."""
+        if (masked := self._secrets.mask(text)) != text:
+            self._note(MASKED, name)
+        return masked
+
     def _reason_by_place(self, path: Path, name: str, above: tuple[Path, ...]) -> str | None:
         real = Path(os.path.realpath(path)) if path.is_symlink() else above[-1] / path.name
         if is_credential_path(Path(above[0].name, name)) or (path.is_symlink() and is_credential_path(real)):
@@ -291,6 +297,7 @@ def create_run(out: Path | None, state: RunState, inputs: Inputs | None = None) 
     inputs = inputs or Inputs()
     if len(state.question) > MAX_QUESTION:
         raise BadInput(f"The question is over {MAX_QUESTION:,} characters.", "Give long texts with --papers.")
+    state.question = inputs.mask(state.question, "the question")
     if (gigabytes := sum(path.stat().st_size for path in inputs.files.values()) / 1e9) > MAX_GB:
         raise BadInput(f"The inputs take {gigabytes:,.0f} GB, and the limit is {MAX_GB}.")
     out = out or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S}-{slug(state.question)[:30]}-{os.urandom(2).hex()}")

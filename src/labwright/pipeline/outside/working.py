@@ -16,6 +16,7 @@ from labwright.lab.environment import Environment
 from labwright.lab.frozen import code_files, copy_files
 from labwright.lab.sandbox import Job, collect
 from labwright.pipeline.context import Run
+from labwright.pipeline.credentials import Secrets
 from labwright.pipeline.outside.hiring import search_path
 from labwright.pipeline.prompts import shorten
 
@@ -42,9 +43,19 @@ async def open_workspace(run: Run, skills: dict[str, Path]) -> Path:
         copy_files(code_files(run.folder.inputs / "code") if run.given("code") else {}, fresh)
         for name, folder in skills.items():
             for place in SKILL_PLACES:
-                collect(folder.resolve(), fresh / place / name)
+                _install(folder.resolve(), fresh / place / name)
         fresh.rename(workspace)
     return workspace
+
+
+def _install(skill: Path, destination: Path) -> None:
+    """Copy a skill's folder, with any secret in it masked."""
+    collect(skill, destination)
+    secrets = Secrets()
+    for copy in filter(Path.is_file, list(destination.rglob("*"))):
+        if secrets.are_in(original := skill / copy.relative_to(destination)):
+            copy.unlink()
+            secrets.copy_masked(original, copy)
 
 
 def last_ending(run: Run) -> Ending | None:
