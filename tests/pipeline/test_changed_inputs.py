@@ -108,3 +108,9 @@ def test_a_paper_that_is_changed_while_a_stage_works_makes_that_stage_start_afre
     shutil.copy("notes.txt", "run/inputs/papers")
     conduct(again := Study(), to_stage=2)
     assert dict(again.started) == {"subtopics": 1}
+
+
+def test_verify_names_the_changed_input_of_an_unfinished_run():
+    ((root := create()) / DATA).write_text("9\n")
+    with pytest.raises(BadInput, match=f"{DATA} was changed"):
+        verify(root)

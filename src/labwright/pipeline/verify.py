@@ -23,7 +23,7 @@ from labwright.pipeline.artifacts.paper import Draft, Publication
 from labwright.pipeline.artifacts.study import Execution, Findings, Registration
 from labwright.pipeline.context import History
 from labwright.pipeline.courses import stages_of
-from labwright.pipeline.integrity import changed_code, changed_inputs
+from labwright.pipeline.integrity import changed_code, changed_inputs, require_inputs
 from labwright.pipeline.judging import analyse_run
 from labwright.pipeline.materials import as_notes, counted_trials, gather_materials
 from labwright.pipeline.revising.earlier import EarlierVersion
@@ -35,6 +35,7 @@ def open_finished(root: Path) -> History:
     run = History(folder, stages_of(folder.state))
     ended = bool(run.state.finished) and run.state.finished[-1].stage == max(run.stages)
     if not (folder.root / MANIFEST_FILE).exists() and (run.state.status != "done" or not ended):
+        require_inputs(folder)  # or else the advice to resume would lead to a refusal
         raise BadInput(f"The run in {root} has not finished, so there is nothing to check yet.", "Resume it first.")
     return run
 
