@@ -153,7 +153,7 @@ def _check_mentions(lifted: Lifted, numbering: dict[str, int], materials: Materi
 def _citations(blocks: list[Node], lifted: Lifted) -> Iterator[Citation]:
     for passage in _passages(blocks):
         previous = ""
-        for sentence in map(str.strip, split_sentences(text_of(passage))):
+        for sentence in map(str.strip, split_sentences(text_of(passage), cautious=True)):
             for mark in MARK.findall(sentence):
                 if isinstance(cite := lifted.marks[mark], Cite):
                     follows_full_stop = sentence.startswith(mark) and not cite.narrative

@@ -190,8 +190,9 @@ def new_research(
         question=question, settings=with_project(_with_model(_with_level(choice.settings, question)), _path(out))
     )
     advice = guide.items() if isinstance(guide, Mapping) else guide
-    state.steering = [advice_for(stage, text, "person") for stage, text in advice]
-    state.requirements = found.requirements if found else {}
+    state.steering = [advice_for(stage, inputs.mask(text, "your advice"), "person") for stage, text in advice]
+    requirements = found.requirements if found else {}
+    state.requirements = {name: inputs.mask(text, "a requirement") for name, text in requirements.items()}
     if results is not None:
         if data or code or (found and found.data):
             raise BadInput("With --results no experiment is run, so --data and --code would go unused.")

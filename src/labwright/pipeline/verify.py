@@ -20,7 +20,7 @@ from labwright.lab.table import write_results_table
 from labwright.lab.trial import Trial
 from labwright.paper import publish
 from labwright.pipeline.context import History
-from labwright.pipeline.integrity import changed_code, changed_inputs
+from labwright.pipeline.integrity import changed_code, changed_inputs, require_inputs
 from labwright.pipeline.judging import analyse_run
 from labwright.pipeline.materials import as_notes, counted_trials, gather_materials
 from labwright.pipeline.revising.earlier import EarlierVersion
@@ -38,6 +38,7 @@ def open_finished(root: Path) -> History:
     run = History(folder, stages_of(folder.state))
     ended = bool(run.state.finished) and run.state.finished[-1].stage == max(run.stages)
     if not (folder.root / MANIFEST_FILE).exists() and (run.state.status != "done" or not ended):
+        require_inputs(folder)  # or else the advice to resume would lead to a refusal
         raise BadInput(f"The run in {root} has not finished, so there is nothing to check yet.", "Resume it first.")
     return run
 

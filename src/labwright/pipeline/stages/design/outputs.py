@@ -11,7 +11,6 @@ from labwright.pipeline.stages.literature.outputs import Novelty
 from labwright.pipeline.stages.scope.outputs import Requirement
 from labwright.pipeline.text_types import Text
 
-
 DescribedPlan = Annotated[Plan, WithJsonSchema({"type": "object", "description": "As the prompt describes it."})]
 """A plan's own schema is ten times as long as the prompt's description of it."""
 
