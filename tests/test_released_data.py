@@ -89,6 +89,13 @@ def test_a_run_verifies_with_the_verdicts_that_it_was_given(name, stored):
     assert verdicts(run) == VERDICTS[name]
 
 
+@pytest.mark.parametrize("name", ["experiment_ratios", "experiment_ties", "experiment_coarse", "finished"])
+def test_verify_says_where_todays_rules_differ(name, stored):
+    assert ("By today's rules it would be" in " ".join(succeeds("verify", stored(name)).split())) == (
+        name != "finished"
+    )
+
+
 def test_supplied_results_with_repeated_subjects_verify(stored):
     succeeds("verify", stored("supplied"))
 

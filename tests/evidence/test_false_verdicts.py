@@ -157,6 +157,18 @@ def test_seeds_that_do_not_resample_one_data_set_get_the_plain_test(experiment):
     assert (found.verdict, found.p) == ("supported", pytest.approx(stats.ttest_1samp(GAINS, 0).pvalue))
 
 
+@pytest.mark.parametrize(
+    "replicates",
+    ["the shuffle before 5-fold cross-validation", "the partition of the rows into folds", "repeats of k-fold CV"],
+)
+def test_repeats_of_a_whole_cross_validation_get_no_test(replicates):
+    results = from_lists(sgd=BASE, heavy_ball=BASE + 0.1 + GAINS / 10)
+    found = outcome(lower(expect="higher"), BASE, BASE + 0.1 + GAINS / 10, replicates=replicates)
+    assert (found.verdict, found.p) == ("untested", None)
+    assert "whole cross-validation" in found.reason
+    assert summary(make_plan(seeds=10, replicates=replicates), results).comparisons == []
+
+
 def test_the_table_of_comparisons_allows_for_the_splits_too():
     found = summary(make_plan(seeds=10, test_fraction=0.2), from_lists(sgd=BASE, heavy_ball=BASE + GAINS))
     assert found.comparisons[0].p == pytest.approx(resampled_p(0.2))

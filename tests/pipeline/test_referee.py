@@ -125,3 +125,19 @@ def test_the_fix_of_a_minor_point_needs_no_second_look(conduct):
     conduct(study, to_stage=16)
 
     assert (study.started["code"], study.started["referee"]) == (2, 1)
+
+
+def test_code_that_the_referee_never_saw_is_audited_and_a_fault_that_stays_is_printed(conduct):
+    def code(request):
+        late = "# the loss is typed in\n" if study.started["code"] > 1 else ""
+        return study.code(request, MAIN + late, outcome="fixed" if study.started["code"] == 2 else "wrong")
+
+    fault = {"kind": "literal_result", "experiment": "main", "file": "main.py", "quote": "# the loss is typed in"}
+    audit = {"findings": [fault | {"summary": "The loss is a constant.", "detail": "Compute it."}]}
+    study = Study(code=code, referee=verdict(point("Label the axis.", major=False)), audit=audit)
+    result = conduct(study)
+
+    assert (study.started["referee"], study.started["audit"], study.started["code"]) == (1, 1, 3)
+    assert "Compute it." in study.requests["code"][-1].step.prompt
+    assert "The audit of the code found: The loss is a constant." in pdf_text(result.paper)
+    assert verify(result.folder) == []

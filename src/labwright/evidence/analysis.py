@@ -166,8 +166,13 @@ def _analyse_one(
     overlap = max(overlap_of(plan.by_id[name], rules) for name in (experiment.id, experiment.beside or experiment.id))
     names, descriptions = Names(stem, data), describe(data)
     procedure, skewed = Procedure(overlap=overlap, rules=rules), _corrected_for_skew(plan, experiment, outcomes)
-    comparisons = compare(data, _treatments(plan, experiment), procedure=procedure, skewed=skewed)
-    ledger.notes += notes.on_experiment(experiment, trials) + notes.on_resampling(experiment.id, overlap)
+    ledger.notes += notes.on_experiment(experiment, trials)
+    if overlap and experiment.tests_on_every_row:
+        comparisons = []
+        ledger.notes.append(f"{experiment.id} has no tests: {notes.NO_TEST_OF_FOLDS}.")
+    else:
+        comparisons = compare(data, _treatments(plan, experiment), procedure=procedure, skewed=skewed)
+        ledger.notes += notes.on_resampling(experiment.id, overlap)
     result_facts.add_settings(ledger, experiment, names)
     result_facts.add_counts(ledger, f"{stem}.trials", trials, f"of {experiment.id}")
     result_facts.add_results(ledger, names, descriptions, comparisons)

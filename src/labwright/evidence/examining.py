@@ -10,6 +10,7 @@ import numpy as np
 from labwright.core.rules import CURRENT_RULES, RulesVersion
 from labwright.evidence.field_tests import FieldTests, field_test
 from labwright.evidence.measurements import SUPPLIED, cell_key, overlap_of, show_cell
+from labwright.evidence.notes import NO_TEST_OF_FOLDS
 from labwright.evidence.stats.decisions import Claim
 from labwright.evidence.stats.estimates import is_ratio, linear_interval, own_estimate
 from labwright.evidence.stats.inference import NO_TEST, Inference, Untestable, exact, finite
@@ -85,6 +86,9 @@ class Examination:
     @np.errstate(all="ignore")
     def run(self) -> Inference:
         """Raises Untestable where the results do not allow the test."""
+        over_seeds = not isinstance(self.test, kinds.DieboldMariano | kinds.Sharpe)
+        if over_seeds and self.rules > 1 and self.experiment.tests_on_every_row:
+            raise Untestable(NO_TEST_OF_FOLDS)
         inference = self._infer()
         if not math.isfinite(inference.estimate):
             raise Untestable("the values are too large to compute with")

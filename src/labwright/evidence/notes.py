@@ -52,6 +52,12 @@ def on_experiment(experiment: Experiment, trials: Sequence[Trial]) -> list[str]:
     return notes + on_failures(experiment.id, Counter(trial.status for trial in trials), failed)
 
 
+NO_TEST_OF_FOLDS = (
+    "each seed is a whole cross-validation of one data set, and the spread of such seeds says nothing of new data. "
+    "Let each seed draw one split"
+)
+
+
 def on_resampling(experiment: str, overlap: float) -> list[str]:
     if not overlap:
         return []

@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from labwright.core.schema import Record
-from labwright.lab.resampling import read_test_fraction
+from labwright.lab.resampling import read_test_fraction, repeats_cross_validation
 
 Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 Params = dict[str, JsonValue]
@@ -90,6 +90,11 @@ class Experiment(Record):
     @property
     def condition_params(self) -> dict[str, Params]:
         return self.conditions or {ONLY_CONDITION: {}}
+
+    @property
+    def tests_on_every_row(self) -> bool:
+        """Whether each seed is a whole cross-validation. Their spread then says nothing of new data."""
+        return self.tested_share > 0 and repeats_cross_validation(self.replicates)
 
     @property
     def tested_share(self) -> float:

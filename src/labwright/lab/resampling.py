@@ -18,6 +18,18 @@ _FRESH_DATA = re.compile(
     r"\b(?:simulat|generat|synthetic|fresh|new|independent)\w*\s+(?:[\w-]+\s+){0,2}?(?:data|sample|draw)"
 )
 _ONE_DATA_SET = re.compile(r"\b(?:of|on|from)\s+(?:one|a|a single|a fixed|the same|the)\s")
+_FOLDS = re.compile(r"cross[- ]?validat|\b(?:\d+|k|five|ten)[- ]?fold|\bfolds\b|\bfold assign")
+_DEALT_AGAIN = re.compile(r"shuffl|partition|repeat|repetition|assign|\binto\b")
+_ONE_SPLIT = re.compile(
+    r"inner|nested|tuning|hold-?out|train\w*\W{1,3}test|\d+/\d+|\b(?:one|each|which|the) fold\b(?! assign)"
+)
+
+
+def repeats_cross_validation(replicates: str) -> bool:
+    """Whether each seed deals the folds again and scores all of them, so that every seed tests on the same rows."""
+    words = replicates.casefold().replace("_", " ")
+    deals_folds = _FOLDS.search(words) and _DEALT_AGAIN.search(words) and not _ONE_SPLIT.search(words)
+    return bool(deals_folds and read_test_fraction(replicates))
 
 
 def read_test_fraction(replicates: str) -> float:

@@ -149,6 +149,7 @@ def caveats(run: History) -> list[str]:
         *deviations(run.folder),
         *(execution.notes if execution else []),
         *(f"The audit of the code found: {item.summary}" for item in (execution.findings if execution else [])),
+        *(f"The audit of the code found: {item.summary}" for item in (gate.findings if gate else [])),
         *_standing_points(run),
         *(f"Not answered: {item.gap}" for item in coverage_of(run) if item.gap),
         *(f"A concern from review that stands: {item.summary}" for item in (gate.concerns if gate else [])),

@@ -92,14 +92,19 @@ async def ask_the_referee(run: Run, findings: Findings, execution: Execution, *,
     )
 
 
-def _as_differences(run: History, code: Mapping[str, str]) -> dict[str, str]:
-    """Each file as its difference from what the referee last saw, where that is shorter."""
+def last_refereed(run: History) -> Execution | None:
+    """The code and the trials that the referee last saw."""
     looks = [
         visit for visit, decision in zip(run.visits(Decision), run.every(Decision), strict=True) if decision.report
     ]
     before = run.state.finished[: run.state.finished.index(looks[-1])] if looks else []
     seen = [item for visit, item in zip(run.visits(Execution), run.every(Execution), strict=True) if visit in before]
-    old = seen[-1].frozen.texts(run.root) if seen else {}
+    return seen[-1] if seen else None
+
+
+def _as_differences(run: History, code: Mapping[str, str]) -> dict[str, str]:
+    """Each file as its difference from what the referee last saw, where that is shorter."""
+    old = seen.frozen.texts(run.root) if (seen := last_refereed(run)) else {}
     shown = {}
     for name, text in code.items():
         lines = difflib.unified_diff(old.get(name, "").splitlines(True), text.splitlines(True), "before", "after", n=2)

@@ -144,7 +144,7 @@ def _looks_of_this_round(run: Run) -> list[Report]:
 
 
 def _needs_a_look(run: Run) -> bool:
-    """Only the fix of minor points is taken on trust."""
+    """The fix of minor points needs none. Its code is audited at the quality gate."""
     earlier = run.latest(Decision)
     if not (_looks_of_this_round(run) and earlier and earlier.action == "refine" and earlier.report):
         return True

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from labwright.core.schema import Record
+from labwright.evidence.audit import AuditFinding
 from labwright.pipeline.revising.outputs import Point, describe, requests
 from labwright.pipeline.text_types import Remark, Text
 
@@ -47,6 +48,10 @@ class Concern(Record):
 class Gate(Record):
     concerns: list[Concern] = []
     """An editor's, in runs of format 1."""
+    findings: list[AuditFinding] = []
+    """From the audit of code that the referee has not seen."""
+    audited: str = ""
+    """The frozen code that this audit read."""
     false_claims: list[str]
     unchecked_claims: list[str]
     claims: int

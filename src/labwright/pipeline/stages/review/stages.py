@@ -12,6 +12,7 @@ from labwright.pipeline.stage import stage
 from labwright.pipeline.stages.analysis.outputs import Findings
 from labwright.pipeline.stages.analysis.referee import referee_history
 from labwright.pipeline.stages.analysis.stages import may_refine
+from labwright.pipeline.stages.review.late_code import audit_late_code
 from labwright.pipeline.stages.review.outputs import Gate, Review, Reviews
 from labwright.pipeline.stages.writing.outputs import Draft
 from labwright.pipeline.tools.proofs import pages_of
@@ -46,11 +47,19 @@ async def peer_review(run: Run, draft: Draft) -> Reviews:
 
 @stage()
 async def quality_gate(run: Run, draft: Draft, earlier: Gate | None) -> Gate:
-    """A false claim never passes. Only sentences that have changed are read again."""
+    """A false claim never passes. Only sentences and code that have changed are read again.
+
+    A fault in the code goes back once. If it stands, the paper prints it.
+    """
     reading = read_paper(run, draft.text)
     faults = [f"Line {fault.line}: {fault.message}" for fault in reading.faults]
     transcribed = dict(earlier.transcribed) if earlier else {}
     gate = Gate(false_claims=faults, unchecked_claims=[], claims=0, transcribed=transcribed)
+    gate.audited, gate.findings = await audit_late_code(run, earlier)
+    listed = "\n".join(f"- {item.summary} {item.detail}" for item in gate.findings if item.is_fault)
+    if listed and may_refine(run) and not (earlier and any(item.is_fault for item in earlier.findings)):
+        run.send_back(Stage.iterative_refine, f"The audit of the code found:\n{listed}", only=FOR_NEW_RESULTS)
+        return gate
     if run.latest(Findings):
         ask = run.asker("checker", "claims")
         report = await check_claims(ask, draft.text, gather_evidence(run), code_that_ran(run), gate.transcribed)
