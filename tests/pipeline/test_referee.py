@@ -141,3 +141,9 @@ def test_code_that_the_referee_never_saw_is_audited_and_a_fault_that_stays_is_pr
     assert "Compute it." in study.requests["code"][-1].step.prompt
     assert "The audit of the code found: The loss is a constant." in pdf_text(result.paper)
     assert verify(result.folder) == []
+
+
+def test_a_prompt_for_the_quality_gate_reaches_a_last_reader(conduct):
+    conduct(study := Study(), prompts={"quality_gate": "Hold it to the house style."})
+
+    assert ["house style" in request.text for request in study.requests["review"]] == [False, True]

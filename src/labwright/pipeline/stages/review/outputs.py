@@ -52,6 +52,8 @@ class Gate(Record):
     """From the audit of code that the referee has not seen."""
     audited: str = ""
     """The frozen code that this audit read."""
+    was_read: bool = False
+    """Whether a reader has looked at the paper at this stage."""
     false_claims: list[str]
     unchecked_claims: list[str]
     claims: int

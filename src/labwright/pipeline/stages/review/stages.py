@@ -20,15 +20,12 @@ from labwright.pipeline.tools.proofs import pages_of
 MAX_CORRECTIONS = 3
 
 
-@stage()
-async def peer_review(run: Run, draft: Draft) -> Reviews:
-    """What needs a new result or figure goes back to the code before the paper is revised."""
-    if version_of(run.state) > 1:
-        return await read_outside_reviews(run, draft)
+async def _ask_the_reader(run: Run, draft: Draft) -> Review:
     reading, history = read_paper(run, draft.text), referee_history(run)
-    review = await run.ask(
+    return await run.ask(
         "reviewer",
         Review,
+        template="peer_review",
         label="reader",
         images=() if reading.faults else pages_of(run, draft.text),
         brief=brief_of(run),
@@ -37,6 +34,14 @@ async def peer_review(run: Run, draft: Draft) -> Reviews:
         left_to_the_text=[point.text for report, _ in history for point in report.points if point.needs == "text"],
         may_refine=may_refine(run),
     )
+
+
+@stage()
+async def peer_review(run: Run, draft: Draft) -> Reviews:
+    """What needs a new result or figure goes back to the code before the paper is revised."""
+    if version_of(run.state) > 1:
+        return await read_outside_reviews(run, draft)
+    review = await _ask_the_reader(run, draft)
     reviews = Reviews(reviews={"paper": review})
     run.write("reviews.md", reviews.markdown())
     if may_refine(run) and (needed := [*review.experiments, *filter(None, [draft.needs_code])]):
@@ -49,17 +54,24 @@ async def peer_review(run: Run, draft: Draft) -> Reviews:
 async def quality_gate(run: Run, draft: Draft, earlier: Gate | None) -> Gate:
     """A false claim never passes. Only sentences and code that have changed are read again.
 
-    A fault in the code goes back once. If it stands, the paper prints it.
+    A fault in the code goes back once. If it stands, the paper prints it. If the user or the field
+    addresses this stage, a reader looks once more.
     """
     reading = read_paper(run, draft.text)
     faults = [f"Line {fault.line}: {fault.message}" for fault in reading.faults]
     transcribed = dict(earlier.transcribed) if earlier else {}
     gate = Gate(false_claims=faults, unchecked_claims=[], claims=0, transcribed=transcribed)
+    gate.was_read = bool(earlier and earlier.was_read)
     gate.audited, gate.findings = await audit_late_code(run, earlier)
     listed = "\n".join(f"- {item.summary} {item.detail}" for item in gate.findings if item.is_fault)
     if listed and may_refine(run) and not (earlier and any(item.is_fault for item in earlier.findings)):
         run.send_back(Stage.iterative_refine, f"The audit of the code found:\n{listed}", only=FOR_NEW_RESULTS)
         return gate
+    if run.is_addressed() and not gate.was_read:
+        gate.was_read = True
+        if points := (await _ask_the_reader(run, draft)).points:
+            run.send_back(Stage.paper_revision, "A last reader found:\n" + "\n".join(f"- {item}" for item in points))
+            return gate
     if run.latest(Findings):
         ask = run.asker("checker", "claims")
         report = await check_claims(ask, draft.text, gather_evidence(run), code_that_ran(run), gate.transcribed)
