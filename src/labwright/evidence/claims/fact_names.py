@@ -9,6 +9,8 @@ from labwright.evidence.printing import print_fact
 
 LIMIT = 15_000
 _MOST_ROWS = 40
+_ROOM_FOR_NAMES = 4_000
+"""Characters for the further rows of a group, which get no value."""
 _LONGEST_REMARK = 160
 
 Rows = dict[str, dict[str, Fact]]
@@ -74,7 +76,8 @@ def _listing(prefix: str, rows: Rows, evidence: Evidence, used: Collection[str],
         return f"{first}{': ' if first else ''}{values}{_remark(rows[first], set())}"
     start = f"{prefix}." if prefix else ""
     columns = list(dict.fromkeys(last for row in rows.values() for last in row))
-    rest = [f"and {len(rows) - len(kept)} more"] if len(kept) < len(rows) else []
+    others = [stem.removeprefix(start) for stem in sorted(rows, key=relevance) if stem not in kept]
+    rest = [f"and {len(others)} more: {_short(', '.join(others), _ROOM_FOR_NAMES)}"] if others else []
     if table := evidence.tables.get(prefix):
         sample = ", ".join(f"{last}={_value(rows[first][last])}" if last in rows[first] else last for last in columns)
         names = ", ".join([*(stem.removeprefix(start) for stem in rows if stem in kept), *rest])
