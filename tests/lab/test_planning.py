@@ -75,7 +75,7 @@ async def test_each_trial_is_told_of_a_gpu_of_its_own(two_gpus):
 def test_a_plan_that_will_not_fit_goes_back_and_a_dry_run_ends_with_an_estimate():
     def too_large_at_first(request):
         design = study.design(request)
-        design["plan"]["limits"] = {"cores": 4096 if request.turn == 1 else 1}
+        design["plan"]["limits"] = {"cores": 4096 if request.step.turn == 1 else 1}
         return design
 
     study = Study(design=too_large_at_first)

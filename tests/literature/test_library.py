@@ -6,10 +6,10 @@ import typst
 from click.testing import CliRunner
 
 from labwright.cli.library import library
+from labwright.core.mentions import recalled_works
 from labwright.literature.documents import Document
 from labwright.literature.identity import same_title
 from labwright.literature.library import read_library
-from labwright.literature.mentions import recalled_works
 from labwright.literature.search import Index
 
 DATA = Path(__file__).parents[1] / "data" / "library"

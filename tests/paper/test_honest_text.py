@@ -2,8 +2,8 @@
 
 import pytest
 
+from labwright.core.mentions import recalled_works
 from labwright.literature.documents import Document
-from labwright.literature.mentions import recalled_works
 from labwright.paper import read_draft
 
 HONEST = r"""

@@ -13,13 +13,13 @@ from labwright.core.events import Notice
 from labwright.core.files import is_json, write_json, write_text
 from labwright.core.folder import Return, RunFolder, Visit
 from labwright.core.log import EventLog
+from labwright.core.mentions import recalled_works
 from labwright.core.schema import Record, explain
 from labwright.core.stages import Stage, stage_number, stages_between
 from labwright.domains.chosen import Chosen, field_of
 from labwright.lab.runner import Lab
 from labwright.lab.sandbox import choose_sandbox
 from labwright.literature.documents import Document
-from labwright.literature.mentions import recalled_works
 from labwright.pipeline import threads
 from labwright.pipeline.knowledge.recall import with_knowledge
 from labwright.pipeline.prompts import as_yaml, render

@@ -25,6 +25,6 @@ async def resolve(doi: str | None, settings: LiteratureOptions) -> tuple[bool | 
                     source = csl_entry(
                         await ask(f"/{quote(doi)}", accept="application/vnd.citationstyles.csl+json")
                     ).source
-                    return True, [Work(**source.model_dump(exclude={"key"}))] if source.title else []
+                    return True, [Work(**source.model_dump(include=set(Work.model_fields)))] if source.title else []
                 return True, []
     return None, []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from importlib.resources import files
 
-PLACES = frozenset((files("labwright.literature") / "places.txt").read_text(encoding="utf-8").split())
+PLACES = frozenset((files("labwright.core") / "places.txt").read_text(encoding="utf-8").split())
 """The last words of places and events, which stand before a year as an author does: Germany (2019)."""
 
 _NAME = r"[A-Z][a-zà-ÿ]+"
