@@ -33,7 +33,7 @@ def test_a_reviewers_request_for_a_figure_goes_to_the_code_and_comes_back_as_one
     run = conduct(study).folder
 
     once = dict.fromkeys(("brief", "design", "referee", "review", "claims"), 1)
-    assert study.started == once | {"code": 2, "paper": 2}
+    assert study.started == once | {"code": 2, "paper": 2, "audit": 1}
     revision = next(request.step for request in study.requests["paper"] if "# Points to meet" in request.step.prompt)
     assert revision.images == 1
     assert "Draw the path." in revision.prompt

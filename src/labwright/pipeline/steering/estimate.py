@@ -10,7 +10,7 @@ from labwright.core.stages import Stage
 from labwright.models.choice import RELAY, price
 
 # The smallest and the largest of the whole runs that were measured, at four characters a token.
-_PROMPT_TOKENS, _REPLY_TOKENS = (39_000, 98_000), (11_000, 23_000)
+_PROMPT_TOKENS, _REPLY_TOKENS = (45_000, 98_000), (11_000, 23_000)
 _REPLY_TOKENS_A_MINUTE = 3000
 
 
