@@ -105,11 +105,6 @@ def _exhibits(evidence: Evidence) -> list[_Block]:
     return [block for block in blocks if block.rows]
 
 
-def exhibits(evidence: Evidence) -> str:
-    """The figures and tables alone."""
-    return "\n".join(block.text(LIMIT // 4) for block in _exhibits(evidence))
-
-
 def catalogue(evidence: Evidence) -> str:
     """Every figure, table and fact. Past the limit, each long block keeps an equal share of its first rows."""
     blocks = [*_exhibits(evidence), _Block(_GUIDE), *_fact_blocks(evidence)]

@@ -148,8 +148,8 @@ def caveats(run: History) -> list[str]:
         *revision_notes(run),
         *deviations(run.folder),
         *(execution.notes if execution else []),
-        *(f"The audit of the code found: {item.summary}" for item in (execution.findings if execution else [])),
-        *(f"The audit of the code found: {item.summary}" for item in (gate.findings if gate else [])),
+        *(item.caveat for item in (execution.findings if execution else [])),
+        *(item.caveat for item in (gate.findings if gate else [])),
         *_standing_points(run),
         *(f"Not answered: {item.gap}" for item in coverage_of(run) if item.gap),
         *(f"A concern from review that stands: {item.summary}" for item in (gate.concerns if gate else [])),
@@ -166,7 +166,7 @@ def _standing_points(run: History) -> list[str]:
     report = decision.report if decision.action != "refine" else Report(summary="", unread=decision.report.unread)
     major = (point for point in report.points if point.major and point.needs == "code")
     return [
-        *(f"The audit of the code found: {item.summary}" for item in report.findings),
+        *(item.caveat for item in report.findings),
         *(item.summary for item in not_reviewed(report.unread, "")),
         *(f"A point of the referee's that stands: {point.for_readers}" for point in major),
     ]

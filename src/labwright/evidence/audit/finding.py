@@ -29,3 +29,8 @@ class AuditFinding(Record):
     def is_fault(self) -> bool:
         """False for one that only says which code was not read, and so gives nothing to mend."""
         return self.kind != "unaudited"
+
+    @property
+    def caveat(self) -> str:
+        """The sentence that a paper or a report prints."""
+        return f"The audit of the code found: {self.summary}"

@@ -68,7 +68,7 @@ async def export_publish(run: Run, execution: Execution, findings: Findings) -> 
     notes = [
         *findings.analysis.notes,
         *standing,
-        *(f"The audit of the code found: {item.summary}" for item in execution.findings),
+        *(item.caveat for item in execution.findings),
     ]
     write_report(findings.analysis.model_copy(update={"notes": notes}), run.question, run.root, out)
     deliver(out, run.folder.deliverables)
