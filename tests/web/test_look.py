@@ -17,8 +17,8 @@ SAMPLE = f"""<h1>Sample</h1>{TONES}<time datetime="2026-01-01T23:30:00+00:00">th
 <button hx-get="/private/" hx-target="#pane">Private</button><div id="pane"></div>"""
 
 
-def show_sample(page):
-    page.goto("/login/")
+def show_sample(page, address="/login/"):
+    page.goto(address)
     page.evaluate("html => htmx.swap('main', html, {swapStyle: 'innerHTML', settleDelay: 0})", SAMPLE)
 
 
@@ -96,3 +96,31 @@ def test_every_failure_is_told_and_nothing_is_sent_twice(site):
         page.route("**/private/", lambda route: route.fulfill(status=302, headers={"Location": "/login/"}))
         page.get_by_role("button", name="Private").click()
         page.wait_for_url("**/login/?next=%2Flogin%2F")
+
+
+def test_typed_text_survives_back_and_an_ended_session_until_it_is_sent(site):
+    with chromium() as browser:
+        page = open_page(browser, site.url, member := site.member())
+        page.route("**/api/sample", lambda route: route.fulfill(json={"id": "sent"}))
+        question = page.get_by_label("Question", exact=True)
+
+        def come_back():
+            page.goto("/account/")
+            show_sample(page, "/knowledge/")
+            return question.input_value()
+
+        come_back()
+        question.fill("Why <not>?")
+        assert come_back() == "Why <not>?"
+
+        cookies = page.context.cookies()
+        page.context.clear_cookies()
+        assert come_back() == ""
+        page.context.add_cookies([cookie | {"value": site.member().cookies[cookie["name"]]} for cookie in cookies])
+        assert come_back() == "", f"Another user got {member.name}'s text."
+        page.context.add_cookies(cookies)
+        assert come_back() == "Why <not>?"
+
+        page.get_by_role("button", name="Start").click()
+        page.wait_for_url("**/nowhere/?id=sent")
+        assert come_back() == ""

@@ -9,6 +9,68 @@
 
   const signIn = () => location.assign(`/login/?next=${encodeURIComponent(location.pathname + location.search)}`);
 
+  // What is typed into a form is kept in this tab until it is sent, so it survives Back, a reload and signing in again.
+  // It is kept for one user, and comes back only over the text that it replaced. `data-forget` keeps a field or form out.
+  const account = document.querySelector(".masthead .account")?.textContent;
+  const isTick = (field) => field.type === "checkbox" || field.type === "radio";
+  const valueOf = (field) => (isTick(field) ? field.checked : field.value);
+  const originalOf = (field) => {
+    if (!field.options) return isTick(field) ? field.defaultChecked : field.defaultValue;
+    return ([...field.options].find((option) => option.defaultSelected) ?? field.options[0])?.value ?? "";
+  };
+  const isChanged = (field) => valueOf(field) !== originalOf(field);
+  const addressOf = (form) => ["post", "put", "patch"].map((verb) => form.getAttribute(`hx-${verb}`)).find(Boolean);
+  const KEPT = "textarea, select:not([multiple]), input:not([type=password], [type=file], [type=hidden], [type=submit])";
+  const keptFields = (form) =>
+    [...form.elements].filter((field) => field.name && field.matches(KEPT) && !field.closest("[data-forget]"));
+  const eachDraft = (form, use) => {
+    if (!account || !form?.elements || !addressOf(form)) return;
+    for (const field of keptFields(form)) {
+      const name = [account, addressOf(form), form.getAttribute("id"), field.name, isTick(field) ? field.value : field.id];
+      try {
+        use(field, `draft ${JSON.stringify(name)}`);
+      } catch {} // The browser's storage is full or switched off. The form works all the same.
+    }
+  };
+  const forgetDrafts = (form) => eachDraft(form, (_, key) => sessionStorage.removeItem(key));
+  const keepDrafts = ({ target, isRestored }) =>
+    isRestored ||
+    eachDraft(target.form, (field, key) => {
+      if (isChanged(field)) sessionStorage.setItem(key, JSON.stringify([originalOf(field), valueOf(field)]));
+      else sessionStorage.removeItem(key);
+    });
+  const restoreDrafts = (form) =>
+    eachDraft(form, (field, key) => {
+      const [original, typed] = JSON.parse(sessionStorage.getItem(key)) ?? [];
+      if (original !== originalOf(field)) return;
+      if (field.options && ![...field.options].some((option) => option.value === typed)) return;
+      field[isTick(field) ? "checked" : "value"] = typed;
+      reveal(field);
+      field.dispatchEvent(Object.assign(new Event("input", { bubbles: true }), { isRestored: true }));
+    });
+  const reveal = (element) => {
+    for (let fold = element; (fold = fold.parentElement?.closest("details")); ) fold.open = true;
+  };
+  document.addEventListener("input", keepDrafts);
+  document.addEventListener("reset", ({ target }) => forgetDrafts(target));
+  document.addEventListener("submit", ({ target }) => target.matches("[action='/logout/']") && sessionStorage.clear());
+  document.addEventListener("htmx:load", ({ target }) => {
+    for (const form of [target, ...target.querySelectorAll("form")]) restoreDrafts(form);
+  });
+
+  // A form with `data-discards="SELECTOR"` makes those forms pointless, so it first asks if one holds unsent changes.
+  // Each says in `data-unsent` what would be lost.
+  const discardedBy = (control) =>
+    control.dataset.discards ? [...document.querySelectorAll(control.dataset.discards)].filter((form) => form !== control) : [];
+  document.addEventListener("htmx:confirm", (event) => {
+    const form = discardedBy(event.detail.elt).find((form) => keptFields(form).some(isChanged));
+    if (!form || confirm(`${form.dataset.unsent} Go on without it?`)) return;
+    event.preventDefault();
+    const field = keptFields(form).find(isChanged);
+    reveal(field);
+    field.focus();
+  });
+
   // For a reply that Labwright did not write, such as a proxy's, or for none at all.
   const explain = ({ status }) => {
     if (status === 0) return "The server could not be reached. Check your connection, then try again.";
@@ -73,10 +135,12 @@
     xhr.addEventListener("abort", release);
     whenAnswered(xhr, () => {
       const reply = parse(xhr);
+      if (reply && !failed(xhr)) [control, ...discardedBy(control)].forEach(forgetDrafts);
       if (failed(xhr) || !reply) {
         say(output, reply?.cause ? `${reply.cause} ${reply.remedy ?? ""}`.trim() : explain(xhr), "bad");
       } else if (element.dataset.show) {
         say(output, reply[element.dataset.show], "good");
+        if ("reset" in control.dataset) control.reset();
       } else {
         // The buttons stay disabled while the next page loads, or a second click would start a second run.
         addEventListener("pagehide", release, { once: true });
