@@ -124,7 +124,7 @@ def test_with_no_terminal_a_pause_exits_3_and_other_processes_decide(decided):
 
 def test_a_pause_shows_the_work_and_the_commands_that_decide(decided):
     assert "labwright approve" in decided.results["run"].stderr
-    assert "your decision on the shortlist" in decided.results["run"].stdout
+    assert "Your decision on the shortlist" in decided.results["run"].stdout
     assert "A noisy quadratic, on one grid." in decided.results["show"].stdout
 
 

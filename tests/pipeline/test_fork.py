@@ -99,11 +99,11 @@ def test_a_fork_inherits_the_split_and_the_opening():
 @pytest.mark.parametrize(
     ("stage", "out", "options", "said"),
     [
-        (17, "fork", {}, "has not been through stage 17"),
+        (17, "fork", {}, "has not been through paper_draft"),
         (12, "{parent}/fork", {}, "inside the run"),
         (12, "{parent}/../planned", {}, "already holds a run"),
         (12, "fork", {"alpha": 0.2}, "alpha cannot be changed"),
-        (12, "fork", {"guide": {8: "Be bold."}}, "keeps stage 8"),
+        (12, "fork", {"guide": {8: "Be bold."}}, "keeps hypothesis_gen"),
     ],
 )
 def test_a_refused_fork_leaves_nothing(study, stage, out, options, said):

@@ -55,7 +55,7 @@ def test_every_stage_ran_and_every_deliverable_is_there(finished):
         *("requirements.json", "provenance.json"),
     }
     assert "α" in read_json(finished.run / "run.json")["question"]
-    assert "Stage 12/23 experiment_run" in finished.result.stderr
+    assert "experiment_run (12/23)" in finished.result.stderr
     assert "\x1b" not in finished.result.stderr
     assert "broken.pdf is left out" in finished.result.stderr
 

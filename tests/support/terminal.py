@@ -5,6 +5,8 @@ import os
 import pexpect
 from support.command import command
 
+from labwright.core.stages import Stage
+
 MENU = r"\[q\]uit for now: "
 
 
@@ -16,8 +18,8 @@ def terminal(*arguments, variables=None):
 
 def await_pause(screen, stage):
     """What the pause at this stage shows."""
-    screen.expect(r"Stage (\d+), \w+: your decision")
-    assert int(screen.match[1]) == stage
+    screen.expect(r"Your decision on [^(]+\((\w+)\)")
+    assert Stage[screen.match[1]] == stage
     screen.expect(MENU)
     return screen.before
 

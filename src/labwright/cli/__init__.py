@@ -13,19 +13,21 @@ from labwright.cli.terminal import show
 from labwright.core.disk import reporting_full_disk
 from labwright.core.errors import LabwrightError
 
-_MODULES = {
-    "run": ("run", "demo", "resume", "experiment"),
-    "steering": ("show", "approve", "reject", "edit", "discuss", "guide", "mcp"),
-    "inspect": ("status", "verify", "reproduce", "doctor"),
-    "runs": ("runs", "fork", "compare"),
-    "setup": ("init", "completion"),
-    "update": ("revise", "update", "discard", "ask"),
-    "knowledge": ("kb",),
-    "serve": ("serve", "worker"),
+TASKS = {
+    "Start": {"demo": "run", "doctor": "inspect", "init": "setup", "serve": "serve"},
+    "Run a study": {"run": "run", "status": "inspect", "resume": "run", "runs": "runs"},
+    "Steer it": dict.fromkeys(("show", "approve", "reject", "edit", "guide", "discuss"), "steering"),
+    "After the paper": {"export": "export"}
+    | dict.fromkeys(("revise", "update", "discard", "ask"), "update")
+    | dict.fromkeys(("fork", "compare"), "runs"),
+    "With no model": {"analyze": "analyze", "check": "check", "experiment": "run"}
+    | dict.fromkeys(("verify", "reproduce"), "inspect"),
+    "Papers, notes and fields": {"library": "library", "kb": "knowledge", "domains": "domains"},
+    "Coding agents and the benchmark": {"mcp": "steering", "relay": "relay", "bench": "bench", "agent": "agent"},
+    "Other": {"worker": "serve", "completion": "setup"},
 }
-_MODULE_OF = {command: module for module, commands in _MODULES.items() for command in commands}
-# Each of these has a module of its own name.
-_MODULE_OF |= {name: name for name in ("agent", "analyze", "bench", "check", "domains", "export", "library", "relay")}
+"""The commands as `--help` groups them, each with the module that holds it."""
+_MODULE_OF = {command: module for commands in TASKS.values() for command, module in commands.items()}
 
 
 class _Commands(UserDict[str, Any]):
@@ -35,7 +37,18 @@ class _Commands(UserDict[str, Any]):
         return getattr(import_module(f"labwright.cli.{self.data[name]}"), name)
 
 
+class _GroupedByTask(click.Group):
+    """A group whose help lists its commands under the task that they serve."""
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for task, names in TASKS.items():
+            with formatter.section(task):
+                formatter.write_dl([(name.ljust(width), self.commands[name].get_short_help_str(200)) for name in names])
+
+
 @click.group(
+    cls=_GroupedByTask,
     commands=_Commands(_MODULE_OF),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )

@@ -41,7 +41,7 @@ class TerminalProgress:
             case events.RunStarted():
                 self._spend = event.spend.model_copy()
             case events.StageStarted():
-                self._stage, self._total = f"Stage {event.number}/{len(STAGE_NAMES)} {event.name}", 0
+                self._stage, self._total = f"{event.name} ({event.number}/{len(STAGE_NAMES)})", 0
                 self._print(self._stage, "bold")
             case events.RoleStarted():
                 self._roles[event.conversation] = event.role

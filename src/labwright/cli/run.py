@@ -39,11 +39,11 @@ _pause = click.option(
     "--pause",
     metavar="MODE",
     shell_complete=complete_pause,
-    help="Where to wait for your decision: none, gates, phases, steps, copilot, or stages such as 8,16.",
+    help="Where to wait for your decision: none, gates, phases, steps, copilot, or stages' names.",
 )
 _auto_approve = click.option("--auto-approve", is_flag=True, default=None, help="Pass the gates without asking.")
 _to_stage = click.option(
-    "--to-stage", metavar="STAGE", shell_complete=complete_stage, help="Stop after this stage, given by name or number."
+    "--to-stage", metavar="STAGE", shell_complete=complete_stage, help="Stop the next time that this stage finishes."
 )
 _dry_run = click.option("--dry-run", is_flag=True, help="Stop after the pilot, with an estimate of time and cost.")
 

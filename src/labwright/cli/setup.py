@@ -16,7 +16,7 @@ _SETTINGS = """\
 # Dollars for a run. It pauses before a call that could pass this.
 # budget = 20
 
-# Where a run waits for you: "none", "gates", "phases", "steps", "copilot", or stages such as "8,16".
+# Where a run waits for you: "none", "gates", "phases", "steps", "copilot", or a stage, as "paper_draft".
 # pause = "gates"
 
 # The most rounds of hypotheses.

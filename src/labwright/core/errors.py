@@ -10,7 +10,7 @@ ErrorCode = Literal[
     "question_too_long",
     "no_sources",
     "nothing_to_review",
-    "edit_refused",  # its fact `advice` says how to mend the text
+    "edit_refused",  # its fact `advice` says how to fix the text
     "edit_outdated",
 ]
 """Names the errors whose remedy depends on the front. web/errors.py and cli/mcp_server.py word their own."""

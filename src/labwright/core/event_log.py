@@ -26,6 +26,7 @@ from labwright.core.events import (
     TrialEnded,
 )
 from labwright.core.files import write_bytes
+from labwright.core.stages import Stage
 
 Listener = Callable[[Event], None]
 
@@ -169,7 +170,8 @@ def _transcript_entry(event: Event) -> str | None:
         case Notice():
             return event.text
         case Steered():
-            return f"{event.action} at stage {event.stage or 'any'} ({event.by}). {event.text}".strip()
+            place = Stage(event.stage).name if event.stage else "any stage"
+            return f"{event.action} at {place} ({event.by}). {event.text}".strip()
         case RunEnded():
             return f"The run is {event.status}. {event.message}"
     return None

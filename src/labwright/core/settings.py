@@ -62,20 +62,32 @@ else:
     _SourceAddresses = create_model(
         "_SourceAddresses",
         __base__=Record,
-        **{f"{name}_url": (Address, source.url) for name, source in declared_sources().items()},
+        **{
+            f"{name}_url": (Address, Field(source.url, description="That service's address."))
+            for name, source in declared_sources().items()
+        },
     )
 
 
 class LiteratureOptions(_SourceAddresses):
-    """The settings that say where literature comes from."""
+    """Literature."""
 
     offline: bool = False
+    """Contact only the model and the package index: search no literature, and fetch no data set."""
     services: list[ServiceName] = list(declared_sources())
+    """The scholarly services to search. In a variable, separate them with commas."""
     doi_url: Address = "https://doi.org"
+    """Where a DOI that no service knows is looked up."""
     service_seconds: PositiveFloat = 30
+    """How long to wait for a service's answer. A failed request is tried twice more."""
     service_pace: NonNegativeFloat = 1
+    """Multiplies the waits between requests. Raise it if several runs search at once, and go below 1 only for a mirror
+    of your own."""
     max_sources: PositiveInt = 20
+    """The most works kept besides your own. Three times as many are screened."""
     web_search: bool = True
+    """Let the model use its provider's web search for leads. Its charge has no upper bound, so it is off under `budget`
+    or `max_tokens`. The relay, coding agents and `model_url` are not offered it."""
 
     @field_validator("services", mode="before")
     @classmethod
@@ -89,24 +101,35 @@ class LiteratureOptions(_SourceAddresses):
 
 
 class DataOptions(Record):
-    """The settings that say where data sets and weights come from."""
+    """Public data sets and weights."""
 
     max_download_mb: PositiveInt = 2000
+    """For all the data sets and weights that a run fetches. A set may have 500 files."""
     openml_url: Address = "https://api.openml.org"
+    """OpenML's address."""
     huggingface_url: Address = "https://huggingface.co"
+    """Hugging Face's address."""
     zenodo_url: Address = "https://zenodo.org"
+    """Zenodo's address."""
     uci_url: Address = "https://archive.ics.uci.edu"
+    """The UCI repository's address."""
 
 
 class FieldOptions(Record):
-    """The settings that choose the field and the venue, and add to the prompts."""
+    """The field, the venue and the prompts."""
 
     profile: NameOrPath | None = None
+    """The field, by id or path. By default it is detected from the question."""
     venue: str | None = None
+    """The journal or conference, by id or folder. The writer is given its sections and length, and the paper is
+    exported in its layout."""
+    venue_kit: NameOrPath | None = None
+    """The venue's official style files: a folder, zip or file of up to 20 MB."""
     prompts: dict[str, str] = {}
-    """Text to add to a stage's prompts, by the stage's name or number."""
+    """Text to add to a stage's prompts, by the stage's name."""
     skills: list[str] = []
-    """Folders with a SKILL.md, or folders of such folders."""
+    """Folders with a SKILL.md, or folders of such folders. A skill goes to the `stages` in its front matter, by default
+    the design, the code and the repairs. With `keywords`, it serves only questions that have one."""
 
     @field_validator("skills", mode="before")
     @classmethod
@@ -117,27 +140,45 @@ class FieldOptions(Record):
 
 
 class AgentOptions(Record):
-    """The settings for external agents, and for a venue's official files."""
+    """Outside coding agents."""
 
     experiment_mode: NameOrPath = "sandbox"
+    """Who experiments: `sandbox` is Labwright's own researcher. For an outside coding agent, give `agentic`,
+    `stat_agent`, `biology_agent`, `collider_agent`, a field's mode or a YAML file."""
     agent: str | None = None
+    """That outside agent: `claude`, `codex`, `openclaw`, `nanobot` or `acp:NAME`."""
     agent_toolchain: NameOrPath | None = None
+    """A folder that it may read and run. Its `bin/` goes on the `PATH`, and every folder with a SKILL.md into the
+    workspace."""
     agent_seconds: PositiveFloat | None = None
+    """The time for one session of it. By default, the mode's."""
     agent_turns: PositiveInt | None = None
-    venue_kit: NameOrPath | None = None
+    """The turns of one session. By default, the mode's."""
 
 
 class SteeringOptions(Record):
-    """The settings that say where a run pauses, what is asked of the study, and what it may spend."""
+    """Pauses, the budget, and what is asked of the study."""
 
     pause: str | None = None
+    """Where the run waits for you: `gates`, `copilot`, `phases`, `steps`, `none`, or stages' names with commas between.
+    By default `gates` on a terminal, and otherwise `none`."""
     auto_approve: bool = False
+    """Pass the gates without asking. The flag outranks a run's stored `pause`; the setting does not."""
     alpha: float | None = Field(default=None, gt=0, le=0.5)
+    """The two-sided significance level, shared by all of a study's tests. By default the level that the question
+    states, or else 0.05."""
     debate: bool = False
+    """Hold a panel's debate on the approach and on the results."""
     length: Literal["brief", "paper"] = "paper"
+    """`paper` allows 3,000 words and eight figures and tables, and `brief` 1,200 words and three. The rest goes to a
+    supplement."""
     budget: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    """Dollars for the whole run. It pauses before a call whose worst case could pass this. Refused for a model with no
+    known price."""
     max_tokens: PositiveInt | None = None
+    """The same limit in input and output tokens, for a server whose price is unknown."""
     max_minutes: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """Working time, without pauses. It is checked before each call and stage, and cuts short no call or trial."""
 
     @field_validator("pause", mode="before")
     @classmethod
@@ -147,32 +188,52 @@ class SteeringOptions(Record):
 
 
 class ComputeOptions(Record):
-    """The settings that say where trials run, and in which sandbox."""
+    """Where trials run."""
 
     executor: Literal["local", "ssh", "dask", "folder"] = "local"
+    """Where the trials run."""
     jobs: PositiveInt | None = None
+    """The most trials at a time. By default one a core, or on a Dask cluster one a thread."""
     memory_mb: PositiveInt | None = None
+    """For all of one machine's trials together. By default a quarter of its memory, or a Dask worker's limit."""
     sandbox: SandboxName = "auto"
+    """`auto` takes bubblewrap or else Landlock on Linux, and elsewhere Docker or else Podman. One that is named and
+    missing is an error. With `none`, code has your files and your network."""
     worker_sandbox: SandboxName | None = None
+    """The sandbox on other machines, where it differs from this one's."""
     image: Argument | None = None
+    """A container's image, which needs `/bin/sh` and `python3`, 3.8 or later. For Apptainer it may be a `.sif` file or
+    a folder. By default the field's, if it is here, or else `docker.io/library/python:3.X-slim`."""
     wait_seconds: PositiveFloat = 900
+    """How long to wait for a worker or a lost connection. Then the run stops, and can be resumed."""
     ssh_host: Argument | None = None
+    """A name from `~/.ssh/config`, or `user@host`."""
     ssh_config: AbsolutePath | None = None
+    """A file for `ssh -F`, in place of your own."""
     ssh_python: Argument = "python3"
+    """The host's Python, 3.11 or later."""
     dask_cluster: str = "local"
+    """`local`, `slurm`, `pbs`, or a scheduler's address such as `tcp://head:8786`."""
     dask_batch_jobs: PositiveInt = 1
+    """How many Slurm or PBS jobs to keep running. They are held for the whole run."""
     sync_folder: AbsolutePath | None = None
+    """For the executor `folder`: the synced folder, as this machine sees it."""
 
 
 class MemoryOptions(Record):
-    """The settings that say whether a run uses the knowledge base, where that lies, and whose notes it gets."""
+    """The knowledge base."""
 
     knowledge: bool = True
+    """Read and write notes. The demo and `labwright agent` never do, nor does a blinded run before it opens its
+    data."""
     knowledge_dir: AbsolutePath | None = None
+    """The notes' folder. By default `knowledge` under `LABWRIGHT_HOME`."""
     project: str | None = None
-    """A name, or a folder. A run that has none is a project by itself."""
+    """Notes advise only runs of their own project. It is a name, or a folder that starts with `/`, `./`, `../` or `~/`.
+    By default, the nearest folder with a `labwright.toml` or a git repository, or else the one that holds the run or
+    its `runs/`."""
     knowledge_from: list[str] = []
-    """Other projects whose notes are advice too, or `*` for all."""
+    """Other projects whose notes are advice too, or `*` for all. In a variable, separate them with commas."""
 
     @field_validator("knowledge_from", mode="before")
     @classmethod
@@ -191,30 +252,59 @@ class Price(Record):
 class Settings(
     LiteratureOptions, DataOptions, FieldOptions, AgentOptions, SteeringOptions, ComputeOptions, MemoryOptions
 ):
-    """All the settings of a run: those of the groups above, the models, and the size of the study."""
+    """Models, and the size of the study.
+
+    With the groups that it inherits, these are all the settings of a run.
+    """
 
     model: str | None = None
+    """`provider:name`, `relay`, `acp:NAME`, or a name on the server at `model_url`. By default, the key that is set
+    chooses."""
     model_url: str | None = None
+    """An OpenAI-compatible server, to which every model's name but `relay` then belongs."""
     strong_model: str | None = None
+    """For the researcher, in place of `model`."""
     standard_model: str | None = None
+    """For the referee, the reader of the paper, debaters and `ask`."""
     fast_model: str | None = None
+    """For those who read the literature, and check claims and citations."""
     fallback_model: str | None = None
+    """Takes over a conversation whose model refuses or keeps failing."""
     max_output_tokens: PositiveInt | None = None
+    """Tokens in one reply. Under a budget the default is 32,000, which is reserved before each call, so a lower value
+    lets a run spend closer to its budget."""
     context_tokens: PositiveInt | None = None
+    """The context that the researcher's conversation must fit; it is compacted at 65%. By default the model's, if that
+    is known, or else 128,000. Set it for a server of your own."""
     max_turns: PositiveInt = 60
+    """Model calls in one conversation."""
     request_seconds: PositiveFloat = 900
+    """The time for one attempt at a model call."""
     retry_minutes: float = Field(default=30, ge=0, allow_inf_nan=False)
+    """How long to ride out an overload or a rate limit. A fallback model takes over after two minutes."""
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    """How much the models reason, which is billed as output. A known model gets the nearest level that it has. By
+    default, the provider's."""
     prices: dict[str, Price] = {}
-    """By the model's name, in place of the list price."""
+    """Your own prices by model, in place of the list prices: `input`, `output` and perhaps `cached_input`, in dollars
+    for a million tokens. In a variable, as JSON."""
     check_model: bool = True
+    """Begin a run with a tool call to each model that is new on this machine."""
 
     mode: Literal["discovery", "demo"] = "discovery"
+    """After a hypothesis that was not supported, `discovery` may test another. `demo` makes one pass; unlike `labwright
+    demo`, it asks your model."""
     max_iterations: PositiveInt = 3
+    """The most rounds of hypotheses. They share the significance level equally, used or not. A run on given data has
+    one."""
 
     max_trials: PositiveInt = 400
+    """The most trials that the researcher may plan in a round."""
     max_hours: PositiveFloat = 2
+    """The most hours that those trials may take, by the pilot's estimate."""
     packages: list[str] = []
+    """Installed from the start, beside numpy, scipy, pandas and matplotlib. In a variable, separate them with
+    spaces."""
 
     @field_validator("packages", mode="before")
     @classmethod

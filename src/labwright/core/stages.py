@@ -106,5 +106,5 @@ def stage_number(text: str | int) -> Stage:
     for stage in Stage:
         if wanted in (stage.name, str(stage)):
             return stage
-    choices = ", ".join(f"{stage} {stage.name}" for stage in Stage)
+    choices = ", ".join(STAGE_NAMES)
     raise BadInput(f"There is no stage {text!r}.", f"Choose from: {choices}.")

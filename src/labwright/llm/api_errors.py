@@ -20,7 +20,7 @@ ABOUT_THE_REPLY_LIMIT = re.compile(r"max_?(completion_?|output_?)?tokens|in the 
 ABOUT_IMAGES = re.compile(r"image|\bvision|multi-?modal")
 TOO_MANY_IMAGES = re.compile(r"too (many|much) (image|media)|(at most|up to|maximum of) [1-9]\d* image")
 NO_TOOLS = re.compile(r"^(?=.*(\btool|function.?call))(?=.*(support|not enabled|requires --))")
-# Rate limits that no waiting mends: OpenAI's for a request above a minute's allowance, Bedrock's and Gemini's quotas.
+# Rate limits that no waiting cures: OpenAI's for a request above a minute's allowance, Bedrock's and Gemini's quotas.
 _BEYOND_THE_ALLOWANCE = re.compile(r"request too large|too many tokens per day|limit: 0\b", re.IGNORECASE)
 ABOUT_WEB_SEARCH = re.compile(r"search|grounding")
 

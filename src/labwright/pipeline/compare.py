@@ -13,6 +13,7 @@ from labwright.core.errors import BadInput
 from labwright.core.files import hash_file
 from labwright.core.run_folder import RunFolder
 from labwright.core.schema import Record
+from labwright.core.stages import Stage
 from labwright.core.text import read_for_showing
 from labwright.evidence.facts import Evidence
 from labwright.evidence.moved import NumberChange, differing, moved_figures, moved_numbers, moved_tables
@@ -115,7 +116,7 @@ def compare(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> Ru
 
 def _notes(run: History, which: str) -> Iterator[str]:
     if parent := run.state.parent:
-        yield f"The {which} was forked from {parent.folder} before stage {parent.stage}."
+        yield f"The {which} was forked from {parent.folder} before {Stage(parent.stage).name}."
     if _results(run) is None:
         yield f"The {which} has no results{'' if run.state.status == 'done' else ' yet'}."
     elif run.state.status != "done":

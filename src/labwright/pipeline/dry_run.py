@@ -23,7 +23,7 @@ async def estimate_trials(run: Run) -> str:
     if failed := next((trial for trial in pilot if trial.status != "ok"), None):
         raise RunFailed(
             f"A pilot trial ended as {failed.status}, so there is no estimate: {failed.reason}",
-            f"Its log is in trials/{failed.id}/. Mend the experiment, and start a new run.",
+            f"Its log is in trials/{failed.id}/. Fix the experiment, and start a new run.",
             resumable=False,
         )
     parallel = hardware.parallel(plan)

@@ -77,7 +77,7 @@ def new_fork(
                 EventLog(folder.logs).emit(Notice(text=folder.state.message))
                 for where, text in guide.items() if isinstance(guide, Mapping) else guide:
                     if (passed := leave_advice(folder.root, text, where, by=by)[1]) and passed < stage:
-                        raise BadInput(f"The fork keeps stage {passed}, so advice for it would never be read.")
+                        raise BadInput(f"The fork keeps {Stage(passed).name}, so advice for it would go unread.")
                 sync_tree(folder.root)
                 move(folder.root, target)
     except OSError as error:
@@ -93,15 +93,15 @@ def _visits_to_keep(state: RunState, stage: Stage) -> int:
             f"First resume it with --to-stage {Stage.result_analysis.name}.",
         )
     updated = max((back.after for back in state.returns if back.update), default=0)
-    names = ", ".join(f"{number} {Stage(number).name}" for number in sorted(set(visited[updated:])))
+    names = ", ".join(Stage(number).name for number in sorted(set(visited[updated:])))
     if stage not in visited:
         if state.status != "done" and not state.current and stage == max(visited, default=0) + 1:
             return len(state.finished)
-        raise BadInput(f"The run has not been through stage {stage}.", f"Choose from: {names}." if names else "")
+        raise BadInput(f"The run has not been through {stage.name}.", f"Choose from: {names}." if names else "")
     kept = visits_before(state, stage)
     if kept < updated:
         raise BadInput(
-            f"Stage {stage} was last done before the data were updated, and a fork has the latest data.",
+            f"The stage {stage.name} was last done before the data were updated, and a fork has the latest data.",
             f"Choose from: {names}. Or start a new run on these data." if names else "Resume the update first.",
         )
     return kept
@@ -141,4 +141,4 @@ def _take_back(folder: RunFolder, parent: RunFolder, stage: Stage, kept: int) ->
     if kept < len(visited_stages(state)):
         drop_visits(folder, kept)
         state.stage = stage.name
-    state.set_status("paused", f"Forked from {parent.root} before stage {stage}, {stage.name}.")
+    state.set_status("paused", f"Forked from {parent.root} before {stage.name}.")

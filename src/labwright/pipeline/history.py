@@ -94,5 +94,6 @@ class History:
         return prefix + (f"v{visit.version}/" if visit.version > passes + 1 else ""), key
 
     def _output(self, visit: Visit, kind: type[T]) -> T:
-        path, remedy = self.folder.path(visit) / OUTPUT_FILE, f"Restore it, or resume with --from-stage {visit.stage}."
+        path = self.folder.path(visit) / OUTPUT_FILE
+        remedy = f"Restore it, or resume with --from-stage {Stage(visit.stage).name}."
         return self.cached(("output", visit.stage, visit.version), lambda: read_record(path, kind, remedy))

@@ -35,16 +35,16 @@ def visits_before(state: RunState, stage: int) -> int:
     """Count the visits that came before the latest one to this stage."""
     stages = visited_stages(state)
     if stage not in stages:
-        raise BadInput(f"The run has not been through stage {stage}, so it cannot be redone from there.")
+        raise BadInput(f"The run has not been through {Stage(stage).name}, so it cannot be redone from there.")
     return len(stages) - 1 - stages[::-1].index(stage)
 
 
 def require_this_version(state: RunState, kept: int) -> None:
     """Raise BadInput if keeping only `kept` visits would undo part of an earlier version of the paper."""
     if kept < version_starts(state)[-1]:
-        stage = visited_stages(state)[kept]
+        stage = Stage(visited_stages(state)[kept]).name
         raise BadInput(
-            f"Stage {stage} was last done before version {version_of(state)}, and earlier versions stay as they are.",
+            f"{stage} was last done before version {version_of(state)}, and earlier versions stay as they are.",
             "Ask for the change in a review, with `labwright revise`.",
         )
 

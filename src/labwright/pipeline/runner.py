@@ -16,7 +16,7 @@ from labwright.core.file_watch import InputsChanged
 from labwright.core.files import write_text
 from labwright.core.manifest import MANIFEST_FILE, seal
 from labwright.core.run_folder import SHIPPED_RECORDING, RunFolder, RunState, Status
-from labwright.core.stages import FIRST_STAGE, Stage
+from labwright.core.stages import FIRST_STAGE, LAST_STAGE, Stage
 from labwright.llm.budget import Budget
 from labwright.pipeline.dry_run import LAST_OF_A_DRY_RUN, estimate_trials
 from labwright.pipeline.history import OUTPUT_FILE
@@ -84,7 +84,8 @@ async def _run_and_record_the_end(
             run.log.emit(RunStarted(spend=run.log.spend.model_copy()))
             await _prepare(run, was_running=was_running)
             finished = await _announce_and_run(run, LAST_OF_A_DRY_RUN if dry_run else to_stage, pauses)
-            pause_message = await estimate_trials(run) if dry_run else f"It has finished stage {to_stage}, as asked."
+            as_asked = f"It has finished {Stage(to_stage or LAST_STAGE).name}, as asked."
+            pause_message = await estimate_trials(run) if dry_run else as_asked
         finally:
             await run.close()
         if finished and not (run.root / MANIFEST_FILE).exists():

@@ -97,7 +97,7 @@ async def aresume(
     """
     first, last = (None if stage is None else stage_number(stage) for stage in (from_stage, to_stage))
     if first and last and last < first:
-        raise BadInput(f"--to-stage {last} comes before --from-stage {first}, so nothing would be redone.")
+        raise BadInput(f"--to-stage {last.name} comes before --from-stage {first.name}, so nothing would be redone.")
     _refuse_fixed(settings)
     folder = open_to_resume(Path(run))
     if folder.state.status == "done" and first is None:

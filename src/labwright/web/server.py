@@ -21,7 +21,7 @@ Say = Callable[[str], None]
 
 
 def serve(host: str, port: int, slots: int, admin_link: bool, say: Say) -> None:
-    load_settings({})  # A wrong one is the operator's to mend now, and not a user's to meet later.
+    load_settings({})  # A wrong one is the operator's to fix now, and not a user's to meet later.
     if host not in ("127.0.0.1", "localhost", "::1") and not web_settings().url:
         raise BadInput(f"To listen on {host}, the server must know its public address.", "Set LABWRIGHT_SERVER_URL.")
     with _listen(host, port) as listener:

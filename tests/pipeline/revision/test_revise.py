@@ -148,7 +148,7 @@ def test_a_third_version_survives_a_failure_and_a_rejection(revised, tmp_path):
         reviser.replacements.clear()
         with pytest.raises(labwright.Paused):
             labwright.resume(run)
-        assert "returns to stage 19" in labwright.reject(run, "Be plainer.")
+        assert "returns to paper_revision" in labwright.reject(run, "Be plainer.")
         assert not reviser.requests["code"]
         assert labwright.resume(run, pause="none").status == "done"
 

@@ -170,7 +170,7 @@ def test_steering_is_recorded_and_costs_no_round_or_standing(steered):
 
 def test_a_finished_run_still_verifies_after_advice_and_a_refused_edit(steered, run):
     shutil.copytree(steered.run, run, symlinks=True)
-    assert "--from-stage 17" in labwright.guide(run, "Shorter.", 17)
+    assert "--from-stage paper_draft" in labwright.guide(run, "Shorter.", 17)
     refuse(run, f"{text_of(run)}\nThe loss fell to 0.0123.", "0.0123")
     assert verify(run) == []
 
@@ -189,7 +189,7 @@ def test_rejecting_a_follow_up_plan_keeps_the_round_before_and_is_no_round_of_it
     study = Study(design=design, decision=lambda request: study.decision(request, "pivot"))
     pause_at("iterative_refine", study, pause="13,15", max_iterations=2)
     rejected, rewound = (RunFolder.open(shutil.copytree(run, run.with_name(name))) for name in "ab")
-    assert "returns to stage 10" in labwright.reject(rejected.root, "With nothing to repair, no model would read this.")
+    assert "to code_generation" in labwright.reject(rejected.root, "With nothing to repair, no model would read this.")
     for stage, second_chance in [(11, False), (10, True)]:
         rewind(rewound, stage)
         assert rewound.state.redone_after_results == second_chance
@@ -238,7 +238,7 @@ def test_a_paper_that_fails_its_check_is_put_to_nobody(run_scripted, pause_at, r
 
     study = Study(paper=lambda request: study.paper(request, false * (study.started["paper"] == 1)), claims=checker)
     pause_at("paper_revision", study, pause="19")
-    assert "A rejection returns to stage 17" in pause_summary(RunFolder.open(run))
+    assert "A rejection returns to paper_draft" in pause_summary(RunFolder.open(run))
 
     assert pause_at("quality_gate", study, pause="20") == [20, 19, 20]
     assert [act["stage"] for act in events(run, "steered")] == [5, 9, 19]

@@ -49,7 +49,7 @@ def test_a_correction_that_leaves_every_sentence_true_asks_no_model_and_keeps_th
     assert "On the data of version 1, h1 was supported" in text
     assert "visits_corrected.csv [data set]" in text
     assert verify(run) == []
-    with pytest.raises(labwright.BadInput, match=r"Choose from: 12 experiment_run, .*19 paper_revision"):
+    with pytest.raises(labwright.BadInput, match=r"Choose from: experiment_run, .*paper_revision"):
         labwright.fork(run, "paper_draft", tmp_path / "fork")
     labwright.edit(run, (run / "stage-19/paper.md").read_text().replace("No score was", "None was"))
     with pytest.raises(labwright.BadInput, match="Version 2 has been finished"):

@@ -112,7 +112,7 @@ class JudgePrompts:
                     target.write_bytes(as_png(criterion.target))
                 except Unreadable as error:
                     cause = f"The task's image {criterion.target} cannot be read: {error}."
-                    raise BadInput(cause, "Mend the task.") from error
+                    raise BadInput(cause, "Fix the task.") from error
             images = [target, *images]
         files, left_out = self.files
         prompt = _TEMPLATES.from_string(_source("criterion.md.j2")).render(

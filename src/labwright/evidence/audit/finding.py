@@ -22,7 +22,7 @@ class AuditFinding(Record):
     summary: str
     """One sentence, which is printed in the paper if the finding stands."""
     detail: str
-    """For the experimentalist: where the fault is, and how to mend it."""
+    """For the experimentalist: where the fault is, and how to fix it."""
     by: Literal["probe", "reviewer"]
 
     @property

@@ -36,7 +36,7 @@ class Fault(Record):
     summary: str
     """One plain sentence for the paper's readers: what the code does, and which result that spoils. No numbers."""
     detail: str
-    """For the code's author: how the fault reaches the result, and how to mend it."""
+    """For the code's author: how the fault reaches the result, and how to fix it."""
 
 
 class CodeReview(Record):

@@ -97,7 +97,7 @@ class JobFolderExecutor:
         except WorkerFailed:
             if not inherited:
                 raise
-        return await self.run(request, inputs, kept)  # the user may have mended the fault before resuming
+        return await self.run(request, inputs, kept)  # the user may have fixed the fault before resuming
 
     async def close(self) -> None:
         if self._poller:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from labwright.core.errors import LabwrightError, StudyFailed
 from labwright.core.files import hash_value, read_text, slug, write_json, write_text
 from labwright.core.markdown import escape_line
+from labwright.core.stages import Stage
 from labwright.experiments.attempts import was_interrupted
 from labwright.pipeline.knowledge import notes_folder
 from labwright.pipeline.knowledge.notes import as_markdown
@@ -112,8 +113,9 @@ def _results(run: Run) -> Iterator[NewNote]:
         yield NewNote("literature", f"Literature: {run.question}", [*known.split("\n\n"), *listed])
     for decision in run.every(ResearchDecision):
         yield NewNote("decision", f"Decision to {decision.action.replace('_', ' ')}", [decision.reason])
-    for act in (act for act in run.state.steering if act.action == "reject"):
-        yield NewNote("decision", f"Rejection at stage {act.stage}", [act.text])
+    for act in run.state.steering:
+        if act.action == "reject" and act.stage:
+            yield NewNote("decision", f"Rejection of {Stage(act.stage).label}", [act.text])
     for reviews in run.every(Reviews):
         yield NewNote(
             "review", f"Reviews: {run.question}", [line.lstrip("#> ") for line in reviews.markdown().split("\n")]

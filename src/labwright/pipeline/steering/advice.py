@@ -23,7 +23,7 @@ def guide(run: str | os.PathLike[str], advice: str, stage: str | int | None = No
     """Leave advice for one stage, or for all, even while another process holds the run. Says when it will be read."""
     said, passed = leave_advice(run, advice, stage, by=by)
     if passed:
-        said += f" The run has already come to that stage; `resume --from-stage {passed}` does it again."
+        said += f" The run has already come to that stage; `resume --from-stage {Stage(passed).name}` does it again."
     return said
 
 
@@ -50,7 +50,7 @@ def advice_for(stage: str | int | None, advice: str, by: Decider) -> Steered:
     """Check advice and its stage, and make the record of it."""
     number = None if stage is None else stage_number(stage)
     if number and not takes_advice(number):
-        raise BadInput(f"Stage {number} is carried out or checked by code, so it takes no advice.", "Name another.")
+        raise BadInput(f"{number.name} is carried out or checked by code, so it takes no advice.", "Name another.")
     return Steered(action="advise", by=by, stage=number, text=check_user_text(advice, "advice"))
 
 

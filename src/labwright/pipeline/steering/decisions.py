@@ -66,9 +66,7 @@ def reject(run: str | os.PathLike[str], reason: str, *, by: Decider = "person", 
         )
         target = _set_aside(folder, visit)
         state.stage = target.name
-        state.set_status(
-            "paused", f"Rejected: {Stage(visit.stage).label}. The run returns to stage {target}, {target.name}."
-        )
+        state.set_status("paused", f"Rejected: {Stage(visit.stage).label}. The run returns to {target.name}.")
         record_acts(folder, log, act)
         unseal(folder)
         caveat = "The demo's recorded replies cannot take up the reason." if state.recording else ""

@@ -63,11 +63,11 @@ def editable(folder: RunFolder, stage: str | int | None = None) -> Editable:
         raise BadInput("The run has made nothing that can be edited.")
     number = folder.state.finished[-1].stage if stage is None else stage_number(stage)
     if (subject := subject_of(history_of(folder), number)) is None:
-        raise BadInput(f"The run has not finished stage {number}, so there is nothing of it to edit.")
+        raise BadInput(f"The run has not finished {Stage(number).name}, so there is nothing of it to edit.")
     visit, output = subject
     if (part := editable_part(output)) is None:
         raise BadInput(
-            f"What stage {number} made, {Stage(number).label}, cannot be edited.",
+            f"What {Stage(number).name} made, {Stage(number).label}, cannot be edited.",
             "Reject it with a reason, or give advice with `guide` and resume with --from-stage.",
         )
     require_this_version(folder.state, folder.state.finished.index(visit))

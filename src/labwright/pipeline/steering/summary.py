@@ -35,11 +35,11 @@ def pause_summary(folder: RunFolder, *, whole: bool = False) -> str:
     stage, back = visit.stage, rejection_target(folder, visit)
     return "\n\n".join(
         [
-            f"Stage {stage}, {Stage(stage).name}: your decision on {Stage(stage).label}",
+            f"Your decision on {Stage(stage).label} ({Stage(stage).name})",
             describe_stage(history_of(folder), stage, whole=whole),
             f"Files: {folder.path(visit)}{_files(folder, visit)}\n"
             f"So far: {folder.state.spend}.\n{forecast(folder.state)}\n"
-            f"A rejection returns to stage {back}, {Stage(back).name}.",
+            f"A rejection returns to {Stage(back).name}.",
         ]
     )
 

@@ -190,7 +190,9 @@ def test_a_second_run_asks_again_only_for_what_it_did_not_get(review):
     }
 
 
-@pytest.mark.parametrize(("replies", "said"), [({}, "--from-stage 3"), (dict.fromkeys(NAMES, Sent(status=503)), "503")])
+@pytest.mark.parametrize(
+    ("replies", "said"), [({}, "search_strategy"), (dict.fromkeys(NAMES, Sent(status=503)), "503")]
+)
 def test_a_review_that_finds_nothing_stops_and_says_why(tmp_path, replies, said):
     with ServiceServer() as services, pytest.raises(labwright.RunFailed, match=f"no literature was found.*{said}"):  # noqa: PT012
         services.replies |= replies

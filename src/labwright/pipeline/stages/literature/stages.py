@@ -29,8 +29,8 @@ from labwright.pipeline.tools.paper_tools import PaperToolsWithPages
 from labwright.pipeline.workflow import stage
 
 _SEARCH_AGAIN = (
-    f"Resume with --from-stage {Stage.search_strategy} for other queries, or start a new run that gives papers with "
-    "--papers."
+    f"Resume with --from-stage {Stage.search_strategy.name} for other queries, or start a new run that gives "
+    "papers with --papers."
 )
 
 
