@@ -63,6 +63,7 @@ async def _perform(order: dict[str, Any]) -> str:
     try:
         await work
     except LabwrightError as error:
+        write_text(Path("remedy"), error.remedy)  # the end of the outcome, which a request's reply gives apart
         return str(error)
     return ""
 

@@ -1,29 +1,25 @@
 """Deciding at a gate, advising, resuming and revising."""
 
-import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from django.db import transaction
 
 from labwright import api
 from labwright.core.errors import BadInput, LabwrightError
-from labwright.core.files import read_text, write_text
+from labwright.core.files import write_text
 from labwright.core.run_folder import RunFolder, Visit
 from labwright.sandbox import remove_tree
 from labwright.sandbox.outputs import tree_size
-from labwright.web.access import Conflict, release_database
+from labwright.web.access import Conflict
 from labwright.web.accounts.quotas import require_storage
 from labwright.web.errors import web_errors
 from labwright.web.jobs import queue
-from labwright.web.jobs.child import child_process
+from labwright.web.jobs.in_request import run_in_child
 from labwright.web.models import Run
 from labwright.web.research import options, tracking, uploads
 from labwright.web.research.schemas import Revision, Uploads
-
-_LONGEST_CHECK = 300
 
 
 def resume(run: Run, budget: float | None = None, model: str | None = None) -> None:
@@ -71,7 +67,7 @@ def edit(run: Run, text: str, at: str | None) -> None:
     with _deciding(run), uploads.scratch(run.owner) as job_dir:
         folder = RunFolder.open(run.folder)
         awaited(run, at)
-        _run_in_child(run, job_dir, "edit", text=text, visit=api.editable(folder).visit.model_dump())
+        run_in_child(run, job_dir, "edit", text=text, visit=api.editable(folder).visit.model_dump())
 
 
 @contextmanager
@@ -114,7 +110,7 @@ def revise(run: Run, wish: Revision, files: Uploads) -> None:
     with uploads.scratch(run.owner) as place:
         reviews = _save_reviews(wish.feedback, files, place / "reviews")
         require_storage(run.owner, tree_size(place))
-        _run_in_child(run, place, "check_reviews", files=[str(review) for review in reviews])
+        run_in_child(run, place, "check_reviews", files=[str(review) for review in reviews])
         # No worker sees the job before its reviews are there, and a second request that is refused moves none.
         with transaction.atomic():
             queue.enqueue(run, "revise", settings=options.job_settings(run), version=api.version_of(state))
@@ -131,24 +127,6 @@ def _save_reviews(feedback: str, files: Uploads, into: Path) -> list[Path]:
     for number, file in enumerate(files["files"], start=1):
         paths += uploads.save([file], into / f"{number:04}")
     return paths
-
-
-def _run_in_child(run: Run, job_dir: Path, action: str, **arguments: Any) -> None:
-    """Do an action in a child process while the request waits, and raise BadInput if it fails.
-
-    What reads users' PDFs or prints their text stays out of the server.
-    """
-    order = {"kind": run.kind, "action": action, "folder": str(run.folder), "ceiling_usd": None, "arguments": arguments}
-    variables = tracking.variables(run, action)
-    release_database()
-    with child_process(order, job_dir, variables) as child:
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(_LONGEST_CHECK)
-        child.kill()
-    if not (job_dir / "outcome").exists():
-        raise BadInput("What you gave could not be checked: the check broke down, or took too long.")
-    if refusal := read_text(job_dir / "outcome"):
-        raise BadInput(refusal)
 
 
 def _require_not_imported(run: Run) -> None:
