@@ -12,6 +12,12 @@ ErrorCode = Literal[
     "nothing_to_review",
     "edit_refused",  # its fact `advice` says how to fix the text
     "edit_outdated",
+    "wrong_key",
+    "no_credit",
+    "model_setup",  # the model's name, address or price is set wrongly
+    "model_unfit",  # it cannot, or will not, do this work
+    "model_failed",  # it may work later
+    "not_recorded",
 ]
 """Names the errors whose remedy depends on the front. web/errors.py and cli/mcp_server.py word their own."""
 

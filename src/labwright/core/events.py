@@ -169,6 +169,8 @@ class RunEnded(BaseEvent):
     kind: Literal["run_ended"] = "run_ended"
     status: str
     message: str
+    cause: str = Field(default="", exclude_if=lambda cause: not cause)
+    """The message without its remedy, if that depends on the front."""
 
 
 Event = Annotated[

@@ -50,8 +50,21 @@ def parse_yaml(text: str, name: Path | str, *, aliases: bool = True) -> Any:
         if not aliases and any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):
             raise BadInput(f"{name} uses a YAML alias (*name).", "Write the value out.")
         return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        raise BadInput(f"{name} is not valid YAML. {_place_and_problem(error, text)}") from error
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise BadInput(f"{name} is not valid YAML: {' '.join(str(error).split())}.") from error
+
+
+def _place_and_problem(error: yaml.MarkedYAMLError, text: str) -> str:
+    """Say where and why YAML cannot be read, and quote that line under it."""
+    mark, began = error.problem_mark, error.context_mark
+    if mark is None:
+        return f"{error.problem}."
+    context = f", {error.context} that begins in line {began.line + 1}" if began and began.line != mark.line else ""
+    line = "".join(text.splitlines()[mark.line : mark.line + 1])[max(0, mark.column - 60) :][:120]
+    quoted = f"\n{mark.line + 1} | {line}\n" if line.strip() else ""
+    return f"Line {mark.line + 1}, column {mark.column + 1}: {error.problem}{context}.{quoted}"
 
 
 def dump_yaml(value: object, **style: Any) -> str:

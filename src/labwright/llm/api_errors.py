@@ -5,7 +5,7 @@ import re
 from pydantic_ai import exceptions as failures
 
 from labwright.core.env import names_a_secret, variables
-from labwright.core.errors import RunFailed
+from labwright.core.errors import ErrorCode, RunFailed
 from labwright.llm.answers import encodable
 from labwright.llm.model_choice import ALL_PROVIDERS, PROVIDERS
 
@@ -119,6 +119,15 @@ def remedy(error: Exception, provider: str | None, url: str | None, key_variable
         case failures.ModelConnectionError():
             return "Check the network connection."
     return "Try again later, or use another model."
+
+
+def code_of(error: Exception) -> ErrorCode:
+    """Name the kind of failure, for a front whose users cannot follow `remedy`."""
+    if isinstance(error, failures.ModelAuthenticationError):
+        return "wrong_key"
+    if isinstance(error, failures.ModelQuotaExceededError) or _beyond_the_allowance(error):
+        return "no_credit"
+    return "model_setup" if isinstance(error, failures.ModelNotFoundError) or _not_signed_in(error) else "model_failed"
 
 
 def _message(body: dict[str, object]) -> object:

@@ -86,7 +86,7 @@ class ApiModel:
                 refused = f"The model {self._name} refused to go on in {conversation.key}: {said}."
                 if not second_chance:
                     remedy = "Harmless work can be refused too. Go on with another model, or set `fallback_model`."
-                    raise api_errors.Refused(refused, remedy) from None
+                    raise api_errors.Refused(refused, remedy, code="model_unfit") from None
                 second_chance = False
                 self._warn(f"{refused} Asking once more.")
                 continue
@@ -105,7 +105,7 @@ class ApiModel:
                 remedy = api_errors.remedy(
                     error, self._provider, self._settings.model_url, self._key_variable, self._key
                 )
-                raise RunFailed(failed, remedy) from None  # the chain may hold a key
+                raise RunFailed(failed, remedy, code=api_errors.code_of(error)) from None  # the chain may hold a key
             waits.append(_next_wait(error, waits))
             left = f" It keeps trying for {minutes_left:.2g} more minutes."
             self._warn(f"{failed} Trying again in {waits[-1]:.3g} s.{left if len(waits) > len(WAITS) else ''}")
@@ -289,6 +289,7 @@ class ApiModel:
                     "Use a model with a longer context, or raise the server's context length (OLLAMA_CONTEXT_LENGTH "
                     "for Ollama, --ctx-size for llama.cpp, --max-model-len for vLLM). "
                     "Give its length as the `context_tokens` setting.",
+                    code="model_unfit",
                 ) from None
             self._warn(f"{conversation.key} outgrew the context of {self._name}, so older turns are shortened.")
             return True
@@ -302,7 +303,9 @@ class ApiModel:
         if sent_images and api_errors.ABOUT_IMAGES.search(about):
             if conversation.role == "judge":  # a score given blind would pass for one given with the figures
                 raise RunFailed(
-                    f"The judge {self._name} did not take the figures: {said}.", "Use a model that can see images."
+                    f"The judge {self._name} did not take the figures: {said}.",
+                    "Use a model that can see images.",
+                    code="model_unfit",
                 ) from None
             if self._sees:
                 self._warn(f"{self._name} takes no images ({said}). It goes on without seeing any figure.")
@@ -312,6 +315,7 @@ class ApiModel:
             raise api_errors.NoToolCalls(
                 f"The model {self._name} does not support tool calls, which {conversation.key} needs: {said}.",
                 "Use a model that does, or turn tool calling on in the server.",
+                code="model_unfit",
             ) from None
         return False
 

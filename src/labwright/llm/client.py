@@ -136,7 +136,8 @@ class Models:
         try:
             return await self._call(fallback, conversation)
         except RunFailed as error:
-            raise RunFailed(f"{name} failed, and so did the fallback. {error.cause}", error.remedy) from None
+            cause = f"{name} failed, and so did the fallback. {error.cause}"
+            raise RunFailed(cause, error.remedy, code=error.code) from None
 
     async def _call(self, name: str, conversation: Conversation) -> Turn:
         started, history = time.monotonic(), RequestHistory(conversation, name)

@@ -171,6 +171,7 @@ def require_model(settings: Settings, key_variable: str | None = None) -> Settin
                 f"The price of {name} is unknown, so a budget in dollars cannot be kept.",
                 "Give its price in the `prices` setting, or leave out --budget (on `resume`, give --no-budget); "
                 "the `max_tokens` setting (LABWRIGHT_MAX_TOKENS) limits a run in tokens.",
+                code="model_setup",
             )
     return settings
 

@@ -28,6 +28,7 @@ class Recording:
         raise RunFailed(
             f"The recording has no reply {done + 1} for {conversation.key}.{refusal}",
             "`labwright demo --record FOLDER` asks a model for the replies that are missing.",
+            code="not_recorded",
         )
 
     def add(self, conversation: Conversation, reply: Reply) -> None:

@@ -279,4 +279,4 @@ def _record_end(run: Run, status: Status, message: str, error: LabwrightError | 
             archive(run, error)
     finally:
         run.folder.save()
-    run.log.emit(RunEnded(status=status, message=run.state.message))
+    run.log.emit(RunEnded(status=status, message=run.state.message, cause=error.cause if error and error.code else ""))

@@ -9,6 +9,7 @@ from django.shortcuts import render
 
 from labwright.core.errors import LabwrightError
 from labwright.web.access import Conflict, Forbidden, TooManyRequests, release_database
+from labwright.web.errors import LINKS
 
 POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 _STATUS = {Forbidden: 403, Conflict: 409, TooManyRequests: 429}
@@ -16,7 +17,9 @@ _STATUS = {Forbidden: 403, Conflict: 409, TooManyRequests: 429}
 
 def refusal(request: HttpRequest, status: int, cause: str, remedy: str = "") -> HttpResponse:
     if request.path.startswith("/api/"):
-        return JsonResponse({"cause": cause, "remedy": remedy}, status=status)
+        links = {name: address for name, address in LINKS.items() if name in remedy}
+        headers = {"Link": ", ".join(f'<{address}>; rel=help; title="{name}"' for name, address in links.items())}
+        return JsonResponse({"cause": cause, "remedy": remedy}, status=status, headers=headers if links else None)
     template = "parts/error.html" if request.headers.get("HX-Request") else "error.html"
     return render(request, template, {"status": status, "cause": cause, "remedy": remedy}, status=status)
 

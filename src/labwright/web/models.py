@@ -2,6 +2,7 @@
 
 import hashlib
 import uuid
+from functools import cached_property
 from pathlib import Path
 
 from django.contrib.auth.models import AbstractUser
@@ -118,6 +119,18 @@ class Run(models.Model):
     @property
     def active(self) -> bool:
         return self.status in ACTIVE
+
+    @cached_property
+    def stopping(self) -> bool:
+        """It has been asked to stop, and has not yet."""
+        return self.active and self.jobs.filter(state__in=ACTIVE, stop_asked=True).exists()
+
+    @property
+    def standing(self) -> str:
+        """Its status, in the words of every page."""
+        if self.active:
+            return "stopping" if self.stopping else self.status
+        return "waiting for you" if self.waiting else self.status
 
     @property
     def cost_usd(self) -> float | None:

@@ -98,7 +98,7 @@ def test_a_run_takes_the_servers_limits_but_not_its_models(started):
 
 
 def test_a_run_at_its_budget_gets_the_webs_own_remedy(started):
-    assert started.at_the_budget["message"].endswith("Resume it with a higher budget.")
+    assert started.at_the_budget["message"].endswith("Give a higher budget, and resume the run.")
 
 
 @pytest.fixture(scope="module")

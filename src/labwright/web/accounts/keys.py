@@ -26,11 +26,11 @@ def save_key(user: User, provider: str, key: str) -> None:
 
 def key_of(user: User, provider: str) -> str:
     if (saved := user.keys.filter(provider=provider).first()) is None:
-        raise BadInput(f"You have saved no key for {provider}.", "Save one under Account.")
+        raise BadInput(f"You have saved no key for {provider}.", "Save one on your Account page.")
     if not is_readable(saved):
         raise BadInput(
             f"Your key for {provider} cannot be read, since the server's ENCRYPTION_KEY has changed.",
-            "Save it again under Account.",
+            "Save it again on your Account page.",
         )
     return _cipher().decrypt(saved.encrypted).decode()
 

@@ -12,6 +12,7 @@ from labwright.core.stages import Stage
 from labwright.web.accounts.quotas import is_priced
 from labwright.web.config import web_settings
 from labwright.web.models import Run, User
+from labwright.web.words import stage_title
 
 DEFAULT_BUDGET = 20
 PAUSES = {
@@ -86,7 +87,7 @@ def fields() -> dict[str, str]:
 
 def advisable_stages() -> dict[int, str]:
     """List the stages that take advice, by number."""
-    return {stage.value: stage.name.replace("_", " ") for stage in Stage if api.takes_advice(stage)}
+    return {stage.value: stage_title(stage) for stage in Stage if api.takes_advice(stage)}
 
 
 def choose_budget(run: Run, given: float | None) -> None:

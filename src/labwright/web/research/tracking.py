@@ -9,6 +9,7 @@ from labwright.core.event_log import EVENTS_FILE
 from labwright.core.events import Charge, Spend
 from labwright.core.run_folder import RunFolder, RunState
 from labwright.web.accounts.quotas import quota_of
+from labwright.web.config import web_settings
 from labwright.web.errors import redact, web_errors, web_message
 from labwright.web.jobs.variables import variables_for
 from labwright.web.live.log_events import parse
@@ -56,7 +57,8 @@ def _message(run: Run, state: RunState) -> str:
             "The run's next call could pass what is left of your monthly quota, so it has paused. "
             "Resume it next month, or when an admin has raised the quota."
         )
-    return web_message(state.error, run.folder)[:5000]
+    own_key = not any(model.shared_key for model in web_settings().models if model.name == run.model)
+    return web_message(state.error, run.folder, own_key=own_key)[:5000]
 
 
 def _held_by_the_quota(run: Run, ceiling: float) -> bool:

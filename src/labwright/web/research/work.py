@@ -1,12 +1,11 @@
 """What a job's process does to a research run. Each action may be cut off at any moment, and done again."""
 
 import asyncio
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from labwright import api
-from labwright.core.errors import Paused
+from labwright.core.errors import LabwrightError, Paused
 from labwright.core.run_folder import RunFolder, Visit
 from labwright.sandbox import remove_tree
 from labwright.web.errors import web_errors
@@ -16,8 +15,7 @@ REVIEWS = "logs/reviews"
 
 
 async def resume(folder: Path, ceiling_usd: float | None, settings: dict[str, Any]) -> None:
-    # The folder itself says why it paused.
-    with web_errors(folder), suppress(Paused):
+    with web_errors(folder):
         run = _open(folder)
         with run.hold():
             if run.state.status == "done":
@@ -26,7 +24,13 @@ async def resume(folder: Path, ceiling_usd: float | None, settings: dict[str, An
             run.state.settings.budget = ceiling_usd
             api.change_settings(run, settings)
             run.save()
-        await api.aresume(folder)
+        try:
+            await api.aresume(folder)
+        except LabwrightError as error:
+            # What the folder itself says is worded by the server, which knows whose key and quota it is.
+            stored = RunFolder.open(folder).state.error
+            if not (isinstance(error, Paused) or (stored and stored.code == error.code)):
+                raise
 
 
 async def revise(folder: Path, ceiling_usd: float | None, settings: dict[str, Any], version: int) -> None:

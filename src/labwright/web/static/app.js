@@ -101,6 +101,14 @@
     output.scrollIntoView({ block: "nearest" });
   };
 
+  // A refusal's Link header gives the page that its remedy names.
+  const linkRemedy = (output, xhr) => {
+    const [, href, name] = xhr.getResponseHeader("Link")?.match(/^<(\/\w[^>]*)>; rel=help; title="([^"]+)"/) ?? [];
+    const [text, start] = [output.textContent, output.textContent.lastIndexOf(name)];
+    if (!href || start < 0) return;
+    output.replaceChildren(text.slice(0, start), make("a", { href, textContent: name }), text.slice(start + name.length));
+  };
+
   // Returns what undoes it.
   const hold = (control) => {
     const focused = document.activeElement;
@@ -138,6 +146,7 @@
       if (reply && !failed(xhr)) [control, ...discardedBy(control)].forEach(forgetDrafts);
       if (failed(xhr) || !reply) {
         say(output, reply?.cause ? `${reply.cause} ${reply.remedy ?? ""}`.trim() : explain(xhr), "bad");
+        linkRemedy(output, xhr);
       } else if (element.dataset.show) {
         say(output, reply[element.dataset.show], "good");
         if ("reset" in control.dataset) control.reset();

@@ -1,0 +1,21 @@
+"""The filters that every template has."""
+
+from django.template import Library
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from labwright.web import words
+from labwright.web.errors import LINKS
+
+register = Library()
+register.filter(words.stage_title)
+register.filter(words.setting_title)
+
+
+@register.filter
+def with_links(message: str) -> SafeString:
+    """Escape a message, and link the pages that its remedy names."""
+    html: str = escape(message)
+    for name, address in LINKS.items():
+        html = html.replace(name, format_html('<a href="{}">{}</a>', address, name))
+    return mark_safe(html)
