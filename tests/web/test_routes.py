@@ -17,6 +17,12 @@ pytestmark = pytest.mark.xdist_group("routes")
 
 SECRET = "the-owners-secret-7c1e"
 PUBLIC = {"/login/", "/signup/", "/api/health", "/api/openapi.json"}
+FOR_EVERY_LINK = {
+    *(f"/runs/{{key}}/{page}" for page in ("", "files/", "files/tree/", "files/preview/", "paper/")),
+    *(f"/runs/{{key}}/paper/{panel}" for panel in ("from/{name}/", "source/{number}/")),
+    *(f"/api/runs/{{key}}{name}" for name in ("", "/files", "/file", "/archive", "/paper", "/versions", "/difference")),
+    *(f"/api/runs/{{key}}{name}" for name in ("/facts", "/facts/{number}", "/sources")),
+}
 LIST_PAGES = """
 import json
 from django.urls import get_resolver
@@ -41,7 +47,7 @@ def lab(tmp_path_factory, finished_run):
         bench = owner.call("POST", "/api/bench/runs", json={"task": "Example_000", "agent": "tiny"})["id"]
         run = site.adopt(owner, finished_run, title=SECRET)
         home = site.folder(run).parents[1]
-        write_text(site.folder(run) / "code/fit.py", SECRET)
+        write_text(site.folder(run) / "deliverables/code/fit.py", SECRET)
         write_text(home / "knowledge/lesson/mine.md", f"# {SECRET}\n\n{SECRET}\n")
         owner.call("PUT", "/api/account/keys/openai", json={"key": SECRET})
         owner.call("POST", "/api/account/tokens", json={"name": SECRET})
@@ -80,6 +86,7 @@ def every_call(site, owned):
             path = re.sub(pattern, value, path)
         assert "{" not in path, f"Say what stands in {route}"
         file = "task_info.json" if "/tasks/" in route else "code/fit.py"
+        file = file if "/bench/" in route else f"deliverables/{file}"
         query = {"path": file} if re.search("/(file|preview/)$", route) else {"old": 1, "new": 1}
         for method, operation in described["paths"].get(route, {"get": {}}).items():
             schema = operation.get("requestBody", {}).get("content", {}).get("application/json", {}).get("schema", {})
@@ -149,9 +156,16 @@ def test_a_shared_link_only_reads_and_can_be_revoked(lab):
     before, visitor = belongings(lab), lab.site.member()
     calls = [call for call in lab.calls if lab.run in call.path]
     calls = [SimpleNamespace(**vars(call) | {"path": call.path.replace(lab.run, lab.shared)}) for call in calls]
+    replies = [(call, send(visitor, call)) for call in calls]
+    given = {(call.method, call.route) for call, reply in replies if not is_refused(reply)}
+    assert given == {("GET", route) for route in FOR_EVERY_LINK}
+    assert belongings(lab) == before
+
+    lab.owner.call("POST", f"/api/runs/{lab.run}/share", json={"record": True})
+    before = belongings(lab)
     for call in calls:
         reply = send(visitor, call)
-        private = call.method != "GET" or re.search("/(gate|manage|details)/?$", call.route)
+        private = call.method != "GET" or re.search("/(gate|manage|manage/shared|share|details)/?$", call.route)
         assert is_refused(reply) == bool(private), (call, reply.text)
         assert str(lab.site.home) not in reply.text or "/archive" in call.route, call
     assert belongings(lab) == before

@@ -9,6 +9,7 @@ from django.http import Http404, HttpRequest
 from ninja.security import HttpBearer, django_auth
 
 from labwright.core.errors import LabwrightError
+from labwright.web.link_parts import EVERYTHING, Part, parts_given
 from labwright.web.models import Run, User, digest
 
 
@@ -61,6 +62,14 @@ class VisibleRun:
     """What stands for the run in every address that this visitor is given: its id, or the key of its shared link."""
     mine: bool
 
+    @property
+    def parts(self) -> frozenset[Part]:
+        """What they may see of it: all, unless they came by its link."""
+        return parts_given(self.run.share_parts.split()) if self.key == self.run.share_key else EVERYTHING
+
+    def may_see(self, part: Part) -> bool:
+        return part in self.parts
+
 
 def release_database() -> None:
     """Return the request's PostgreSQL connection to the pool. Call it before anything slow.
@@ -71,8 +80,11 @@ def release_database() -> None:
         connection.close()
 
 
-def to_read(request: HttpRequest, key: str, kind: str | None = "research") -> VisibleRun:
-    """Find the run that this visitor may read, by its id or its shared key. Another's run gives a 404."""
+def to_read(request: HttpRequest, key: str, kind: str | None = "research", part: Part = "record") -> VisibleRun:
+    """Find the run that this visitor may read, by its id or its shared key. Another's run gives a 404.
+
+    A link must give `part`. A view that asks for less than the record reads files only through `viewer.visible`.
+    """
     runs = Run.objects.filter(kind=kind) if kind else Run.objects.all()
     try:
         found = Q(id=uuid.UUID(key)) & (Q(owner_id=request.user.pk) | Q(published=True))
@@ -85,11 +97,13 @@ def to_read(request: HttpRequest, key: str, kind: str | None = "research") -> Vi
     release_database()
     if run is None:
         raise Http404("There is no such run, or it is not shared with you.")
-    return VisibleRun(run, key, mine)
+    if not (seen := VisibleRun(run, key, mine)).may_see(part):
+        raise Forbidden("This link does not give that part of the run.", "Its owner can add it.")
+    return seen
 
 
 def to_change(request: HttpRequest, key: str, kind: str | None = "research") -> Run:
     """Find a run that this visitor owns, and refuse one that is only shared with them."""
-    if not (seen := to_read(request, key, kind)).mine:
+    if not (seen := to_read(request, key, kind, "paper")).mine:
         raise Forbidden("This run is shared with you for reading only.")
     return seen.run

@@ -29,6 +29,9 @@ class User(AbstractUser):
     quota_runs = models.PositiveIntegerField(null=True, blank=True)
     quota_storage_mb = models.PositiveIntegerField(null=True, blank=True)
     quota_usd = models.FloatField(null=True, blank=True)
+    quota_tokens = models.BigIntegerField(null=True, blank=True)
+    signup_source = models.CharField(max_length=64, null=True)
+    """If they signed up with no invitation, a keyed digest of their address."""
 
     @property
     def folder(self) -> Path:
@@ -48,6 +51,19 @@ class Invitation(models.Model):
     maker = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     """The admin who made it, or null for the operator."""
     expires = models.DateTimeField()
+
+
+class PasswordLinkEvent(models.Model):
+    """The making or the use of a link that sets a user's password. Nothing deletes it."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="password_link_events")
+    maker = models.CharField(max_length=150, blank=True)
+    """The name of the admin who made the link, or empty for the operator."""
+    used = models.BooleanField(default=False)
+    time = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
 
 
 class Guess(models.Model):
@@ -90,6 +106,8 @@ class Run(models.Model):
     imported = models.BooleanField(default=False)
     """Its folder came from a user, so nothing in it is ever executed or obeyed."""
     share_key = models.CharField(max_length=64, null=True, unique=True)
+    share_parts = models.CharField(max_length=200, default="", db_default="")
+    """What its link gives besides the paper: names from `link_parts`, between spaces."""
     published = models.BooleanField(default=False)
     """Every user of the server may read it."""
     task = models.CharField(max_length=200, blank=True)
@@ -103,8 +121,9 @@ class Run(models.Model):
     model_calls = models.PositiveIntegerField(default=0)
     unpriced_calls = models.PositiveIntegerField(default=0)
     priced_usd = models.FloatField(default=0)
+    tokens = models.BigIntegerField(default=0, db_default=0)
     counted = models.BigIntegerField(default=0)
-    """How many bytes of the event log those three cover."""
+    """How many bytes of the event log those four cover."""
     score = models.FloatField(null=True)
     size = models.BigIntegerField(default=0)
 
@@ -154,6 +173,9 @@ class Job(models.Model):
     spent_usd = models.FloatField(default=0)
     ceiling_usd = models.FloatField(null=True)
     """The run's whole cost must not pass this."""
+    tokens_before = models.BigIntegerField(null=True)
+    """Null unless the work counts against the quota of tokens, since its model has no known price."""
+    unpriced_tokens = models.BigIntegerField(default=0, db_default=0)
 
     class Meta:
         ordering = ["id"]

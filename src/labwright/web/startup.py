@@ -19,7 +19,7 @@ from labwright.core.files import read_text, write_text
 from labwright.web import django_settings
 from labwright.web.config import web_home, web_settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def configure(**particular: Any) -> None:

@@ -107,7 +107,7 @@ def test_a_stream_starts_only_between_events(site, member, tmp_path, wrong):
 
 def test_a_stream_stops_with_its_link_or_its_user_and_a_link_never_learns_the_id(site, tmp_path):
     owner = site.member()
-    run = Written(site, owner, tmp_path, share_key="for-a-friend")
+    run = Written(site, owner, tmp_path, share_key="for-a-friend", share_parts="record")
     run.log.emit(TrialsPlanned(total=2, pilot=False))
     run.log.emit(TrialEnded(trial="main-a-0-0123456789", status="failed", seconds=1, data_read=[], reused=False))
     with (

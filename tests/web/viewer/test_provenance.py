@@ -16,7 +16,8 @@ PAGE, API = "/runs/shared-numbers/paper/", "/api/runs/shared-numbers/facts"
 @pytest.fixture(scope="module")
 def reader(site, member, finished_run):
     """A stranger with a link to a finished run, whose paper.html has lost its panels."""
-    page = site.folder(site.adopt(member, finished_run, share_key="shared-numbers")) / "deliverables/paper.html"
+    run = site.adopt(member, finished_run, share_key="shared-numbers", share_parts="record")
+    page = site.folder(run) / "deliverables/paper.html"
     page.write_text(page.read_text(encoding="utf-8").partition("<aside")[0], encoding="utf-8")
     return site.stranger()
 

@@ -80,6 +80,7 @@ def change_user(number: int, admin: bool | None, active: bool | None) -> User:
 def _revoke_access(user: User) -> None:
     """Delete a user's sessions, tokens and links, so that reactivation brings none back, and stop their runs."""
     user.tokens.all().delete()
+    user.runs.update(share_key=None, share_parts="")
     Invitation.objects.filter(user=user).delete()
     theirs = [each.pk for each in Session.objects.all() if each.get_decoded().get(SESSION_KEY) == str(user.pk)]
     Session.objects.filter(pk__in=theirs).delete()

@@ -11,7 +11,7 @@ from django.http import Http404
 from labwright.core.errors import BadInput
 from labwright.web.bench.schemas import BenchItem, BenchTask
 from labwright.web.viewer.file_urls import FileUrls
-from labwright.web.viewer.files import find, read_whole, status
+from labwright.web.viewer.files import find, is_hidden, read_whole, status
 from labwright.web.viewer.markdown import render_markdown
 from labwright.web.viewer.previews import PDF_PAGES, count_pages
 
@@ -20,7 +20,7 @@ _REPORT_MB = 2
 
 def require_not_hidden(path: str) -> str:
     """Return the path, or raise a 404 if any part of it is hidden: a task's folder may hold a .git or a .env."""
-    if any(name.startswith(".") for name in path.split("/")):
+    if is_hidden(path):
         raise Http404("There is no such file or folder.")
     return path
 

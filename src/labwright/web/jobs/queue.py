@@ -13,7 +13,10 @@ from labwright.web.access import Conflict
 from labwright.web.accounts.quotas import admit
 from labwright.web.models import ACTIVE, Job, Run, User
 
-_SET_BY_OTHERS = ["share_key", "published", "model_calls", "unpriced_calls", "priced_usd", "counted"]
+_SET_BY_OTHERS = [
+    *("share_key", "share_parts", "published"),
+    *("model_calls", "unpriced_calls", "priced_usd", "tokens", "counted"),
+]
 
 
 class Tracking(Protocol):

@@ -2,7 +2,7 @@
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import path
 
 from labwright.core.errors import BadInput
@@ -14,7 +14,8 @@ from labwright.web.research.options import models_of
 
 @login_not_required
 def progress(request: HttpRequest, key: str) -> HttpResponse:
-    seen = to_read(request, key)
+    if not (seen := to_read(request, key, part="paper")).may_see("record"):
+        return redirect(f"/runs/{key}/paper/")
     log = log_events.log_of(seen.run)
     parts = {name: with_run_key(part, key) for name, part in render_parts(seen.run).items()}
     context = {"seen": seen, "tab": "live", "parts": parts, "stretch": timeline.rows_before(log, tail.boundary(log))}

@@ -93,5 +93,5 @@ def _update(viewer: Viewer, run: Run | None, active: set[int]) -> None:
 def _may_read(viewer: Viewer, run: Run, active: set[int]) -> bool:
     """Whether the viewer may still read the run, by the rules of `access.to_read`."""
     if viewer.link:
-        return run.share_key == viewer.link and run.owner_id in active
+        return run.share_key == viewer.link and run.owner_id in active and "record" in run.share_parts.split()
     return viewer.user in active and (run.published or run.owner_id == viewer.user)

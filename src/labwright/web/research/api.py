@@ -1,7 +1,7 @@
 """The operations on research runs and on the knowledge base."""
 
 from django.http import HttpRequest
-from ninja import Router, Status
+from ninja import Query, Router, Status
 
 from labwright.core.errors import BadInput
 from labwright.web.access import OR_SHARED, to_change, to_read, user_of
@@ -56,8 +56,9 @@ def import_run(request: HttpRequest) -> Status[Run]:
 @router.get("/runs/{key}", response=RunOut, auth=OR_SHARED)
 def read_run(request: HttpRequest, key: str) -> RunOut:
     """Where a run stands."""
-    seen = to_read(request, key)
-    return RunOut.from_orm(seen.run).model_copy(update={"id": seen.key})
+    seen = to_read(request, key, part="paper")
+    withheld = {"model": "", "message": "", "model_calls": None, "budget_usd": None, "cost_usd": None}
+    return RunOut.from_orm(seen.run).model_copy(update={"id": seen.key} | ({} if seen.may_see("record") else withheld))
 
 
 @router.delete("/runs/{key}", response={204: None})
@@ -128,10 +129,19 @@ def read_details(request: HttpRequest, key: str) -> sharing.Details:
 
 
 @router.post("/runs/{key}/share", response=sharing.Link)
-def share(request: HttpRequest, key: str) -> sharing.Link:
-    """Make a link with which anyone can read the run, with every file of it, inputs too."""
-    sharing.share(run := to_change(request, key))
-    return sharing.Link(link=sharing.link_of(request, run))
+def share(request: HttpRequest, key: str, body: sharing.Choice = sharing.Choice()) -> sharing.Link:  # noqa: B008
+    """Make a link with which anyone can read the paper and its evidence, and what else you choose.
+
+    If the run has a link, that stays, and from now on gives what this request chooses.
+    """
+    sharing.share(run := to_change(request, key), body)
+    return sharing.link_with_parts(request, run)
+
+
+@router.get("/runs/{key}/share", response=sharing.Preview)
+def preview_share(request: HttpRequest, key: str, choice: Query[sharing.Choice]) -> sharing.Preview:
+    """The files that a link with these choices would give. Nothing is shared by asking."""
+    return sharing.preview(to_change(request, key), choice)
 
 
 @router.delete("/runs/{key}/share", response={204: None})

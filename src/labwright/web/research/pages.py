@@ -9,6 +9,7 @@ from django.urls import path
 from labwright.core.errors import BadInput
 from labwright.web.access import VisibleRun, to_change, user_of
 from labwright.web.config import web_settings
+from labwright.web.link_parts import PARTS
 from labwright.web.research import gates, knowledge, listing, options, sharing
 
 
@@ -35,12 +36,19 @@ def gate(request: HttpRequest, key: str) -> HttpResponse:
 
 def manage(request: HttpRequest, key: str) -> HttpResponse:
     run = to_change(request, key)
-    shown = {"seen": VisibleRun(run, key, mine=True), "tab": "manage", "link": sharing.link_of(request, run)}
+    shown = {"seen": VisibleRun(run, key, mine=True), "tab": "manage", "parts": PARTS}
+    shown |= {"shared": sharing.link_with_parts(request, run)}
     try:
         more = {"details": sharing.details_of(request, run), "stages": options.advisable_stages()}
     except BadInput as damage:  # Such a run must still be possible to delete.
         more = {"damage": str(damage)}
     return render(request, "research/manage.html", shown | more)
+
+
+def shared_files(request: HttpRequest, key: str) -> HttpResponse:
+    choice = sharing.Choice(**{name: name in request.GET for name in sharing.Choice.model_fields})
+    found = sharing.preview(to_change(request, key), choice)
+    return render(request, "research/shared_files.html", {"key": key, "preview": found})
 
 
 def notes(request: HttpRequest) -> HttpResponse:
@@ -57,5 +65,6 @@ urlpatterns = [
     path("runs/import/", import_run),
     path("runs/<key>/gate/", gate),
     path("runs/<key>/manage/", manage),
+    path("runs/<key>/manage/shared/", shared_files),
     path("knowledge/", notes),
 ]

@@ -89,7 +89,8 @@ class RunOut(Schema):
     stage: str
     waiting: bool
     message: str
-    model_calls: int
+    model_calls: int | None
+    """Null, like the budget and the cost, for a link that does not give the record."""
     cost_usd: float | None
 
 

@@ -1,14 +1,22 @@
-"""Shows a run's inputs and settings to its owner, and makes and revokes its shared link."""
+"""Shows a run's inputs and settings to its owner, and previews, makes and revokes its shared link."""
 
 import secrets
+from copy import copy
 from itertools import islice
 
+from django.db.models import Value
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest
 from ninja import Schema
 
+from labwright.web.access import VisibleRun
 from labwright.web.config import web_settings
+from labwright.web.link_parts import PARTS, Part, parts_given
 from labwright.web.models import Run
+from labwright.web.research.schemas import RequestBody
 from labwright.web.research.tracking import state_of
+from labwright.web.viewer.archive import walk
+from labwright.web.viewer.visible import file_filter
 
 _LISTED = 200
 # The others name the server's folders, hosts and services.
@@ -18,9 +26,32 @@ _SHOWN = (
 )
 
 
+class Choice(RequestBody):
+    """What a link gives besides the latest paper and its evidence."""
+
+    versions: bool = False
+    """The earlier papers with their evidence, and what changed."""
+    reviews: bool = False
+    """The referees' reports, your feedback, and the responses."""
+    data: bool = False
+    """The inputs, and all that the paper's trials wrote and printed."""
+    record: bool = False
+    """Everything but hidden files: all of the above, with prompts, progress, spend and the server's paths."""
+
+    def as_stored(self) -> str:
+        return " ".join(name for name, chosen in self if chosen)
+
+
 class Link(Schema):
     link: str | None
-    """Whoever has it can read the run and all its files."""
+    parts: list[Part]
+    """What whoever has the link can read."""
+
+
+class Preview(Schema):
+    files: list[str]
+    """The first 200, as paths in the run folder."""
+    more: bool
 
 
 class Details(Link):
@@ -36,7 +67,7 @@ def details_of(request: HttpRequest, run: Run) -> Details:
     state = state_of(run)
     settings = {name: getattr(state.settings, name) for name in _SHOWN} | {"sandbox": state.sandbox}
     return Details(
-        link=link_of(request, run),
+        **dict(link_with_parts(request, run)),
         question=state.question,
         settings={name: value for name, value in settings.items() if value is not None},
         inputs=list(islice(state.inputs, _LISTED)),
@@ -52,11 +83,28 @@ def link_of(request: HttpRequest, run: Run) -> str | None:
     return public + path if public else request.build_absolute_uri(path)
 
 
-def share(run: Run) -> None:
-    """Give the run a key for its shared link, unless it has one."""
-    Run.objects.filter(pk=run.pk, share_key=None).update(share_key=secrets.token_urlsafe(32))
+def link_with_parts(request: HttpRequest, run: Run) -> Link:
+    given = parts_given(run.share_parts.split()) if run.share_key else ()
+    return Link(link=link_of(request, run), parts=[part for part in PARTS if part in given])
+
+
+def preview(run: Run, choice: Choice) -> Preview:
+    """List the files that a link with this choice would give, by the same rule as the link itself."""
+    shared = copy(run)
+    shared.share_key, shared.share_parts = "preview", choice.as_stored()
+    shows = file_filter(VisibleRun(shared, "preview", mine=False))
+    paths = (path for path, is_folder in walk(run.folder.resolve(), shows) if not is_folder)
+    files = [path.encode(errors="replace").decode() for path in islice(paths, _LISTED + 1)]
+    return Preview(files=files[:_LISTED], more=len(files) > _LISTED)
+
+
+def share(run: Run, choice: Choice) -> None:
+    """Set what the run's link gives, and give it a key unless it has one."""
+    key = Coalesce("share_key", Value(secrets.token_urlsafe(32)))
+    # An admin may have deactivated the owner since the request began.
+    Run.objects.filter(pk=run.pk, owner__is_active=True).update(share_key=key, share_parts=choice.as_stored())
     run.refresh_from_db()
 
 
 def revoke(run: Run) -> None:
-    Run.objects.filter(pk=run.pk).update(share_key=None)
+    Run.objects.filter(pk=run.pk).update(share_key=None, share_parts="")

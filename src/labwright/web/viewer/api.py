@@ -1,11 +1,11 @@
-"""Operations that read a run's files, paper and versions. A shared link may use them all."""
+"""Operations that read a run's files, paper and versions. Each gives a link only the parts that are shared."""
 
 from django.http import HttpRequest, HttpResponseBase
 from ninja import Router, Schema
 
 from labwright.core.files import slug
 from labwright.web.access import OR_SHARED, to_read
-from labwright.web.viewer import citations, diff, file_tree, previews, provenance, versions
+from labwright.web.viewer import citations, diff, file_tree, previews, provenance, versions, visible
 from labwright.web.viewer.archive import archive_response
 from labwright.web.viewer.file_urls import run_file_urls
 from labwright.web.viewer.paper import paper_html
@@ -19,13 +19,14 @@ class PaperOut(Schema):
 
 
 def _find_version(request: HttpRequest, key: str, version: int | None) -> versions.VersionFolder:
-    return versions.find_version(to_read(request, key).run.folder, version)
+    return visible.version_of(to_read(request, key, part="paper"), version)
 
 
 @router.get("/runs/{key}/files", response=file_tree.FolderListing)
 def list_files(request: HttpRequest, key: str, path: str = "", start: int = 0) -> file_tree.FolderListing:
     """One folder of the run, 200 entries at a time."""
-    return file_tree.listing(to_read(request, key).run.folder, path, start)
+    seen = to_read(request, key, part="paper")
+    return file_tree.listing(seen.run.folder, path, start, shows=visible.file_filter(seen))
 
 
 @router.get("/runs/{key}/file")
@@ -33,14 +34,15 @@ def get_file(
     request: HttpRequest, key: str, path: str, download: bool = False, page: int | None = None
 ) -> HttpResponseBase:
     """One file's bytes, or with `page`, that page of a PDF as a PNG."""
-    return previews.send(to_read(request, key).run.folder, path, download, page)
+    seen = to_read(request, key, part="paper")
+    return previews.send(seen.run.folder, visible.require_file(seen, path), download, page)
 
 
 @router.get("/runs/{key}/archive")
 def get_archive(request: HttpRequest, key: str) -> HttpResponseBase:
-    """The whole run folder as a zip, which `labwright verify` checks once it is unpacked."""
-    run = to_read(request, key).run
-    return archive_response(run.folder, slug(run.title) or "run")
+    """The run folder as a zip, which `labwright verify` checks once it is unpacked. A link gets the shared parts."""
+    seen = to_read(request, key, part="paper")
+    return archive_response(seen.run.folder, slug(seen.run.title) or "run", visible.file_filter(seen))
 
 
 @router.get("/runs/{key}/paper", response=PaperOut)
@@ -53,7 +55,8 @@ def get_paper(request: HttpRequest, key: str, version: int | None = None) -> Pap
 @router.get("/runs/{key}/facts", response=list[provenance.NumberListed])
 def list_numbers(request: HttpRequest, key: str, version: int | None = None) -> list[provenance.NumberListed]:
     """Each number, figure, table and cell of the paper, with the names of its facts and trials."""
-    return provenance.list_numbers(_find_version(request, key, version))
+    seen = to_read(request, key, part="paper")
+    return visible.numbers_for(seen, visible.version_of(seen, version))
 
 
 @router.get("/runs/{key}/facts/{number}", response=provenance.Derivation)
@@ -61,7 +64,8 @@ def get_number(
     request: HttpRequest, key: str, number: str, version: int | None = None, start: int = 0
 ) -> provenance.Derivation:
     """One of those by its id, with its facts in full, and its trials 40 at a time."""
-    return provenance.derivation(_find_version(request, key, version), number, start)
+    seen = to_read(request, key, part="paper")
+    return visible.derivation_for(seen, visible.version_of(seen, version), number, start)
 
 
 @router.get("/runs/{key}/sources", response=list[citations.Cited])
@@ -73,7 +77,8 @@ def list_sources(request: HttpRequest, key: str, version: int | None = None) -> 
 @router.get("/runs/{key}/versions", response=list[versions.Version])
 def list_versions(request: HttpRequest, key: str) -> list[versions.Version]:
     """The paper's versions, oldest first, with their PDFs, reviews and responses."""
-    return [versions.describe_version(each) for each in versions.version_folders(to_read(request, key).run.folder)]
+    seen = to_read(request, key, part="paper")
+    return [visible.description_for(seen, each) for each in visible.versions_of(seen)]
 
 
 @router.get("/runs/{key}/difference", response=list[diff.DiffRow])

@@ -6,12 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from django.http import Http404
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 from pydantic import BaseModel
 
 from labwright.web.viewer.file_urls import FileUrls
-from labwright.web.viewer.files import find, open_folder
+from labwright.web.viewer.files import MISSING, FileFilter, every_file, find, open_folder
 
 PAGE = 200
 
@@ -31,11 +32,20 @@ class FolderListing(BaseModel):
     """The `start` of the next page."""
 
 
-def listing(root: Path, folder: str = "", start: int = 0, also: str = "") -> FolderListing:
+def listing(
+    root: Path, folder: str = "", start: int = 0, also: str = "", shows: FileFilter = every_file
+) -> FolderListing:
     """List one page of a folder, folders first. The entry named `also` is added if it lies on a later page."""
-    start = max(start, 0)
+    start, above = max(start, 0), f"{folder}/" if folder else ""
+    if above and not shows(above):
+        raise Http404(MISSING)
+
+    def is_listed(item: os.DirEntry[str]) -> bool:
+        slash = "/" if item.is_dir(follow_symlinks=False) else ""
+        return not item.name.startswith(".") and shows(above + item.name + slash)
+
     with open_folder(find(root, folder)) as found:
-        every = sorted((item for item in found if not item.name.startswith(".")), key=_order)
+        every = sorted(filter(is_listed, found), key=_order)
         end = start + PAGE
         shown = every[start:end] + [item for item in every[end:] if item.name == also]
         entries = [_entry(item, folder) for item in shown]
@@ -58,14 +68,16 @@ def _entry(item: os.DirEntry[str], folder: str) -> FileEntry:
     return entry
 
 
-def render_tree(root: Path, urls: FileUrls, folder: str = "", start: int = 0, chosen: str = "") -> SafeString:
+def render_tree(
+    root: Path, urls: FileUrls, folder: str = "", start: int = 0, chosen: str = "", shows: FileFilter = every_file
+) -> SafeString:
     """Render a folder's entries as <li>s. Folders on the way to `chosen` are open, and others load when opened."""
     toward = chosen.removeprefix(f"{folder}/" if folder else "").partition("/")[0]
-    page = listing(root, folder, start, toward)
+    page = listing(root, folder, start, toward, shows)
     rows = []
     for entry in page.entries:
         if entry.type == "folder":
-            inside = render_tree(root, urls, entry.path, 0, chosen) if entry.name == toward else ""
+            inside = render_tree(root, urls, entry.path, 0, chosen, shows) if entry.name == toward else ""
             rows.append({"entry": entry, "inside": inside, "fragment": urls.folder(entry.path)})
         else:
             rows.append({"entry": entry, "link": urls.link(entry.path), "fragment": urls.preview(entry.path)})

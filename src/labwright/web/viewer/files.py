@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import stat
-from collections.abc import AsyncIterator, Generator, Iterator
+from collections.abc import AsyncIterator, Callable, Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -24,9 +24,20 @@ IMAGES = {f".{kind}": f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp",
 IMAGES |= {".jpg": "image/jpeg", ".svg": "image/svg+xml"}
 _TYPES = IMAGES | {".pdf": "application/pdf"}
 _POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
-_MISSING = "There is no such file or folder. Links are not followed."
+MISSING = "There is no such file or folder. Links are not followed."
 # With O_PATH, a folder on the way need not be one that we may list.
 _PARENT_FLAGS = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+
+FileFilter = Callable[[str], bool]
+"""Whether a visitor may see a path under the root. That of a folder ends in a slash."""
+
+
+def every_file(path: str) -> bool:
+    return True
+
+
+def is_hidden(path: str) -> bool:
+    return any(name.startswith(".") for name in path.split("/"))
 
 
 def find(root: Path, path: str) -> Path:
@@ -37,7 +48,7 @@ def find(root: Path, path: str) -> Path:
     """
     names = path.split("/") if path else []
     if {"", ".", ".."} & set(names) or len(names) > _DEEPEST:
-        raise Http404(_MISSING)
+        raise Http404(MISSING)
     found = root.resolve().joinpath(*names)
     with _descriptor(found):
         return found
@@ -54,9 +65,9 @@ def _descriptor(found: Path) -> Iterator[int]:
             # Opening a FIFO would otherwise wait for a writer.
             held = _open_within(held, found.name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY)
         except (OSError, ValueError) as error:
-            raise Http404(_MISSING) from error
+            raise Http404(MISSING) from error
         if stat.S_IFMT(os.fstat(held).st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
-            raise Http404(_MISSING)
+            raise Http404(MISSING)
         yield held
     finally:
         os.close(held)

@@ -13,7 +13,7 @@ from django.views.decorators.vary import vary_on_headers
 from labwright.core.errors import BadInput
 from labwright.web.access import VisibleRun, to_read, user_of
 from labwright.web.research.options import models_of
-from labwright.web.viewer import citations, diff, provenance
+from labwright.web.viewer import citations, diff, provenance, visible
 from labwright.web.viewer.file_tree import render_tree
 from labwright.web.viewer.file_urls import FileUrls, run_file_urls
 from labwright.web.viewer.files import is_file
@@ -38,36 +38,38 @@ def _tab(request: HttpRequest, seen: VisibleRun, tab: str, context: dict[str, An
 
 
 def files(request: HttpRequest, key: str) -> HttpResponse:
-    seen, chosen = to_read(request, key), request.GET.get("path", "")
+    seen, chosen = to_read(request, key, part="paper"), request.GET.get("path", "")
     root, context = seen.run.folder, dict[str, Any]()
     try:
-        context["tree"] = render_tree(root, run_file_urls(key), chosen=chosen)
-        context["preview"] = chosen and render_preview(root, chosen, run_file_urls(key))
+        context["tree"] = render_tree(root, run_file_urls(key), chosen=chosen, shows=visible.file_filter(seen))
+        context["preview"] = chosen and _preview(seen, chosen)
     except Http404 as error:
         context["missing"] = chosen and str(error)
     return _tab(request, seen, "files", context, 404 if context.get("missing") else 200)
 
 
 def tree(request: HttpRequest, key: str) -> HttpResponse:
-    root = to_read(request, key).run.folder
-    return HttpResponse(
-        render_tree(root, run_file_urls(key), request.GET.get("path", ""), _integer_parameter(request, "start") or 0)
-    )
+    seen, folder = to_read(request, key, part="paper"), request.GET.get("path", "")
+    start, shows = _integer_parameter(request, "start") or 0, visible.file_filter(seen)
+    return HttpResponse(render_tree(seen.run.folder, run_file_urls(key), folder, start, shows=shows))
 
 
 def preview(request: HttpRequest, key: str) -> HttpResponse:
-    return HttpResponse(
-        render_preview(to_read(request, key).run.folder, request.GET.get("path", ""), run_file_urls(key))
-    )
+    return HttpResponse(_preview(to_read(request, key, part="paper"), request.GET.get("path", "")))
+
+
+def _preview(seen: VisibleRun, path: str) -> str:
+    visible.require_file(seen, path if is_file(seen.run.folder, path) else f"{path}/")
+    return render_preview(seen.run.folder, path, run_file_urls(seen.key))
 
 
 def paper(request: HttpRequest, key: str) -> HttpResponse:
-    seen, urls = to_read(request, key), run_file_urls(key)
+    seen, urls = to_read(request, key, part="paper"), run_file_urls(key)
     run, every = seen.run, version_folders(seen.run.folder)
     if not every:
         report = is_file(run.folder, _REPORT) and render_preview(run.folder, _REPORT, urls)
         return _tab(request, seen, "paper", {"report": report, "downloads": _downloads(seen, "deliverables")})
-    version = find_version(run.folder, _integer_parameter(request, "version"))
+    version = visible.version_of(seen, _integer_parameter(request, "version"))
     context = {
         "version": version.number,
         "versions": len(every),
@@ -90,7 +92,8 @@ def _pdf(seen: VisibleRun, version: VersionFolder) -> str:
 
 
 def _downloads(seen: VisibleRun, folder: str) -> list[tuple[object, str]]:
-    return [(entry, run_file_urls(seen.key).download(entry.path)) for entry in files_in(seen.run.folder, folder)]
+    urls, shows = run_file_urls(seen.key), visible.file_filter(seen)
+    return [(entry, urls.download(entry.path)) for entry in files_in(seen.run.folder, folder) if shows(entry.path)]
 
 
 def _panel(request: HttpRequest, seen: VisibleRun, name: str, context: dict[str, Any]) -> HttpResponse:
@@ -101,9 +104,13 @@ def _panel(request: HttpRequest, seen: VisibleRun, name: str, context: dict[str,
 
 @vary_on_headers("HX-Request")
 def number(request: HttpRequest, key: str, name: str) -> HttpResponse:
-    seen, urls, start = to_read(request, key), run_file_urls(key), max(_integer_parameter(request, "start") or 0, 0)
-    version = find_version(seen.run.folder, _integer_parameter(request, "version"))
-    found = provenance.derivation(version, name, start)
+    seen, urls, start = (
+        to_read(request, key, part="paper"),
+        run_file_urls(key),
+        max(_integer_parameter(request, "start") or 0, 0),
+    )
+    version = visible.version_of(seen, _integer_parameter(request, "version"))
+    found = visible.derivation_for(seen, version, name, start)
     context = {
         "found": found,
         "facts": [(fact, provenance.read_evidence(version).sources.get(fact.source or "")) for fact in found.facts],
@@ -118,8 +125,8 @@ def number(request: HttpRequest, key: str, name: str) -> HttpResponse:
 
 @vary_on_headers("HX-Request")
 def source(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    seen = to_read(request, key)
-    version = find_version(seen.run.folder, _integer_parameter(request, "version"))
+    seen = to_read(request, key, part="paper")
+    version = visible.version_of(seen, _integer_parameter(request, "version"))
     cited, passages = citations.citation(version, number, _integer_parameter(request, "mention") or 0)
     others = cited.passages if len(passages) < len(cited.passages) else []
     context = {"cited": cited, "passages": passages, "others": [each for each in others if each not in passages]}
@@ -127,7 +134,7 @@ def source(request: HttpRequest, key: str, number: int) -> HttpResponse:
 
 
 def versions(request: HttpRequest, key: str) -> HttpResponse:
-    seen, urls = to_read(request, key), run_file_urls(key)
+    seen, urls = to_read(request, key, part="versions"), run_file_urls(key)
     root, every = seen.run.folder, version_folders(seen.run.folder)
     context: dict[str, Any] = {"versions": [(each.number, _pdf(seen, each)) for each in every]}
     if len(every) < 2:
@@ -138,7 +145,7 @@ def versions(request: HttpRequest, key: str) -> HttpResponse:
     context |= {
         "old": old.number,
         "new": new.number,
-        "rounds": [_review_round(seen, *pair) for pair in pairwise(between)],
+        "rounds": [_review_round(seen, *pair) for pair in pairwise(between) if seen.may_see("reviews")],
     }
     try:
         rows = diff.compare(old, new, urls)

@@ -1,0 +1,78 @@
+"""The parts of a run that a shared link can give, and the files of each. A file that none names is in `record` alone.
+
+In a pattern, `*` is any name and `**` any depth of folders. `{paper}` is the folder of each version that the link
+gives, and `{trial}` and `{code}` are those that the numbers of these versions rest on.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+Extra = Literal["versions", "reviews", "data", "record"]
+Part = Literal["paper"] | Extra
+
+# A folder of code can hold data too.
+_SOURCE = "|".join(
+    [f"*.{suffix}" for suffix in ("py", "r", "R", "jl", "m", "sh", "c", "h", "cpp", "hpp", "cu", "rs", "f90", "stan")]
+    + ["plan.yaml", "requirements.lock", "matplotlibrc", "Makefile"]
+)
+
+
+@dataclass(frozen=True)
+class LinkPart:
+    label: str
+    about: str
+    files: tuple[str, ...] = ()
+
+
+PARTS: dict[Part, LinkPart] = {
+    "paper": LinkPart(
+        "The paper and its evidence",
+        "Your question, and the latest paper as printed, with any authors' e-mail addresses. Behind each number, "
+        "its measured values and code; behind each citation, the quoted passage.",
+        (
+            "{paper}/paper.pdf|paper.html|paper.tex|paper_final.md|report.md|references.bib",
+            "{paper}/results_table.csv|provenance.json|verification_report.json",
+            "{paper}/charts/*",
+            "{paper}/venues/*/paper.pdf|paper.docx|source.zip",
+            f"{{paper}}/code/**/{_SOURCE}",
+            f"code/{{code}}/**/{_SOURCE}",
+            "trials/{trial}/trial.json|results.json",
+        ),
+    ),
+    "versions": LinkPart(
+        "Earlier versions",
+        "Each earlier paper with its evidence, and what changed between them.",
+        ("{paper}/changes.md|changes.json|difference.html",),
+    ),
+    "reviews": LinkPart(
+        "Reviews and responses",
+        "The referees' reports, your feedback, and the answers to them.",
+        ("{paper}/reviews.md|response.md", "versions/*/feedback/**/*"),
+    ),
+    "data": LinkPart(
+        "Data",
+        "The data, papers and code that you gave, with their real values even in a blinded study, and all that "
+        "the paper's trials wrote and printed.",
+        (
+            "inputs|datasets/**/*",
+            "{paper}/facts.json|analysis_summary.json|results_table.json",
+            "{paper}/code/**/*",
+            "code/{code}/**/*",
+            "trials/{trial}/log.txt",
+            "trials/{trial}/outputs/**/*",
+        ),
+    ),
+    "record": LinkPart(
+        "Everything",
+        "All of the above, with the progress, every prompt and reply, your questions, notes from your other runs, "
+        "replaced data, the spend, and the names of this server's folders. A reader needs it to verify the run.",
+    ),
+}
+EVERYTHING = frozenset(PARTS)
+
+
+def parts_given(chosen: Iterable[str]) -> frozenset[Part]:
+    """Return what a link gives with these choices. The record quotes all the rest, so it cannot be given alone."""
+    wanted = {"paper", *chosen}
+    return EVERYTHING if "record" in wanted else frozenset(part for part in PARTS if part in wanted)
