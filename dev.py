@@ -4,6 +4,7 @@
 python3 dev.py demo       any command of `labwright`, with its arguments
 python3 dev.py test       the tests, or with --quick the fast ones; further arguments go to pytest
 python3 dev.py lint       ruff, mypy and the rule on imports
+python3 dev.py docs       write docs/reference/ from the code
 """
 
 import hashlib
@@ -60,6 +61,8 @@ def main(arguments: list[str]) -> int:
     programs = ROOT / ".venv" / "bin"
     if arguments[:1] == ["lint"]:
         return max(subprocess.call([programs / name, *options], cwd=ROOT) for name, *options in LINTERS)
+    if arguments[:1] == ["docs"]:
+        return subprocess.call([programs / "python", ROOT / "docs" / "generate.py"])
     if arguments[:1] == ["test"]:
         return subprocess.call(
             [programs / "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments[1:]], cwd=ROOT

@@ -1,6 +1,8 @@
 """Labwright: from a research question to a paper in which every number leads back to a recorded run.
 
-The names here are the whole public Python API; see docs/python.md.
+These names are the whole public Python API, and the other modules are internal. A parameter `run` is a run's folder.
+`on_event` is a function that is called with each event of the log. Cancelling an awaited run stops its trials, and
+leaves it resumable.
 """
 
 from importlib import import_module

@@ -105,7 +105,7 @@ def test_reading_a_plan_needs_no_numerical_library():
 
 def test_the_docs_example_of_a_new_test_works_as_one_new_file():
     tests = Path(__file__).parents[1]
-    page = (tests.parent / "docs/statistics.md").read_text(encoding="utf-8")
+    page = (tests.parent / "docs/contributing/adding.md").read_text(encoding="utf-8")
     shutil.copytree(Path(labwright.__file__).parent, "labwright")
     example = re.search(r"## Adding a test.*?```python\n(.*?)```", page, re.DOTALL)[1]
     Path("labwright/experiments/statistical_tests/log_mean.py").write_text(example, encoding="utf-8")

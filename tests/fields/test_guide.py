@@ -1,4 +1,4 @@
-"""Follows docs/fields.md: a field with all five layers, installed as a package, detected, and run to a PDF."""
+"""Follows docs/extending.md: a field with all five layers, installed as a package, detected, and run to a PDF."""
 
 import csv
 import re

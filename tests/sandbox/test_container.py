@@ -15,7 +15,7 @@ from labwright.sandbox import JobLimits, SandboxJob, choose_sandbox
 pytestmark = pytest.mark.container
 
 ENGINE, _, IMAGE = os.environ.get("TEST_CONTAINER", "").partition("=")
-# See "Containers" in docs/sandbox.md. The executors' suite shows that no process survives Labwright's death.
+# See "Containers" in docs/machines.md. The executors' suite shows that no process survives Labwright's death.
 DIFFERENT = {
     "no_privileges",
     "no_variable_is_inherited",

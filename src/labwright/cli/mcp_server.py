@@ -440,42 +440,21 @@ def _with_plain_errors(tool: Callable[..., Any], absolute_paths: bool) -> Callab
     return guarded
 
 
+READING: list[Callable[..., Any]] = [
+    *(estimate, runs, compare, watch, show, read_editable, relay_next, relay_read, verify, check)
+]
+ACTING: list[Callable[..., Any]] = [
+    *(doctor, start, resume, fork, revise, update, discard, ask, stop),
+    *(approve, reject, edit, guide, export, relay_reply, analyze),
+]
+
+
 def serve(*, absolute_paths: bool = False) -> None:
     server = MCPServer("labwright", instructions=_INSTRUCTIONS, version=version("labwright"), log_level="WARNING")
-    reading: list[Callable[..., Any]] = [
-        estimate,
-        runs,
-        compare,
-        watch,
-        show,
-        read_editable,
-        relay_next,
-        relay_read,
-        verify,
-        check,
-    ]
-    acting: list[Callable[..., Any]] = [
-        doctor,
-        start,
-        resume,
-        fork,
-        revise,
-        update,
-        discard,
-        ask,
-        stop,
-        approve,
-        reject,
-        edit,
-        guide,
-        export,
-        relay_reply,
-        analyze,
-    ]
-    for tool in acting + reading:
+    for tool in ACTING + READING:
         server.add_tool(
             _with_plain_errors(tool, absolute_paths),
-            annotations=ToolAnnotations(read_only_hint=tool in reading),
+            annotations=ToolAnnotations(read_only_hint=tool in READING),
             structured_output=False if tool in (relay_next, relay_read, relay_reply) else None,
         )
     server.run()

@@ -15,7 +15,7 @@ front_matter_option = click.option(
 config_option = click.option("--config", type=PATH, metavar="FILE", help="Settings, in place of labwright.toml.")
 jobs_option = click.option("--jobs", type=int, metavar="N", help="Trials at a time. By default, one a core.")
 executor_option = click.option(
-    "--executor", metavar="NAME", help="Where the trials run: local, ssh, dask or folder. See docs/executors.md."
+    "--executor", metavar="NAME", help="Where the trials run: local, ssh, dask or folder. See docs/machines.md."
 )
 unit_option = click.option(
     "--unit", metavar="COLUMN", help="The column that names what was sampled. Its rows are averaged."

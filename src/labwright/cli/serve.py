@@ -17,7 +17,7 @@ import click
 def serve(port: int, host: str, runs: int, admin_link: bool) -> None:
     """Start the web app, for you or a team. It needs no set-up.
 
-    Its settings are the table [server] of labwright.toml. See docs/deploying.md.
+    Its settings are the table [server] of labwright.toml. See docs/server.md.
     """
     from labwright.web import server
 

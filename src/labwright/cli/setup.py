@@ -28,7 +28,7 @@ _SETTINGS = """\
 # Contact only the model and the package index.
 # offline = true
 
-# The settings of `labwright serve` go last, under a line [server]. See docs/deploying.md.
+# The settings of `labwright serve` go last, under a line [server]. See docs/server.md.
 """
 
 

@@ -1,4 +1,4 @@
-"""The versions of the rules by which tables are read and verdicts are given. docs/statistics.md describes each."""
+"""The versions of the rules by which tables are read and verdicts are given. docs/verdicts.md describes each."""
 
 from typing import Literal
 

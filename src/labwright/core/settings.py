@@ -333,14 +333,19 @@ class Settings(
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """Return a validated copy with the changes that are not None."""
-        with explaining("A setting is wrong", "See docs/settings.md."):
+        with explaining("A setting is wrong", "See docs/reference/settings.md."):
             return Settings(**self.model_dump() | {key: value for key, value in changes.items() if value is not None})
 
 
 def load_settings(
     flags: Mapping[str, Any], config: Path | None = None, defaults: Mapping[str, Any] | None = None
 ) -> Settings:
-    """Load the settings from the flags, the variables and the settings file, over the profile's `defaults`."""
+    """Load the settings from the flags, the variables and the settings file, over the profile's `defaults`.
+
+    Flags come first, then variables such as `LABWRIGHT_MAX_TURNS`, then `.env`, then `labwright.toml` or `--config`,
+    then the field's defaults. The two files are read from the working folder, unless that lies in a run folder. An
+    unknown key is an error. Keys are no settings: they come from variables or `.env`, and are never saved.
+    """
     file, from_file, from_variables = configured(config)
     settings = Settings().changed(defaults or {})
     for origin, values in ((file, from_file), (f"the {PREFIX}* variables", from_variables), ("the options", flags)):

@@ -74,7 +74,7 @@ def load_adapter(file: Path) -> Adapter:
         if not (test.__doc__ and "reference" in inspect.signature(test).parameters and samples_of(test)):
             raise BadInput(
                 f"In {file}, the test {test.__name__} needs a docstring, one or more samples and `reference`.",
-                "See docs/fields.md.",
+                "See docs/extending.md.",
             )
     return Adapter(file, module, {test.__name__: test for test in tests})
 

@@ -12,7 +12,7 @@ from labwright.core.text import read_user_text
 
 T = TypeVar("T")
 MAX_BYTES = 200_000
-GUIDE = "See docs/fields.md."
+GUIDE = "See docs/extending.md."
 
 
 def read_small(path: Path) -> str:

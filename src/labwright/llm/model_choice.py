@@ -217,7 +217,7 @@ def acp_command(name: str) -> list[str]:
     except ValueError as error:
         raise BadInput(f"{name!r} names no agent.", f"After acp: give {', '.join(ACP_AGENTS)} or a command.") from error
     if (found := shutil.which(program)) is None:
-        raise BadInput(f"{name} needs the program {program}, which is not on the PATH.", "See docs/agents.md.")
+        raise BadInput(f"{name} needs the program {program}, which is not on the PATH.", "See docs/models.md.")
     # It starts in a folder of its own.
     return [os.path.abspath(word) if os.path.isfile(word) else word for word in (found, *arguments)]  # noqa: PTH100, PTH113
 

@@ -93,7 +93,7 @@ async def aresume(
     """Go on from where a run stopped, with its own settings but for those given.
 
     `attended` says that someone is there to decide, so that the gates pause unless the settings say otherwise.
-    For a folder from elsewhere, `stored_settings` is "trust" or "replace"; see docs/settings.md.
+    For a folder from elsewhere, `stored_settings` is "trust" or "replace"; see docs/reference/settings.md.
     """
     first, last = (None if stage is None else stage_number(stage) for stage in (from_stage, to_stage))
     if first and last and last < first:

@@ -74,7 +74,7 @@ class WebSettings(Record):
 def web_settings() -> WebSettings:
     """Load the server's settings, once for each process."""
     _, from_file, from_variables = configured(None, server=True)
-    with explaining("A setting of the web app is wrong", "See docs/deploying.md."):
+    with explaining("A setting of the web app is wrong", "See docs/server.md."):
         return WebSettings(**from_file | from_variables)
 
 

@@ -74,7 +74,7 @@ def _encryption_keys() -> list[str]:
         for key in keys:
             Fernet(key)
     except ValueError as error:
-        raise BadInput("ENCRYPTION_KEY is not a Fernet key, or a list of them.", "See docs/deploying.md.") from error
+        raise BadInput("ENCRYPTION_KEY is not a Fernet key, or a list of them.", "See docs/server.md.") from error
     return keys
 
 

@@ -215,7 +215,7 @@ async def connect(settings: Settings, stack: AsyncExitStack) -> Any:
         return await stack.enter_async_context(client)
     except (OSError, RuntimeError, ValueError) as error:
         said = " ".join(str(error).split())[-1000:]
-        raise RunFailed(f"The Dask cluster {name} could not be reached: {said}", "See docs/executors.md.") from error
+        raise RunFailed(f"The Dask cluster {name} could not be reached: {said}", "See docs/machines.md.") from error
 
 
 def _cluster(settings: Settings) -> Any:

@@ -18,7 +18,7 @@ def check_executor(settings: Settings) -> None:
     if needed and not getattr(settings, needed):
         raise BadInput(
             f"The {settings.executor} executor needs the setting {needed}.",
-            f"Put it in labwright.toml, or set LABWRIGHT_{needed.upper()}; see docs/executors.md.",
+            f"Put it in labwright.toml, or set LABWRIGHT_{needed.upper()}; see docs/machines.md.",
         )
     if settings.executor == "dask":
         if not (find_spec("distributed") and find_spec("dask_jobqueue")):

@@ -1,6 +1,7 @@
 """The statistical tests that a hypothesis can register: one subclass of `StatisticalTest` in each file.
 
-A new file here is found without being listed; see docs/statistics.md. Whatever reads a plan imports every file here,
+A new file here is found without being listed; see docs/contributing/adding.md.
+Whatever reads a plan imports every file here,
 remote workers included, so import NumPy, SciPy and the methods of `labwright.stats` inside the function that uses them.
 """
 

@@ -92,7 +92,7 @@ class Venue:
             return _TEMPLATES.from_string(self.template).render(parts)
         except TemplateError as error:
             raise BadInput(
-                f"{self.folder / TEMPLATE} is not a valid template: {error}.", "See docs/venues.md."
+                f"{self.folder / TEMPLATE} is not a valid template: {error}.", "See docs/extending.md."
             ) from error
 
     def as_article(self) -> "Venue":
@@ -116,7 +116,7 @@ def find_venue(name: str, offered: Mapping[str, Path]) -> Venue:
 
 def _read(folder: Path) -> Venue:
     file, has_layout = folder / RULES, (folder / TEMPLATE).is_file()
-    rules = read_user_record(file, VenueRules, "does not describe a venue", "See docs/venues.md.")
+    rules = read_user_record(file, VenueRules, "does not describe a venue", "See docs/extending.md.")
     template = read_user_text((folder if has_layout else _BUILT_IN / ARTICLE) / TEMPLATE)
     venue = Venue(slug(folder.name) or "venue", folder, rules, template)
     filled = venue.fill(

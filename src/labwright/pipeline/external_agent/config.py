@@ -36,7 +36,7 @@ def configure_agent(settings: Settings, offered: Mapping[str, Mode]) -> tuple[Mo
     """Return the experiment mode with the user's limits and toolchain, and its agent. Nothing is started."""
     mode = find_mode(settings.experiment_mode, offered).model_copy(deep=True)
     if lack := mode.lacks(settings):
-        raise BadInput(f"The experiment mode {settings.experiment_mode} cannot run. {lack}", "See docs/agents.md.")
+        raise BadInput(f"The experiment mode {settings.experiment_mode} cannot run. {lack}", "See docs/extending.md.")
     mode.timeout_sec = settings.agent_seconds or mode.timeout_sec
     mode.max_turns = settings.agent_turns or mode.max_turns
     if settings.agent_toolchain:

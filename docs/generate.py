@@ -1,0 +1,213 @@
+"""Writes the pages under docs/reference/ from the code's own help and docstrings: python3 dev.py docs"""
+
+import dataclasses
+import inspect
+import json
+import re
+import sys
+import typing
+from pathlib import Path
+
+import click
+from pydantic import BaseModel
+
+import labwright
+from labwright import api
+from labwright.bench.agents import Agent
+from labwright.bench.scoring.records import Score
+from labwright.bench.workspace import Meta
+from labwright.cli import TASKS
+from labwright.cli import labwright as main_command
+from labwright.cli.mcp_server import ACTING, READING
+from labwright.core import events, run_folder, settings
+from labwright.core.stages import Stage
+from labwright.experiments.design import Experiment, Metric, TrialLimits
+from labwright.experiments.hypotheses import Hypothesis, Several
+from labwright.experiments.plan import Plan
+from labwright.experiments.statistical_tests import TESTS
+from labwright.experiments.statistical_tests.base import Select
+from labwright.experiments.trial import Attachment, Estimate, Results, Trial
+from labwright.fields.experiment_modes import Mode
+from labwright.fields.profile import Profile
+from labwright.paper.provenance import Lineage, ProvenanceEntry
+from labwright.paper.venues import VenueRules
+from labwright.pipeline.external_agent.results import AgentReport
+from labwright.web.config import ListedModel, WebSettings
+
+FOLDER = Path(__file__).with_name("reference")
+NOTE = "<!-- Generated from the code by `python3 dev.py docs`. Change the help or the docstring, not this page. -->"
+
+
+def prose(text):
+    """Turn a docstring into Markdown, in which `<` is text outside code."""
+    parts = re.split(r"(`[^`]*`)", inspect.cleandoc(text or "").replace("\b\n", ""))
+    return "".join(part if part.startswith("`") else part.replace("<", "&lt;") for part in parts)
+
+
+def table(heads, rows):
+    def line(cells):
+        return "| " + " | ".join(" ".join(prose(cell).split()).replace("|", "\\|") for cell in cells) + " |"
+
+    return "\n".join([line(heads), "|---" * len(heads) + "|", *map(line, rows)]) if rows else ""
+
+
+def choices(annotation):
+    """List the literal values that a type allows."""
+    if typing.get_origin(annotation) is typing.Literal:
+        return list(typing.get_args(annotation))
+    return [value for part in typing.get_args(annotation) for value in choices(part)]
+
+
+def key_row(name, field):
+    default = "Required" if field.is_required() else ""
+    if isinstance(field.default, str | int | float) and field.default != "":
+        default = f"`{json.dumps(field.default).strip(chr(34))}`"
+    allowed = [f"`{value}`" for value in choices(field.annotation)]
+    return f"`{name}`", default, f"{field.description or ''} {'Values: ' + ', '.join(allowed) + '.' if allowed else ''}"
+
+
+def keys(model, without=()):
+    """Tabulate a record's keys, with their defaults and docstrings."""
+    rows = [key_row(name, field) for name, field in model.model_fields.items() if name not in without]
+    return table(["Key", "Default", "Meaning"], rows)
+
+
+def section(title, model, level="##"):
+    """Give a record's own docstring and its keys under a heading."""
+    return f"{level} {title}\n\n{prose(model.__dict__.get('__doc__'))}\n\n{keys(model)}"
+
+
+def command_sections(command, context):
+    if isinstance(command, click.Group):
+        for name, each in command.commands.items():
+            yield from command_sections(each, click.Context(each, context, name))
+        return
+    options = [each for each in command.params if isinstance(each, click.Option)]
+    records = [record for option in options if (record := option.get_help_record(context))]
+    yield f"### {context.command_path.removeprefix('labwright ')}"
+    yield f"`{' '.join([context.command_path, *command.collect_usage_pieces(context)])}`"
+    yield prose(command.help)
+    yield table(["Option", "Meaning"], [(f"`{flag}`", text) for flag, text in records])
+    yield prose(command.epilog)
+
+
+def commands_page():
+    yield "# Commands"
+    yield prose(main_command.help)
+    root = click.Context(main_command, info_name="labwright")
+    for task, names in TASKS.items():
+        yield f"## {task}"
+        for name in names:
+            command = main_command.commands[name]
+            yield from command_sections(command, click.Context(command, root, name))
+
+
+def settings_page():
+    yield "# Settings"
+    yield prose(settings.load_settings.__doc__).partition("\n\n")[2]
+    groups = settings.Settings.__bases__
+    inherited = {name for group in groups for name in group.model_fields}
+    for group in (settings.Settings, *groups):
+        yield f"## {group.__doc__.splitlines()[0].rstrip('.')}"
+        yield keys(group, without=inherited if group is settings.Settings else ())
+    yield section("The web app", WebSettings)
+    yield section("A listed model", ListedModel, "###")
+
+
+def plan_page():
+    yield "# Plans and results"
+    yield section("plan.yaml", Plan)
+    for title, model in {"limits": TrialLimits, "An experiment": Experiment, "A metric": Metric}.items():
+        yield section(title, model, "###")
+    yield section("A hypothesis", Hypothesis, "###")
+    yield "## Tests"
+    for test in sorted(TESTS, key=lambda test: test.guide_order):
+        yield f"### {choices(test.model_fields['kind'].annotation)[0]}"
+        yield prose(inspect.getmodule(test).__doc__)
+        yield keys(test, without=["kind"])
+    yield section("several", Several, "###")
+    yield section("select", Select, "###")
+    yield section("results.json", Results)
+    yield section("An estimate", Estimate, "###")
+    yield section("A table or figure", Attachment, "###")
+
+
+def files_page():
+    yield "# Stages and files"
+    yield "## Stages"
+    yield "A stage is given by its name or its number. Its folder, `stage-NN/`, holds these files among others."
+    pauses = {stage: " ".join(["gates"] * stage.row.gate + stage.row.pauses.split()) for stage in Stage}
+    yield table(
+        ["Number", "Name", "Makes", "Files", "`--pause` waits here", "A rejection returns to"],
+        [
+            [str(stage), f"`{stage.name}`", stage.label, stage.row.files, pauses[stage], stage.row.rejection]
+            for stage in Stage
+        ],
+    )
+    yield "## The run folder"
+    yield prose(run_folder.RunFolder.__doc__)
+    yield section("A trial's record", Trial)
+    yield section("provenance.json", ProvenanceEntry)
+    yield section("A lineage", Lineage, "###")
+    yield section("Events", events.BaseEvent)
+    for event in typing.get_args(typing.get_args(events.Event)[0]):
+        yield f"### {event.model_fields['kind'].default}"
+        yield prose(event.__dict__.get("__doc__"))
+        yield keys(event, without=["kind", *events.BaseEvent.model_fields])
+    yield section("A benchmark's _meta.json", Meta)
+    yield section("A benchmark's _score.json", Score)
+
+
+def attributes(kind):
+    """Name the attributes of what a function returns, if that is a record or a list of them."""
+    [kind] = typing.get_args(kind) if typing.get_origin(kind) is list else [kind]
+    if dataclasses.is_dataclass(kind):
+        return [field.name for field in dataclasses.fields(kind)]
+    return list(kind.model_fields) if inspect.isclass(kind) and issubclass(kind, BaseModel) else []
+
+
+def python_page():
+    yield "# Python and MCP"
+    yield prose(labwright.__doc__).partition("\n\n")[2]
+    for name in labwright.__all__:
+        thing = getattr(labwright, name)
+        if inspect.isclass(thing):
+            yield f"## {name}\n\n{prose(thing.__doc__)}"
+        elif not inspect.iscoroutinefunction(thing):
+            signature = inspect.signature(thing)
+            bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
+            yield f"## {name}\n\n`labwright.{name}{inspect.Signature(bare)}`"
+            waited = getattr(api, f"a{name}", None) if f"a{name}" in labwright.__all__ else None
+            yield prose((waited or thing).__doc__)
+            if waited:
+                yield f"Where an event loop is running, use `await labwright.a{name}(...)`."
+            if names := attributes(signature.return_annotation):
+                yield f"The result has {', '.join(f'`{name}`' for name in names)}."
+    yield "## MCP tools"
+    yield table(["Tool", "Does"], [(f"`{tool.__name__}`", tool.__doc__) for tool in ACTING + READING])
+
+
+def plugins_page():
+    yield "# Plug-ins"
+    yield section("field.yaml", Profile)
+    yield section("venue.yaml", VenueRules)
+    yield section("An experiment mode", Mode)
+    yield section("An agent's results.json", AgentReport)
+    yield section("agents.json", Agent)
+
+
+def pages():
+    """Return each page's text by its file's name."""
+    makers = (commands_page, settings_page, plan_page, files_page, python_page, plugins_page)
+    return {
+        f"{maker.__name__.removesuffix('_page')}.md": re.sub(r"\n{3,}", "\n\n", "\n\n".join([NOTE, *maker()])).strip()
+        + "\n"
+        for maker in makers
+    }
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    for name, text in pages().items():
+        (FOLDER / name).write_text(text, encoding="utf-8")
+    print(f"Wrote {FOLDER}.", file=sys.stderr)
