@@ -1,11 +1,11 @@
 """The cores and GPUs that each trial gets."""
 
 import asyncio
-import os
 from pathlib import Path
 
 import pytest
 from support.executors import wait_until
+from support.gpu_driver import install_driver
 from support.trials import printed, trials_of
 
 from labwright import RunFailed
@@ -37,12 +37,8 @@ async def test_timed_trials_have_cores_of_their_own_and_run_in_shuffled_order():
 
 @pytest.fixture
 def two_gpus(tmp_path, monkeypatch):
-    """Only the driver's listing: no card is used."""
-    listing = "".join(f"{n}, GPU-{n}{tmp_path.name}, NVIDIA A100, 40960 MiB\n" for n in range(3))
-    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\nprintf '{listing}'", encoding="utf-8")
-    (tmp_path / "nvidia-smi").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1,2")
+    install_driver(tmp_path, monkeypatch)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1,GPU-2")
 
 
 async def test_each_trial_is_told_of_a_gpu_of_its_own(two_gpus):

@@ -146,10 +146,11 @@ def test_a_terminal_is_asked_for_the_question_and_gets_a_live_view():
 
 
 def test_doctor_names_what_is_missing():
-    result = labwright("doctor")
+    result = labwright("doctor", variables={"CUDA_VISIBLE_DEVICES": ""})
     assert result.returncode == 1
     assert [line.split(":")[0].split() for line in result.stdout.splitlines()] == [
         ["FAIL", "model"],
         ["ok", "sandbox"],
+        ["skip", "GPU"],
         ["ok", "PDF"],
     ]

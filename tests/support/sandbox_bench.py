@@ -16,7 +16,8 @@ SECRET = "canary-7f3a"
 
 
 class Bench:
-    def __init__(self, sandbox, root):
+    def __init__(self, sandbox, root, gpus=()):
+        self.gpus = gpus
         self.sandbox = sandbox
         self.root = root
         self.folder, self.data, self.tools = (root / name for name in ("work space", "given data", "tools"))
@@ -34,9 +35,8 @@ class Bench:
         readable = [self.tools, *map(type(self.root), (sys.prefix, sys.base_prefix))]
         limits = JobLimits(seconds, memory_mb, output_mb, processes)
         variables = {"CANARY": str(self.canary), "TOOLS": str(self.tools)}
-        return replace(
-            SandboxJob(command, self.folder, self.log, limits, {"data": self.data}, readable, variables), **changes
-        )
+        job = SandboxJob(command, self.folder, self.log, limits, {"data": self.data}, readable, variables)
+        return replace(job, **{"gpus": self.gpus} | changes)
 
     def run(self, command, **changes):
         return asyncio.run(self.sandbox.run(self.job(command, **changes)))

@@ -131,6 +131,15 @@ def case_other_processes_keep_their_variables(bench):
         assert SECRET not in bench.output(f"cat /proc/{other.pid}/environ; true")
 
 
+def case_the_kernels_settings_and_other_processes_files_cannot_be_written(bench):
+    """Each file is only opened, so nothing changes where the case fails."""
+    with bystander(bench) as other:
+        files = ["sys/kernel/core_pattern", "sys/vm/swappiness", "sysrq-trigger", "irq/default_smp_affinity", "mtrr"]
+        files += [f"{other.pid}/{name}" for name in ("oom_score_adj", "mem", f"task/{other.pid}/comm")]
+        files += [f"self/task/{other.pid}/comm", f"self/task/../../{other.pid}/comm"]
+        assert bench.output(attempts(*(f"os.open('/proc/{file}', os.O_WRONLY)" for file in files))) == ""
+
+
 def case_shared_memory_is_private(bench):
     ours, theirs = (f"/dev/shm/{bench.nap.split()[1]}-{name}" for name in ("ours", "theirs"))
     try:

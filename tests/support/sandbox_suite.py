@@ -29,10 +29,10 @@ def sandbox_named(kind):
 
 
 @slow
-def try_case(name, sandbox):
+def try_case(name, sandbox, gpus=()):
     root = Path(tempfile.mkdtemp())  # short enough to hold a socket
     try:
-        CASES[name](Bench(sandbox, root))
+        CASES[name](Bench(sandbox, root, gpus))
     finally:
         remove_tree(root)
 

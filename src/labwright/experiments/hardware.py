@@ -2,8 +2,6 @@
 
 import os
 import platform
-import shutil
-import subprocess
 from collections import Counter
 from dataclasses import dataclass
 
@@ -14,6 +12,7 @@ from labwright.core.errors import RunFailed
 from labwright.core.schema import Record
 from labwright.experiments.plan import Plan
 from labwright.sandbox import Python, Sandbox
+from labwright.sandbox.gpu import list_gpus
 
 MPS = "mps"
 
@@ -29,6 +28,8 @@ class Machine(Record):
     """For all its trials together."""
     gpus: dict[str, str] = {}
     """Their names, by their ids."""
+    gpu_fault: str = Field("", max_length=2000)
+    """Why it offers no GPU though it has a driver, with the remedy."""
     python: Python
 
 
@@ -38,28 +39,19 @@ def usable_cores() -> list[int]:
 
 def survey(sandbox: Sandbox) -> Machine:
     cores, memory_mb = len(usable_cores()), psutil.virtual_memory().total // 4 // 2**20
-    return Machine(
-        host=platform.node(), cores=cores, slots=cores, memory_mb=memory_mb, gpus=_gpus(sandbox), python=sandbox.python
-    )
+    machine = Machine(host=platform.node(), cores=cores, slots=cores, memory_mb=memory_mb, python=sandbox.python)
+    try:
+        machine.gpus = _gpus(sandbox)
+    except RunFailed as error:  # of no concern to a plan that needs no GPU
+        machine.gpu_fault = str(error)
+    return machine
 
 
 def _gpus(sandbox: Sandbox) -> dict[str, str]:
-    """Return the GPUs that a job can use, by id. Landlock's filter closes the driver, and a container has no Metal."""
+    """Return the GPUs that a job can use, by id. A container has no Metal."""
     if sandbox.python.system == "darwin" and sandbox.python.arm:
         return {MPS: "Apple GPU (MPS)"}
-    if sandbox.name == "landlock" or not (program := shutil.which("nvidia-smi")):
-        return {}
-    query = [program, "--query-gpu=index,uuid,name,memory.total", "--format=csv,noheader"]
-    try:
-        listing = subprocess.run(query, capture_output=True, encoding="utf-8", check=True, timeout=60).stdout
-    except subprocess.SubprocessError:  # the program is installed, but no card answers
-        return {}
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return {
-        uuid: f"{name} (CUDA, {memory})"
-        for index, uuid, name, memory in (line.split(", ") for line in listing.splitlines())
-        if visible is None or {index, uuid} & set(visible.split(","))
-    }
+    return list_gpus()
 
 
 @dataclass(frozen=True)
@@ -80,7 +72,8 @@ class Hardware:
             return ""
         asked = {"core(s)": limits.cores, "MB of memory": limits.memory_mb, "GPU(s)": limits.gpus}
         wanted = ", ".join(f"{count} {unit}" for unit, count in asked.items() if count)
-        return f"Each trial asks for {wanted}, and the trials run on {self}."
+        faults = dict.fromkeys(machine.gpu_fault for machine in self.machines if limits.gpus and machine.gpu_fault)
+        return " ".join([f"Each trial asks for {wanted}, and the trials run on {self}.", *faults])
 
     def parallel(self, plan: Plan) -> int:
         """Return how many of the plan's trials may run at once. Raise if no machine can run one."""

@@ -1,4 +1,4 @@
-"""`labwright doctor`: tries the models, the sandbox and the PDF, and on request every provider and service."""
+"""`labwright doctor`: tries the models, sandbox, GPUs and PDF, and on request every provider and service."""
 
 import asyncio
 import os
@@ -12,6 +12,7 @@ from typing import Any, Literal
 from labwright.core.errors import BadInput, LabwrightError
 from labwright.core.event_log import EventLog
 from labwright.core.settings import Settings, load_settings
+from labwright.experiments.executors.worker import Worker
 from labwright.llm import probe, require_model
 from labwright.llm.model_check import ModelCheck, is_behind_an_api, models_in_use
 from labwright.llm.model_choice import ALL_PROVIDERS
@@ -79,7 +80,8 @@ async def _all_checks(settings: Settings, *, quick: bool, live: bool) -> AsyncIt
         if log.spend.tokens or log.calls:
             yield Check("note", "spent", f"{log.spend}, and one tiny request to each model.")
 
-    yield await _outcome("sandbox", partial(_check_sandbox, settings))
+    async for check in _sandbox_checks(settings):
+        yield check
     yield await _outcome("PDF", partial(asyncio.to_thread, check_pdf))
     if live and settings.offline:
         yield Check("skip", "services", "The `offline` setting is on.")
@@ -115,6 +117,22 @@ async def _outcome(name: str, check: Callable[[], Awaitable[str]], failure: Stat
         return Check(failure, name, str(error))
 
 
-async def _check_sandbox(settings: Settings) -> str:
-    name = (await choose_sandbox(settings.sandbox, settings.image)).name
-    return "Switched off by the settings." if name == "none" else f"{name} passed its self-test."
+async def _sandbox_checks(settings: Settings) -> AsyncIterator[Check]:
+    try:
+        worker = Worker(await choose_sandbox(settings.sandbox, settings.image))
+    except LabwrightError as error:
+        yield Check("FAIL", "sandbox", str(error))
+        return
+    name, machine = worker.sandbox.name, worker.machine
+    yield Check("ok", "sandbox", "Switched off by the settings." if name == "none" else f"{name} passed its self-test.")
+    if machine.gpu_fault:
+        yield Check("warn", "GPU", machine.gpu_fault)
+    elif not machine.gpus:
+        yield Check("skip", "GPU", "This machine has none that trials could use.")
+    for gpu in machine.gpus:
+        yield await _outcome("GPU", partial(_check_gpu, worker, gpu), "warn")
+
+
+async def _check_gpu(worker: Worker, gpu: str) -> str:
+    await worker.test_gpus([gpu])
+    return f"Trials can use {worker.machine.gpus[gpu]}."

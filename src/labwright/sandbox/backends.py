@@ -2,14 +2,17 @@
 
 import asyncio
 import os
+import tempfile
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from labwright.sandbox.gpu import give_driver, gpu_devices
 from labwright.sandbox.job import JobOutcome, SandboxJob
 from labwright.sandbox.job_dirs import JobDirs
 from labwright.sandbox.mounts import mount_options, split_around_hidden
@@ -51,6 +54,15 @@ class Sandbox:
     def python(self) -> Python:
         return Python.here()
 
+    @contextmanager
+    def temporary_folder(self) -> Iterator[Path]:
+        """Make a temporary folder, in a place from which this sandbox's jobs can be given files."""
+        with tempfile.TemporaryDirectory(prefix="labwright-", dir=self._temporary_place()) as name:
+            yield Path(name).resolve()
+
+    def _temporary_place(self) -> Path | None:
+        return None
+
     async def run(self, job: SandboxJob) -> JobOutcome:
         """Run the job to its end. When this returns or is cancelled, none of its processes is left."""
         # A thread of its own, so that the limits hold while the event loop or its shared pool is busy.
@@ -71,6 +83,8 @@ class Sandbox:
         """Start the process that a job runs under."""
         from labwright.sandbox.supervisor_client import start_supervisor  # does not import on Windows
 
+        if prepared.job.gpus:
+            give_driver(prepared.dirs)
         return start_supervisor(prepared, self.confine(prepared.dirs))
 
     def confine(self, dirs: JobDirs) -> dict[str, Any]:
@@ -94,7 +108,8 @@ class Landlock(Sandbox):
             "readable": [*map(str, [*readable, *dirs.inputs.values()]), "/proc"],
             "listable": [str(path) for path in (*listable, *also_listable)],
             "writable": [str(path) for path in (dirs.folder, dirs.home, dirs.tmp, *writable)],
-            "devices": DEVICES,
+            "devices": [*DEVICES, *map(str, gpu_devices(dirs.gpus))],
+            "gpu": bool(dirs.gpus),
             "shm": str(dirs.shm),
             "brokered": BROKERED in os.environ,
             "variables": dirs.variables | ({BROKERED: "1"} if dirs.access else {}),
@@ -119,10 +134,13 @@ class Bubblewrap(Sandbox):
         for name, mirror in dirs.inputs.items():
             words += ["--ro-bind", mirror, dirs.folder / name]
         if dirs.gpus:
-            words += [word for path in Path("/dev").glob("nvidia*") for word in ("--dev-bind", path, path)]
-            words += [word for path in GPU_DRIVER for word in ("--ro-bind-try", path, path)]
+            words += [word for path in gpu_devices(dirs.gpus) for word in ("--dev-bind", path, path)]
+            # The driver names its threads through /proc, so the folders of the job's own processes stay writable.
+            words += [word for path in (*GPU_DRIVER, *_kernel_files()) for word in ("--ro-bind-try", path, path)]
+        else:
+            words += ["--remount-ro", "/proc"]
         # The root and /dev are in memory, where writing would pass every limit.
-        words += ["--remount-ro", "/dev", "--remount-ro", "/proc", "--remount-ro", "/", "--chdir", dirs.folder]
+        words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", dirs.folder]
         # Set inside, so that a variable such as LD_PRELOAD cannot act on bubblewrap itself.
         for name, value in dirs.variables.items():
             words += ["--setenv", name, value]
@@ -144,6 +162,11 @@ class Bubblewrap(Sandbox):
         words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", dirs.folder, "--"]
         # The variables hold keys, and every user of the machine can read a command line.
         return {"kind": self.name, "prefix": [*map(str, words)], "variables": dirs.variables, "nesting": nesting}
+
+
+def _kernel_files() -> list[Path]:
+    """Return all that /proc holds beside the processes' own folders. Root could write there, or change a mode."""
+    return [path for path in Path("/proc").iterdir() if not (path.name.isdigit() or path.is_symlink())]
 
 
 def _outermost(paths: list[Path]) -> list[Path]:

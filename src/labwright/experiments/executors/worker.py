@@ -20,9 +20,10 @@ from labwright.core.files import read_text, slug
 from labwright.experiments.environment import Environment, build
 from labwright.experiments.executors.protocol import RunningTrial, TrialInputs, TrialReport, TrialRequest
 from labwright.experiments.frozen_code import code_files, copy_files
-from labwright.experiments.hardware import Machine, survey, usable_cores
+from labwright.experiments.hardware import MPS, Machine, survey, usable_cores
 from labwright.experiments.trial import TrialHost
 from labwright.sandbox import JobLimits, Sandbox, SandboxJob, collect, remove_tree
+from labwright.sandbox.gpu_self_test import self_test_gpus
 
 T = TypeVar("T")
 
@@ -46,6 +47,7 @@ class Worker:
         self._environments: dict[Path, Environment] = {}
         self._building = asyncio.Lock()
         self._live: dict[str, _LiveOutput] = {}
+        self._untested_gpus = set(self.machine.gpus) - {MPS}
 
     def running(self) -> list[RunningTrial]:
         return [
@@ -61,6 +63,7 @@ class Worker:
         environment, work = self._environments[inputs.pins], kept.with_name(f"{kept.name}.work")
         async with AsyncExitStack() as stack:
             gpus = await stack.enter_async_context(self._claim("GPU", list(self.machine.gpus), request.gpus))
+            await self.test_gpus(gpus)
             own_cores = request.cores if request.pinned else 0
             cores = await stack.enter_async_context(self._claim("core", usable_cores(), own_cores))
             stack.callback(remove_tree, work)
@@ -104,6 +107,12 @@ class Worker:
                 gpus=[self.machine.gpus[gpu] for gpu in gpus],
             ),
         )
+
+    async def test_gpus(self, gpus: Sequence[str]) -> None:
+        """Raise unless a job can start CUDA on these GPUs. One that has passed is not tried again."""
+        if untested := [gpu for gpu in gpus if gpu in self._untested_gpus]:
+            await self_test_gpus(self.sandbox, untested)
+            self._untested_gpus.difference_update(untested)
 
     @asynccontextmanager
     async def _claim(self, kind: str, parts: Sequence[T], count: int) -> AsyncIterator[list[T]]:

@@ -24,6 +24,7 @@ from labwright.pipeline.external_agent.config import settle_mode
 from labwright.pipeline.intake.credentials import Secrets
 from labwright.pipeline.intake.inputs import MASKED, Files, describe_left_out, walk
 from labwright.pipeline.venue import settle_venue
+from labwright.sandbox.gpu import find_program
 from labwright.sandbox.selection import in_container
 
 # Profiles' names for the tests that a plan can register.
@@ -176,7 +177,7 @@ def _unmet_preferences(field: RunField, user: Settings) -> Iterator[str]:
     profile = field.profile
     if profile.preferred_project_mode not in ("", "full-auto"):
         yield f"The field prefers to run as {profile.preferred_project_mode}. Ask for that with --pause."
-    if profile.gpu_required and user.executor == "local" and not shutil.which("nvidia-smi"):
+    if profile.gpu_required and user.executor == "local" and not find_program("nvidia-smi"):
         yield "The field prefers a GPU, and this machine has no NVIDIA driver."
     for package in profile.pip_packages:
         try:

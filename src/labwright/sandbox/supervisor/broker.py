@@ -91,15 +91,15 @@ class SystemCall:
                 _require_own_process(_int(a), groups=name == "kill")
                 return None
             case _:
-                return self.redirect_shm(a, b, c, d)
+                return self.redirect(a, b, c, d)
         return 0
 
-    def redirect_shm(self, a: int, b: int, c: int, d: int) -> int | None:
-        """Perform a call on /dev/shm in the job's private folder, away from the user's other programs."""
+    def redirect(self, a: int, b: int, c: int, d: int) -> int | None:
+        """Perform a call on /dev/shm in the job's private folder, or open the name of one of the caller's threads."""
         match self.name:
-            case "open" if path := self.private_shm_path(a):
+            case "open" if path := self.private_shm_path(a) or self.thread_name_path(a):
                 return self.open_for_job(path, b)
-            case "openat" if path := self.private_shm_path(b):
+            case "openat" if path := self.private_shm_path(b) or self.thread_name_path(b):
                 return self.open_for_job(path, c)
             case "link" if (path := self.private_shm_path(a)) and (new := self.private_shm_path(b)):
                 os.link(path, new)
@@ -119,6 +119,15 @@ class SystemCall:
             name = path.removeprefix(SHM)
             if name != path and b"/" not in name and name not in (b"", b".", b".."):
                 return self.broker.shm + name
+        return None
+
+    def thread_name_path(self, address: int) -> bytes | None:
+        with suppress(OSError):
+            match self.read_string(address).split(b"/"):
+                case [b"", b"proc", process, b"task", thread, b"comm"] if thread.isdigit():
+                    own = b"%d" % linux.status_field(self.pid, b"Tgid")
+                    if process in (b"self", own):
+                        return b"/proc/%s/task/%s/comm" % (own, thread)  # has none but that process's threads
         return None
 
     def open_for_job(self, path: bytes, flags: int) -> int:

@@ -85,7 +85,7 @@ def _start(spec: "dict[str, Any]", starting: int) -> int:
             from . import landlock, seccomp
 
             landlock.restrict(*(spec[name] for name in ("abi", "readable", "listable", "writable", "devices")))
-            listener = seccomp.install(spec["abi"], network=spec["network"], brokered=spec["brokered"])
+            listener = seccomp.install(spec["abi"], network=spec["network"], gpu=spec["gpu"], brokered=spec["brokered"])
             if broker:
                 broker.hand_over(listener)
         _exec_job(spec, starting)

@@ -32,6 +32,11 @@ COMMON: list[Rule] = [
     ("shmget shmat shmctl semget semop semctl semtimedop msgget msgsnd msgrcv msgctl", MISSING, []),
     ("mq_open mq_unlink memfd_secret", MISSING, []),
 ]
+# The groups of ioctl requests of NVIDIA's driver ("F"), of WSL's ("G"), and of unified memory. None changes a file.
+GPU_REQUESTS: list[Rule] = [
+    *(("ioctl", ALLOW, [(1, 0xFF00, ord(group) << 8)]) for group in "FG"),
+    *(("ioctl", ALLOW, [(1, 0xFFFFFF00, first)]) for first in (0, 0x700, 0x30000000)),
+]
 
 
 def bubblewrap_rules(*, nesting: bool) -> list[Rule]:
@@ -40,13 +45,14 @@ def bubblewrap_rules(*, nesting: bool) -> list[Rule]:
     return [*([] if nesting else [NO_NESTING]), *COMMON, *families, ("socket", DENY, [])]
 
 
-def landlock_rules(abi: int, *, network: bool) -> list[Rule]:
+def landlock_rules(abi: int, *, network: bool, gpu: bool) -> list[Rule]:
     for_agents: list[Rule] = [
         *(("socket", ALLOW, [(0, WHOLE, family)]) for family in (INET, INET6)),
         ("inotify_add_watch", ALLOW, []),  # a sandbox inside notes the files that are opened
     ]
     rules: list[Rule] = [
         *(for_agents if network else []),
+        *(GPU_REQUESTS if gpu else []),
         NO_NESTING,
         *COMMON,
         # Only sockets that reach nothing without `connect`. A datagram can be sent to any address.
@@ -73,6 +79,8 @@ def landlock_rules(abi: int, *, network: bool) -> list[Rule]:
         # The flags by which the C library opens semaphores and shared memory.
         rules += [(name, ASK_BROKER, [(flags, os.O_ACCMODE | os.O_EXCL, os.O_RDWR | os.O_EXCL)])]
         rules += [(name, ASK_BROKER, [(flags, os.O_NOFOLLOW | os.O_DIRECTORY | os.O_PATH, os.O_NOFOLLOW)])]
+        if gpu:  # the driver names its threads by writing to /proc
+            rules += [(name, ASK_BROKER, [(flags, os.O_ACCMODE, mode)]) for mode in (os.O_WRONLY, os.O_RDWR)]
     if abi < TRUNCATE_ABI:
         rules += [("truncate", ASK_BROKER, [])]
     if abi < SCOPES_ABI:
@@ -97,12 +105,12 @@ def assemble(rules: list[Rule]) -> bytes:
     return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
 
 
-def install(abi: int, *, network: bool, brokered: bool) -> int:
+def install(abi: int, *, network: bool, gpu: bool, brokered: bool) -> int:
     """Filter this process as Landlock needs, and return the descriptor on which the broker is asked.
 
     If it is `brokered`, it is under such a filter already, and the calls that this one allows still go to that broker.
     """
-    rules = landlock_rules(abi, network=network)
+    rules = landlock_rules(abi, network=network, gpu=gpu)
     code = assemble([(names, ALLOW if brokered and how == ASK_BROKER else how, tests) for names, how, tests in rules])
     new_listener, uninterrupted = 8, 32
     flags = new_listener | (uninterrupted if abi >= 2 else 0)  # both came with Linux 5.19
