@@ -43,3 +43,11 @@ async def test_a_download_repeats_a_trial_that_failed_whatever_it_printed_and_no
 
     assert [trial.status for trial in (*before, *after)] == ["ok", "failed", "ok", "ok"]
     assert [trial.id for trial in after] == [before[0].id, f"{before[1].id}-f"]
+
+
+async def test_a_trial_that_passed_the_plans_output_limit_runs_again_under_a_higher_one():
+    experiment = {"command": "head -c 3000000 /dev/zero > outputs/x"}
+    [stopped] = await trials_of(experiment, limits={"output_mb": 2})
+    [finished] = await trials_of(experiment, limits={"output_mb": 5})
+    assert stopped.reason == "The command wrote more than its limit of 2 MB of output."
+    assert finished.status == "ok"

@@ -44,8 +44,8 @@ def two_gpus(tmp_path, monkeypatch):
 async def test_each_trial_is_told_of_a_gpu_of_its_own(two_gpus):
     def release_in_pairs():
         for _ in range(2):
-            wait_until(lambda: len(list(Path("out").glob(".scratch/*.work/waiting"))) == 2)
-            for path in list(Path("out").glob(".scratch/*.work/waiting")):
+            wait_until(lambda: len(list(Path("out").glob(".scratch/*/work/waiting"))) == 2)
+            for path in list(Path("out").glob(".scratch/*/work/waiting")):
                 path.unlink()
 
     span = SPAN.replace("sleep 0.2", "touch waiting; while [ -e waiting ]; do sleep 0.02; done")

@@ -58,6 +58,11 @@ class FileWatch:
             paths |= {path for path, _ in self._stamps[folder].items() ^ _stamps(folder).items()}
         return sorted(path for path in map(Path, paths) if not _LITTER.fullmatch(path.name))
 
+    def last_written(self, *folders: Path) -> int:
+        """When a file in these watched folders was last written before the watch began, in nanoseconds."""
+        stamps = (item for folder in folders for item in self._stamps[folder].items())
+        return max((stamp[1] for path, stamp in stamps if not _LITTER.fullmatch(path.rpartition(os.sep)[2])), default=0)
+
     def _listen(self, folder: Path) -> None:
         if self._events:
             from inotify_simple import flags

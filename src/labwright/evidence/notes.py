@@ -48,6 +48,9 @@ def on_experiment(experiment: Experiment, trials: Sequence[Trial]) -> list[str]:
             notes.append(f"In {experiment.id}, each cell has {experiment.seeds} seeds, which vary {varied}.")
         if (absent := experiment.trial_count - len(trials)) > 0:
             notes.append(f"In {experiment.id}, {absent} of {experiment.trial_count} planned trials were not run.")
+        if resumed := sum(bool(trial.resumed) for trial in trials):
+            share = f"{resumed} of {len(trials)} trials"
+            notes.append(f"In {experiment.id}, {share} went on from a checkpoint after an interruption.")
     failed = Counter(trial.condition for trial in trials if trial.status != "ok")
     return notes + on_failures(experiment.id, Counter(trial.status for trial in trials), failed)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from labwright.core.disk import NO_ROOM_MESSAGES, move
 from labwright.core.files import read_text
 from labwright.experiments.trial import Trial
-from labwright.sandbox import remove_tree
+from labwright.sandbox import JobOutcome, remove_tree
 
 SET_ASIDE = "set-aside"
 ATTEMPTS_AT_ONCE = 3
@@ -19,7 +19,7 @@ _MISSING_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'")
 _LAST_LINES = 8
 
 
-def was_interrupted(trial: Trial, folder: Path) -> bool:
+def was_interrupted(trial: Trial | JobOutcome, folder: Path) -> bool:
     """Return whether a trial ended by a kill from outside or a full disk. `folder` holds its log.
 
     Its own children's deaths and write errors are known only from what they printed.

@@ -18,6 +18,7 @@ from pydantic import (
 
 from labwright.core.schema import Record
 from labwright.experiments.resampling import read_test_fraction, repeats_cross_validation
+from labwright.sandbox import JobLimits
 
 Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 Params = dict[str, JsonValue]
@@ -41,6 +42,8 @@ class TrialLimits(Record):
     cores: PositiveInt | None = None
     """Only for code that uses several."""
     gpus: NonNegativeInt = 0
+    output_mb: PositiveInt = Field(default=JobLimits.output_mb, exclude_if=lambda value: value == JobLimits.output_mb)
+    """The most that a trial may write, in MB: its outputs, checkpoint, temporary files and printed text together."""
 
 
 class Experiment(Record):

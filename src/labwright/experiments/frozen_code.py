@@ -12,6 +12,7 @@ from labwright.core.errors import BadInput
 from labwright.core.files import hash_file, hash_value
 from labwright.core.schema import Record
 from labwright.core.text import read_for_showing
+from labwright.experiments.checkpoints import CHECKPOINT
 from labwright.experiments.design import Experiment
 from labwright.experiments.plan import Plan
 
@@ -84,8 +85,9 @@ def code_files(folder: Path, prefix: str = "") -> dict[str, Path]:
 
 def select_code(experiment: Experiment, files: Mapping[str, Path]) -> dict[str, Path]:
     """Return the code files that an experiment gets. If it needs others, inputs/ is left for their outputs."""
-    if experiment.needs:
-        files = {name: path for name, path in files.items() if not PurePosixPath(name).is_relative_to("inputs")}
+    # A checkpoint that a run by hand left in the code must not be every trial's start.
+    taken = (CHECKPOINT, "inputs") if experiment.needs else (CHECKPOINT,)
+    files = {name: path for name, path in files.items() if name.partition("/")[0] not in taken}
     if experiment.code is None:
         return dict(files)
     chosen = {STYLE_FILE: files[STYLE_FILE]} if STYLE_FILE in files else {}

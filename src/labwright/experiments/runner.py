@@ -23,12 +23,13 @@ from labwright.experiments.attempts import (
     set_attempt_aside,
     was_interrupted,
 )
+from labwright.experiments.checkpoints import remove_all_but_checkpoints
 from labwright.experiments.data import FETCHED, hash_data
 from labwright.experiments.design import Experiment, Params, TrialLimits
 from labwright.experiments.environment import Environment, PackagesUnavailable, build, resolve
 from labwright.experiments.executors.progress import reporting_progress
 from labwright.experiments.executors.protocol import TrialInputs, TrialReport, TrialRequest
-from labwright.experiments.executors.selection import choose_executor
+from labwright.experiments.executors.selection import choose_executor, run_key
 from labwright.experiments.executors.worker import Worker
 from labwright.experiments.frozen_code import Frozen, code_folder, freeze
 from labwright.experiments.hardware import Hardware
@@ -83,11 +84,13 @@ class Lab:
         return self.hardware
 
     async def close(self) -> None:
-        """Stop every trial, here or on a worker, and remove the scratch folders."""
+        """Stop every trial, here or on a worker, and remove the scratch folders but for checkpoints."""
         try:
             await self._executor.close()
         finally:
             self.clean()
+            if self._scratch.exists() and self.watch.changed():  # a checkpoint may hold what the change led to
+                self.drop_checkpoints()
 
     def accept_fetched(self, name: str) -> None:
         """Give later trials the data set that the run has just put under data/fetched/."""
@@ -104,11 +107,14 @@ class Lab:
             )
 
     def scratch(self) -> Path:
-        """Make a scratch folder on the run's own file system. `clean` removes them all."""
+        """Make a scratch folder on the run's own file system. `clean` removes these."""
         self._scratch.mkdir(exist_ok=True)
         return Path(tempfile.mkdtemp(dir=self._scratch))
 
     def clean(self) -> None:
+        remove_all_but_checkpoints(self._scratch)
+
+    def drop_checkpoints(self) -> None:
         remove_tree(self._scratch)
 
     async def pin(self, packages: Sequence[str]) -> str:
@@ -155,7 +161,7 @@ class Lab:
         window = asyncio.Semaphore(self._executor.window(at_once))
         limits = plan.limits.model_copy(update={"memory_mb": hardware.memory_mb(plan)})
         threads = hardware.threads(plan)
-        common: dict[str, Any] = limits.model_dump() | {"at_once": at_once, "threads": threads, "pinned": plan.timed}
+        common: dict[str, Any] = dict(limits) | {"at_once": at_once, "threads": threads, "pinned": plan.timed}
         common["cores"] = threads if limits.cores or plan.timed else 0
         finished: dict[str, list[Trial]] = {}
         ready = {experiment.id: asyncio.Event() for experiment in plan.experiments}
@@ -165,9 +171,12 @@ class Lab:
                 await ready[need].wait()
             needs = {need: [trial for trial in finished[need] if trial.status == "ok"] for need in experiment.needs}
             inputs = self._inputs_for(frozen, experiment, needs)
+            setting = self._checkpoint_setting(inputs, needs, pilot)
 
             async def run_trial(trial: Trial) -> Trial:
-                return await self._reuse_or_run(trial, experiment, inputs, common, window)
+                # A resumed trial would time only what was left to do.
+                checkpoint = None if experiment.timed else hash_value([trial.id, trial.fetched, setting])
+                return await self._reuse_or_run(trial, experiment, inputs, common | {"checkpoint": checkpoint}, window)
 
             trials = [
                 self._plan_trial(frozen, experiment, condition, cell, seed, needs, limits, pilot)
@@ -184,6 +193,14 @@ class Lab:
         with reporting_progress(self._executor, self._log):
             await side_by_side(run_experiment(experiment) for experiment in plan.experiments)
         return [trial for experiment in plan.experiments for trial in finished[experiment.id]]
+
+    def _checkpoint_setting(self, inputs: TrialInputs, needs: dict[str, list[Trial]], pilot: bool) -> str:
+        """Hash what must be the same, besides a trial's id, for it to go on from a checkpoint."""
+        given = [trial.files for trials in needs.values() for trial in trials]
+        if self._settings.executor != "local":  # a worker serves other runs too, such as this one's reproduction
+            return hash_value([pilot, given, run_key(self.root)])
+        # A trial here may have read a file that was changed, and then put back after Labwright had been killed.
+        return hash_value([pilot, given, self.watch.last_written(*self._hashes, inputs.code)])
 
     def _plan_trial(
         self,
@@ -222,7 +239,7 @@ class Lab:
         while not lacking and self._failed_before_a_download(self._stored(trial)):
             trial.id += "-f"
         earlier = self._stored(trial)
-        if earlier and earlier.status in ("timeout", "memory") and earlier.limits != limits:
+        if earlier and earlier.ran_into_a_changed_limit(limits):
             trial.id += f"-{hash_value(limits)[:4]}"
         return trial
 
@@ -257,7 +274,10 @@ class Lab:
         common: dict[str, Any],
         window: asyncio.Semaphore,
     ) -> Trial:
-        """Return the stored trial, or else run it. An interrupted attempt is set aside, and followed by another."""
+        """Return the stored trial, or else run it. An interrupted attempt is set aside, and followed by another.
+
+        So is one that fails after going on from a checkpoint, which the interruption may have left half written.
+        """
         if stored := self._stored(planned):
             self._announce(stored, reused=True)
             return stored
@@ -268,14 +288,20 @@ class Lab:
             # The next trial starts while this one waits for the disk.
             await asyncio.to_thread(_write_record, trial, kept)
             is_last = attempts_set_aside(self.root, trial.id) + 1 >= ATTEMPTS_AT_ONCE
-            if not disk_was_full and (is_last or not was_interrupted(trial, kept)):
+            interrupted = disk_was_full or was_interrupted(trial, kept)
+            if trial.resumed and trial.status != "ok" and not interrupted:
+                what = f"did not succeed from its checkpoint. {trial.reason} It runs again from the start"
+            elif disk_was_full or (interrupted and not is_last):
+                what = f"was interrupted. {trial.reason} It runs again"
+            else:
                 move(kept, trial.folder(self.root))
+                if trial.resumed:
+                    self._log.emit(Notice(text=f"Trial {trial.id} went on from its checkpoint."))
                 self._announce(trial, reused=False)
                 return trial
             place = set_attempt_aside(self.root, trial.id, kept)
-            text = f"Trial {trial.id} was interrupted. {trial.reason} It runs again; this attempt is in {place}/."
-            self._log.emit(Notice(text=text, warning=True))
-            if is_last:
+            self._log.emit(Notice(text=f"Trial {trial.id} {what}; this attempt is in {place}/.", warning=True))
+            if is_last and disk_was_full:
                 raise DiskFull(f"The disk of {self.root}, or of the temporary folder, is full during trials.", REMEDY)
 
     async def _attempt(

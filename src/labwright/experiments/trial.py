@@ -125,7 +125,10 @@ class Trial(Record):
     sandbox: str = ""
     ran_on: TrialHost | None = None
     limits: TrialLimits = TrialLimits()
+    resumed: int = Field(default=0, exclude_if=lambda value: not value)
+    """How many times it went on from its checkpoint, after an interruption."""
     seconds: float = 0
+    """For a resumed trial, this includes the time that its checkpoint had taken."""
     peak_memory_mb: float = 0
     files: dict[str, str] = {}
     """The hash of every other file in its folder."""
@@ -139,6 +142,12 @@ class Trial(Record):
             elif _OVER_A_LIMIT_IN_OLD_RECORDS.match(self.reason):
                 self.stopped_by = "limit"
         return self
+
+    def ran_into_a_changed_limit(self, limits: TrialLimits) -> bool:
+        """Return whether a limit stopped it, and it might end otherwise under these."""
+        if self.status in ("timeout", "memory"):
+            return limits != self.limits
+        return self.stopped_by == "limit" and limits.output_mb != self.limits.output_mb
 
     def folder(self, root: Path) -> Path:
         return root / "trials" / self.id

@@ -92,6 +92,8 @@ async def _run_and_record_the_end(
             execution = run.latest(Execution)
             require_unchanged(run.folder, execution.frozen if execution else None)
             seal(run.folder)
+            if not _has_interrupted_trials(run):
+                (await run.lab()).drop_checkpoints()
     except (asyncio.CancelledError, KeyboardInterrupt):
         with suppress(DiskFull):
             _record_end(run, "interrupted", "")
@@ -115,11 +117,17 @@ async def _run_and_record_the_end(
     elif failure := _describe_failed_trials(run):
         _record_end(run, "failed", failure)
         remedy = f"The tables and the report are in {run.folder.deliverables} all the same."
-        if any(may_run_again(trial, run.root) for trial in run.every(Execution)[-1].trials):
+        if _has_interrupted_trials(run):
             remedy += f" Trials that were interrupted from outside can run again. {how_to_resume}"
         raise RunFailed(failure, remedy)
     else:
         _record_end(run, "done", "")
+
+
+def _has_interrupted_trials(run: Run) -> bool:
+    """Whether a resume of this finished run would run trials again."""
+    trials = run.every(Execution)[-1].trials if run.state.kind == "experiment" else []
+    return any(may_run_again(trial, run.root) for trial in trials)
 
 
 async def _prepare(run: Run, *, was_running: bool) -> None:

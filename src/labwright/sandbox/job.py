@@ -51,6 +51,8 @@ class SandboxJob:
     """The CUDA devices that it gets."""
     listener: Callable[[bytes], None] | None = None
     """Hears what it prints, as it comes and in another thread."""
+    on_opened: Callable[[Collection[str]], None] | None = None
+    """Hears the input files that it has opened so far, whenever there are more, and in another thread."""
     keys: Collection[bytes] = field(default=(), repr=False)
     """Masked in what it prints, before that is written or heard."""
 

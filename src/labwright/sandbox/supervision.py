@@ -56,7 +56,7 @@ def supervise(
     check_paths(job)
     with ExitStack() as stack:
         try:
-            lock = stack.enter_context(_lock_folder(job.folder, cancelled))
+            lock = stack.enter_context(lock_folder(job.folder, cancelled))
             head = AGENT_HEAD if job.access else KEPT
             log = stack.enter_context(closing(BoundedLog(job.log, head, job.listener, job.keys)))
             if not is_usable(job.command):
@@ -71,7 +71,11 @@ def supervise(
             raise RunFailed(
                 f"The sandbox could not be set up: {error}.", "Check that path's permissions and its disk's free space."
             ) from error
+        told = 0
         while process.wait():
+            if job.on_opened and len(opened.names) > told:
+                told = len(opened.names)
+                job.on_opened(opened.names)
             if cancelled.is_set() or process.usage.exceeded_limit(log.printed):
                 break
         ending = process.stop()
@@ -86,7 +90,7 @@ def supervise(
 
 
 @contextmanager
-def _lock_folder(folder: Path, cancelled: threading.Event) -> Iterator[int | None]:
+def lock_folder(folder: Path, cancelled: threading.Event) -> Iterator[int | None]:
     """Wait until no other job runs in this folder, and keep others out meanwhile.
 
     Otherwise one job could swap an input's name for a link while the next is set up.

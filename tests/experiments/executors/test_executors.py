@@ -135,7 +135,8 @@ def ran(rig, run_scripted):
     if not hasattr(rig, "ran"):
         write_the_plan()
         trials = finish(run_scripted())
-        groups = {name: [t for t in trials if t["experiment"] == name] for name in ("main", "total", "ends")}
+        names = ("main", "total", "ends", "killed", "flood")
+        groups = {name: [t for t in trials if t["experiment"] == name] for name in names}
         rig.ran = SimpleNamespace(out=Path("out").absolute(), trials=trials, **groups)
     return rig.ran
 
@@ -144,7 +145,10 @@ def write_the_plan():
     main = {"id": "main", "command": "python main.py", "conditions": CONDITIONS, "seeds": 2}
     total = {"id": "total", "command": "./total.sh", "needs": ["main"]}
     ends = {"id": "ends", "command": f"python ends.py {Path.cwd() / 'source'}", "conditions": {s: {} for s in STATUSES}}
-    plan = {"packages": ["six==1.16.0"], "limits": {"seconds": 8, "memory_mb": 100}, "experiments": [main, total, ends]}
+    killed = {"id": "killed", "command": "cp .checkpoint/x outputs/ || { touch .checkpoint/x; kill -9 $$; }"}
+    flood = {"id": "flood", "command": "truncate -s 21M outputs/x"}
+    limits = {"seconds": 8, "memory_mb": 100, "output_mb": 20}
+    plan = {"packages": ["six==1.16.0"], "limits": limits, "experiments": [main, total, ends, killed, flood]}
     write(plan, **{"main.py": MAIN, "total.sh": TOTAL, "ends.py": ENDINGS})
     write(plan, **{"data/deep/a b.txt": "abc", "data/large.bin": large_file(), "data/empty": ""})
     Path("source/total.sh").chmod(0o755)
@@ -177,6 +181,16 @@ def test_outputs_reach_the_experiment_that_needs_them_and_come_back_as_regular_f
 def test_each_ending_has_its_status(ran):
     assert {trial["condition"]: trial["status"] for trial in ran.ends} == {status: status for status in STATUSES}
     assert {trial["condition"] for trial in ran.ends if trial.get("stopped_by") == "limit"} == {"memory", "timeout"}
+
+
+@on()
+def test_a_killed_trial_goes_on_from_its_checkpoint(ran):
+    assert [(trial["status"], trial.get("resumed")) for trial in ran.killed] == [("ok", 1)]
+
+
+@on()
+def test_the_plan_sets_the_output_limit(ran):
+    assert [trial["reason"] for trial in ran.flood] == ["The command wrote more than its limit of 20 MB of output."]
 
 
 @on()

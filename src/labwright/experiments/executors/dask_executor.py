@@ -79,7 +79,7 @@ class DaskExecutor:
                 worker, path, first = await self._submit(request)
                 tries[worker] += 1
                 if path:
-                    await fetch(partial(self._on, worker, tasks.read, path), archive, first)
+                    await fetch(partial(self._on, worker, tasks.read, path), archive, request.output_mb, first)
                     return unpack(archive, kept)
                 await self._send(worker, files)
             except (FutureCancelledError, OSError) as error:  # the task was taken back, or its worker has left

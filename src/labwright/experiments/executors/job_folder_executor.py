@@ -79,14 +79,15 @@ class JobFolderExecutor:
             request.given = await self._send(inputs)
             # By this name a resumed run finds the request, or its archive, where it left it. One that got other files
             # has another name.
-            name = f"{self._run}-{hash_value([request.trial, request.given, request.seconds, request.memory_mb])[:20]}"
+            limits = [request.seconds, request.memory_mb, request.output_mb]
+            name = f"{self._run}-{hash_value([request.trial, request.given, *limits])[:20]}"
             inherited = name in self._requests or name in self._archives
             if not inherited:
                 self._requests[name] = f"{time.time_ns()}-{name}.json"
                 await self._transport.ask("post", self._requests[name], body=request.model_dump_json().encode())
         archive, file = kept.with_suffix(".tar"), await self._await_archive(name)
         since = time.monotonic()
-        while not await self._collect(file, archive):
+        while not await self._collect(file, archive, request.output_mb):
             if time.monotonic() - since > self._wait_seconds:
                 await self._forget(name)
                 raise RunFailed(f"The results of {request.trial} never arrived whole.", "Resuming runs it again.")
@@ -123,10 +124,10 @@ class JobFolderExecutor:
                 del self._awaited[name]
         return self._archives[name]
 
-    async def _collect(self, file: str, archive: Path) -> bool:
+    async def _collect(self, file: str, archive: Path, output_mb: int) -> bool:
         """Download a result archive, and return whether it is whole. It may be only half synced."""
         async with self._collecting:
-            await fetch(lambda offset: self._transport.ask("read", file, offset), archive)
+            await fetch(lambda offset: self._transport.ask("read", file, offset), archive, output_mb)
         return hash_file(archive) == file.split(".")[1]
 
     async def _forget(self, name: str) -> None:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Protocol, get_args
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, NonNegativeInt, StringConstraints
 
 from labwright.core.schema import Record
 from labwright.core.settings import SandboxName
 from labwright.experiments.hardware import Machine
 from labwright.experiments.trial import TrialHost
-from labwright.sandbox.job import Status, StoppedBy
+from labwright.sandbox.job import JobLimits, Status, StoppedBy
 
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 Measure = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -34,6 +34,7 @@ class TrialRequest(Record):
     """The content of trial.json."""
     seconds: float
     memory_mb: int
+    output_mb: int = JobLimits.output_mb
     threads: int
     gpus: int
     cores: int
@@ -42,6 +43,8 @@ class TrialRequest(Record):
     """It stays on those cores, and no other pinned trial runs there."""
     at_once: int
     """The most trials that may run side by side."""
+    checkpoint: Digest | None = None
+    """The hash of all that its checkpoint depends on. Without it, an interrupted trial starts from nothing."""
     given: Digest | None = None
     """The hash of the listing of its inputs, if they were sent to another machine."""
 
@@ -57,6 +60,7 @@ class TrialReport(Record):
     sandbox: str = Field(pattern=f"^({'|'.join(get_args(SandboxName))})$")
     ran_on: TrialHost
     disk_was_full: bool = False
+    resumed: NonNegativeInt = 0
     stopped_by: StoppedBy | None = None
 
 

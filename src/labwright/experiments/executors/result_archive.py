@@ -12,13 +12,11 @@ from labwright.core.files import write_json
 from labwright.core.schema import Record
 from labwright.experiments.executors.file_store import CHUNK
 from labwright.experiments.executors.protocol import TrialReport
-from labwright.sandbox import JobLimits
+from labwright.sandbox.job import MB, JobLimits
 from labwright.sandbox.outputs import DEEPEST
 
 REPORT = "report.json"
 _FILES = (REPORT, "log.txt", "results.json")
-# A job can overshoot its limit before it is stopped.
-_LARGEST = 4 * JobLimits.output_mb * 2**20
 _LARGEST_REPORT = 50 * 2**20
 
 
@@ -43,12 +41,15 @@ def pack(answer: TrialReport | WorkerFailure, kept: Path, archive: Path) -> None
             tar.add(path, path.name)
 
 
-async def fetch(read: Callable[[int], Awaitable[bytes]], archive: Path, first: bytes | None = None) -> None:
+async def fetch(
+    read: Callable[[int], Awaitable[bytes]], archive: Path, output_mb: int, first: bytes | None = None
+) -> None:
     """Download an archive chunk by chunk. `read` gives the chunk at an offset; `first` is that at 0, if known."""
+    largest = 4 * max(output_mb, JobLimits.output_mb) * MB  # a job can overshoot its limit before it is stopped
     with archive.open("wb") as file:
         chunk = await read(0) if first is None else first
         while file.write(chunk) == CHUNK:
-            if file.tell() > _LARGEST:
+            if file.tell() > largest:
                 raise _refused("it is larger than a trial's output can be")
             chunk = await read(file.tell())
 

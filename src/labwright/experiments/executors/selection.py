@@ -31,7 +31,7 @@ def choose_executor(settings: Settings, here: Worker, root: Path, scratch: Path,
     check_executor(settings)
     if settings.executor == "local":
         return LocalExecutor(here)
-    run = _run_key(root)
+    run = run_key(root)
     if settings.executor == "dask":
         from labwright.experiments.executors.dask_executor import DaskExecutor
 
@@ -44,7 +44,7 @@ def choose_executor(settings: Settings, here: Worker, root: Path, scratch: Path,
     return JobFolderExecutor(transport, run, scratch, log, settings.wait_seconds)
 
 
-def _run_key(root: Path) -> str:
+def run_key(root: Path) -> str:
     """Return the run's stored random key, by which a resumed run finds what it left with a worker."""
     file = root / "logs" / "executor_key.txt"
     if not file.exists():

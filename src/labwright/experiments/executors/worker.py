@@ -1,6 +1,7 @@
 """Runs a trial on this machine: builds the environment, sandboxes the command and keeps its files."""
 
 import asyncio
+import os
 import re
 import sys
 import tempfile
@@ -17,6 +18,8 @@ from labwright.core.disk import is_full
 from labwright.core.env import home
 from labwright.core.errors import RunFailed
 from labwright.core.files import read_text, slug
+from labwright.experiments.attempts import was_interrupted
+from labwright.experiments.checkpoints import TrialFolder
 from labwright.experiments.environment import Environment, build
 from labwright.experiments.executors.protocol import RunningTrial, TrialInputs, TrialReport, TrialRequest
 from labwright.experiments.frozen_code import code_files, copy_files
@@ -55,47 +58,62 @@ class Worker:
             for trial, live in self._live.items()
         ]
 
-    async def execute(self, request: TrialRequest, inputs: TrialInputs, kept: Path) -> TrialReport:
-        """Run a trial in a folder beside `kept`, and copy its log, results.json and outputs/ into `kept`."""
+    async def execute(self, request: TrialRequest, inputs: TrialInputs, kept: Path, places: Path) -> TrialReport:
+        """Run a trial in a folder under `places`, and copy its log, results.json and outputs/ into `kept`.
+
+        That folder stays only if the trial has saved a checkpoint, and is interrupted.
+        """
         async with self._building:
             if inputs.pins not in self._environments:
                 self._environments[inputs.pins] = await build(read_text(inputs.pins), self.sandbox)
-        environment, work = self._environments[inputs.pins], kept.with_name(f"{kept.name}.work")
+        folder = TrialFolder(places / f"trial-{(request.checkpoint or os.urandom(10).hex())[:20]}")
+        environment, work, is_over = self._environments[inputs.pins], folder.work, False
+
+        def clear() -> None:
+            if is_over or not (request.checkpoint and folder.last_saved()):
+                remove_tree(folder.place)
+
         async with AsyncExitStack() as stack:
             gpus = await stack.enter_async_context(self._claim("GPU", list(self.machine.gpus), request.gpus))
             await self.test_gpus(gpus)
             own_cores = request.cores if request.pinned else 0
             cores = await stack.enter_async_context(self._claim("core", usable_cores(), own_cores))
-            stack.callback(remove_tree, work)
+            stack.callback(clear)
+            await folder.prepare(request.seconds)
             copy_files(code_files(inputs.code), work)
             (work / "trial.json").write_bytes(request.description.encode())
-            (work / "outputs").mkdir()
             live = self._live[request.trial] = _LiveOutput()
             stack.callback(self._live.pop, request.trial, None)
             job = SandboxJob(
                 command=request.command,
                 folder=work,
-                log=kept / "log.txt",
-                limits=JobLimits(seconds=request.seconds, memory_mb=request.memory_mb),
+                log=folder.log,
+                limits=JobLimits(request.seconds - folder.earlier.seconds, request.memory_mb, request.output_mb),
                 inputs=inputs.folders,
                 readable=environment.readable,
                 variables=environment.variables(request.threads),
                 cores=cores if sys.platform == "linux" else (),
                 gpus=gpus,
                 listener=live.append,
+                on_opened=folder.note_opened,
             )
             full_disk = asyncio.create_task(_until_a_disk_is_full(work))
             stack.callback(full_disk.cancel)
             outcome = await self.sandbox.run(job)
             disk_was_full = full_disk.done() or is_full(work)
+            kept.mkdir(exist_ok=True)
+            folder.copy_log(kept / "log.txt")
             for name in ("results.json", "outputs"):
                 collect(work / name, kept / name)
+            # What was saved on a full disk may lack parts.
+            is_over = disk_was_full or not was_interrupted(outcome, folder.place)
         return TrialReport(
             status=outcome.status,
             reason=outcome.reason,
-            seconds=outcome.seconds,
+            resumed=folder.earlier.count,
+            seconds=folder.earlier.seconds + outcome.seconds,
             peak_memory_mb=outcome.peak_memory_mb,
-            data_read=sorted(name for name in outcome.opened if name.startswith("data/")),
+            data_read=sorted(name for name in {*folder.opened, *outcome.opened} if name.startswith("data/")),
             sandbox=self.sandbox.name,
             disk_was_full=disk_was_full,
             stopped_by=outcome.stopped_by,
@@ -158,7 +176,7 @@ class LocalExecutor:
         return at_once
 
     async def run(self, request: TrialRequest, inputs: TrialInputs, kept: Path) -> TrialReport:
-        return await self._worker.execute(request, inputs, kept)
+        return await self._worker.execute(request, inputs, kept, kept.parent)
 
     async def running(self) -> list[RunningTrial]:
         return self._worker.running()

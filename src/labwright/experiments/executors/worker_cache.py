@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -34,6 +35,8 @@ class WorkerCache:
         self._lock = FileLock(self._scratch.with_suffix(".lock"), thread_local=False)
         self._lock.acquire()
         self._scratch.mkdir()
+        self._checkpoints = home() / "worker" / "checkpoints" / places.name
+        self._checkpoints.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._laid_out: dict[str, TrialInputs] = {}
         self._laying_out = asyncio.Lock()
 
@@ -57,7 +60,8 @@ class WorkerCache:
                 if request.given not in self._laid_out:
                     root = kept.with_suffix(".given")
                     self._laid_out[request.given] = await asyncio.to_thread(self.store.lay_out, request.given, root)
-            answer = await self.worker.execute(request, self._laid_out[request.given], kept)
+            with self._place_for(request) as places:
+                answer = await self.worker.execute(request, self._laid_out[request.given], kept, places)
         except LabwrightError as error:
             answer = WorkerFailure(cause=f"On {self.worker.machine.host}: {error.cause}", remedy=error.remedy)
         except OSError as error:
@@ -69,6 +73,17 @@ class WorkerCache:
         await asyncio.to_thread(pack, answer, kept, kept.with_suffix(".tar"))
         remove_tree(kept)
         return kept.with_suffix(".tar")
+
+    @contextmanager
+    def _place_for(self, request: TrialRequest) -> Iterator[Path]:
+        """Yield the folder that outlives this worker, unless a worker that was given up still runs the trial there."""
+        lock = FileLock(self._checkpoints / f"{request.checkpoint}.lock", blocking=False)
+        with ExitStack() as stack:
+            if request.checkpoint:
+                with suppress(Timeout):
+                    stack.enter_context(lock)
+                    stack.callback(Path(lock.lock_file).unlink, missing_ok=True)
+            yield self._checkpoints if lock.is_locked else self._scratch
 
     def close(self) -> None:
         remove_tree(self._scratch)

@@ -62,7 +62,9 @@ def rerun_plan(registered: Plan, report: AgentReport, source: Path, packages: li
     return Plan(
         question=registered.question,
         packages=packages,
-        limits=TrialLimits(seconds=seconds, memory_mb=registered.limits.memory_mb),
+        limits=TrialLimits(
+            seconds=seconds, memory_mb=registered.limits.memory_mb, output_mb=registered.limits.output_mb
+        ),
         experiments=[rerun],
     )
 

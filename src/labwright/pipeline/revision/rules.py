@@ -24,7 +24,7 @@ def require_reported_work_unchanged(run: History, frozen: Frozen) -> None:
                 f"The paper has reported {name}, so its entry in plan.yaml, its files and the experiments that it "
                 f"needs must stay as they were. Put new conditions in a new experiment with `beside: {name}`."
             )
-    if new.limits != old.limits and any(trial.status in ("timeout", "memory") for trial in reviewed.trials):
+    if new.limits != old.limits and any(trial.ran_into_a_changed_limit(new.limits) for trial in reviewed.trials):
         raise Rejected("`limits` must stay, since reported trials that ran into them would get a second chance.")
     for experiment in new.experiments:
         if experiment.beside and experiment.seeds != new.by_id[experiment.beside].seeds:

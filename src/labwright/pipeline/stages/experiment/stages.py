@@ -53,6 +53,7 @@ def _extend(run: Run, earlier: Frozen, new: Plan) -> Plan:
     plan.limits.seconds = max(plan.limits.seconds, new.limits.seconds)
     plan.limits.cores = max(plan.limits.cores or 0, new.limits.cores or 0) or None
     plan.limits.gpus = max(plan.limits.gpus, new.limits.gpus)
+    plan.limits.output_mb = max(plan.limits.output_mb, new.limits.output_mb)
     return plan
 
 
