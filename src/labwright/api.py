@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from labwright.evidence.analyze import analyze
+    from labwright.experiments.starting_plan import write_starting_plan
     from labwright.pipeline.ask.answers import read_answers
     from labwright.pipeline.ask.start import aask, ask
     from labwright.pipeline.benchmark_tasks import (

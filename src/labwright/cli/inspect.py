@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from labwright import api
-from labwright.cli.options import config_option, executor_option, jobs_option, run_argument
+from labwright.cli.options import config_option, environment_option, executor_option, jobs_option, run_argument
 from labwright.cli.terminal import show
 
 _SHOWN = 50
@@ -68,6 +68,7 @@ def verify(run: Path) -> None:
 
 @click.command()
 @run_argument
+@environment_option
 @executor_option
 @jobs_option
 @config_option
@@ -75,9 +76,12 @@ def reproduce(run: Path, config: Path | None, **flags: Any) -> None:
     """Run a finished run's trials again, and compare the results."""
     from labwright.cli.progress import interruptible, progress
     from labwright.core.settings import load_settings
+    from labwright.core.text import list_names
 
     with progress() as listener:
         result = interruptible(api.reproduce(run, load_settings(flags, config), listener), "Nothing was changed.")
+    if result.environment:
+        show(f"The environment differs from the run's own: {list_names(result.environment)}.")
     click.echo(api.TOLERANCES)
     if result.timings:
         click.echo(f"Taken as timings: {'; '.join(dict.fromkeys(result.timings))}.")

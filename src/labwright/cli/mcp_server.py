@@ -69,6 +69,7 @@ def start(
     private: list[str] | None = None,
     keep: list[str] | None = None,
     length: Literal["brief", "paper"] | None = None,
+    environment: Path | None = None,
 ) -> dict[str, Any]:
     """Start a run in the empty folder `out`, and return at once. Other tools take the returned `folder` as `run`.
 
@@ -76,10 +77,11 @@ def start(
     stages such as "8,16". `budget` is in dollars. What is left out comes from the user's settings.
     For confirmatory tests on `data`, `blind` outcome columns or `withhold` a share of the units that `unit` names.
     `private` columns become pseudonyms, as do those that identify people, unless you `keep` them.
+    `environment` is an existing virtual or conda environment, which is used read-only in place of installing packages.
     """
     flags: dict[str, Any] = {"model": model, "profile": profile, "pause": pause, "budget": budget, "offline": offline}
     flags |= {"unit": unit, "blind": blind or (), "withhold": withhold, "no_blind": no_blind}
-    flags |= {"front_matter": front_matter, "length": length}
+    flags |= {"front_matter": front_matter, "length": length, "environment": environment}
     flags |= {"private": private or (), "keep": keep or ()}
     return _launch(api.new_research(question, out=out, data=data or (), papers=papers or (), code=code, **flags), {})
 
@@ -110,15 +112,17 @@ def resume(
     budget: float | None = None,
     model: str | None = None,
     no_budget: bool = False,
+    environment: Path | None = None,
 ) -> dict[str, Any]:
     """Go on with a run that has paused, failed or been stopped, with another `model` if given, and return at once.
 
     `no_budget` drops the run's budget, which a model with no known price, such as "relay", cannot keep.
+    `environment` is where the run's existing environment now lies, with the same versions.
     """
     if _status(run)["status"] == "running":
         raise BadInput("The run is already working.")
     flags = {"from-stage": from_stage, "pause": pause, "budget": budget, "model": model, "no-budget": no_budget or None}
-    return _launch(RunFolder.open(run), flags)
+    return _launch(RunFolder.open(run), flags | {"environment": environment and environment.absolute()})
 
 
 def revise(run: Path, feedback: list[Path], model: str | None = None, budget: float | None = None) -> dict[str, Any]:

@@ -17,6 +17,11 @@ jobs_option = click.option("--jobs", type=int, metavar="N", help="Trials at a ti
 executor_option = click.option(
     "--executor", metavar="NAME", help="Where the trials run: local, ssh, dask or folder. See docs/machines.md."
 )
+environment_option = click.option(
+    "--environment",
+    type=PATH,
+    help="Use this virtual or conda environment, or this python, read-only. Nothing is installed.",
+)
 unit_option = click.option(
     "--unit", metavar="COLUMN", help="The column that names what was sampled. Its rows are averaged."
 )

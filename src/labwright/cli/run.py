@@ -13,6 +13,7 @@ from labwright.cli.options import (
     complete_pause,
     complete_stage,
     config_option,
+    environment_option,
     executor_option,
     front_matter_option,
     jobs_option,
@@ -84,6 +85,7 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Stop after the pilot, w
 @_max_tokens
 @_max_minutes
 @_to_stage
+@environment_option
 @executor_option
 @jobs_option
 @_dry_run
@@ -135,6 +137,7 @@ def demo(out: Path | None, record: Path | None, pause: str | None, **flags: Any)
 @click.option("--no-budget", is_flag=True, default=None, help="Drop the run's budget, for a model with no known price.")
 @_max_tokens
 @_max_minutes
+@environment_option
 @executor_option
 @jobs_option
 @_dry_run
@@ -154,6 +157,7 @@ def resume(run: Path, **options: Any) -> None:
 @_private
 @_keep
 @_alpha
+@environment_option
 @executor_option
 @jobs_option
 @_dry_run

@@ -1,9 +1,12 @@
 """`labwright init`, and completion for the shell."""
 
+import shlex
 from pathlib import Path
 
 import click
 
+from labwright import api
+from labwright.cli.options import PATH
 from labwright.core.errors import BadInput
 
 _SETTINGS = """\
@@ -33,8 +36,18 @@ _SETTINGS = """\
 
 
 @click.command()
-def init() -> None:
-    """Write a short labwright.toml, with comments, in this folder."""
+@click.argument("folder", metavar="[DIR]", type=PATH, required=False)
+def init(folder: Path | None) -> None:
+    """Write a short labwright.toml in this folder, or with DIR a starting plan.yaml for the code there.
+
+    The plan has an experiment for each script, notebook or R file, up to 20. No file is overwritten.
+    """
+    if folder is not None:
+        scripts = api.write_starting_plan(folder)
+        found = f"runs {', '.join(scripts)}" if scripts else "names main.py, since no script or notebook was found"
+        click.echo(f"Wrote {folder / 'plan.yaml'}, which {found}.")
+        click.echo(f"Fill it in, then run: labwright experiment {shlex.quote(str(folder))}")
+        return
     try:
         with Path("labwright.toml").open("x", encoding="utf-8") as file:
             file.write(_SETTINGS)

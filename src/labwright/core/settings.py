@@ -204,6 +204,12 @@ class ComputeOptions(Record):
     image: Argument | None = None
     """A container's image, which needs `/bin/sh` and `python3`, 3.8 or later. For Apptainer it may be a `.sif` file or
     a folder. By default the field's, if it is here, or else `docker.io/library/python:3.X-slim`."""
+    environment: AbsolutePath | None = None
+    """An existing virtual or conda environment, or a Python, to use read-only in place of installing packages. It must
+    not change during the run. Only for the executor `local`, and not in a container."""
+    read_requirements: bool = True
+    """Install the packages that the given code lists, in the first of `uv.lock`, `requirements.txt` and
+    `pyproject.toml`. Only names, versions and hashes are taken: no address, other index or build."""
     wait_seconds: PositiveFloat = 900
     """How long to wait for a worker or a lost connection. Then the run stops, and can be resumed."""
     ssh_host: Argument | None = None

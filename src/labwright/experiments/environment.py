@@ -9,10 +9,14 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from importlib.util import source_from_cache
 from pathlib import Path
+from typing import Any
 
 from filelock import AsyncFileLock
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from labwright.core.disk import sync_tree
 from labwright.core.env import home
@@ -26,10 +30,13 @@ from labwright.experiments.installers import (
     resolve_programs,
     uv,
 )
-from labwright.experiments.packages import CHANNEL, check_package
+from labwright.experiments.packages import CHANNEL, CODE_FOLDER, Declared, check_package
 from labwright.sandbox import JobLimits, Python, Sandbox, SandboxJob, choose_sandbox, inside
 
 __all__ = ["Environment", "PackagesUnavailable", "build", "resolve", "versions"]
+
+EXISTING = "# An existing environment"
+"""The line that marks pins as the record of an environment which Labwright did not build."""
 
 # Building from source would run a stranger's code outside the sandbox.
 _WHEELS_ONLY = ("--only-binary", ":all:")
@@ -44,14 +51,34 @@ class Environment:
     """It has no interpreter of its own, and adds its packages to those of a container's image."""
     activated: Mapping[str, str] = field(default_factory=dict)
     """The variables that its programs need."""
+    programs: Path | None = None
+    """A further folder for the PATH."""
+    parts: Sequence[Path] | None = None
+    """For an existing environment, all that a job may read of it."""
+    hidden: Sequence[Path] = ()
+    python: str = ""
+    """The version of its Python, if that is not the sandbox's."""
+    code_folders: Sequence[str] = ()
+    """The folders of a job's own code from which packages are imported."""
 
     @property
     def readable(self) -> list[Path]:
+        if self.parts is not None:
+            return list(self.parts)
         return [self.folder] if self.in_image else [self.folder, Path(sys.base_prefix)]
+
+    def for_job(self, threads: int) -> dict[str, Any]:
+        """Return the fields of a `SandboxJob` that give it this environment."""
+        return {"readable": self.readable, "hidden": self.hidden, "variables": self.variables(threads)}
+
+    def command(self, command: str) -> str:
+        """Let a job's command import the code's own packages. Only the job knows where it sees its folder."""
+        path = ":".join(f"$PWD/{folder}" for folder in self.code_folders)
+        return f'export PYTHONPATH="{path}${{PYTHONPATH:+:$PYTHONPATH}}"; {command}' if path else command
 
     def variables(self, threads: int) -> dict[str, str]:
         folder = inside(self.folder)
-        path = [f"{folder}/bin", *([f"{folder}/programs/bin"] if self.activated else [])]
+        path = [f"{folder}/bin", *([inside(self.programs)] if self.programs else [])]
         return {
             **self.activated,
             "PATH": ":".join(path if self.in_image else [*path, "/usr/local/bin:/usr/bin:/bin"]),
@@ -67,7 +94,28 @@ class Environment:
 
 
 def versions(pins: str) -> dict[str, str]:
-    return _wheels(pins) | program_versions(pins)
+    not_from_an_index = re.findall(r"(?m)^# ((?:conda|R|local)::\S+)==(\S+)$", pins)
+    return _wheels(pins) | program_versions(pins) | dict(not_from_an_index)
+
+
+def wheel_pins(pins: str) -> list[str]:
+    return [f"{name}=={version}" for name, version in _wheels(pins).items()]
+
+
+def is_existing(pins: str) -> bool:
+    return EXISTING in pins.splitlines()
+
+
+def python_of(pins: str) -> str:
+    return next(iter(re.findall(r"(?m)^# Python (\S+)$", pins)), "")
+
+
+def code_folders(pins: str) -> list[str]:
+    return re.findall(rf"(?m)^# Imports from ({CODE_FOLDER})$", pins)
+
+
+def with_code_folders(pins: str, folders: Sequence[str]) -> str:
+    return pins + "".join(f"# Imports from {folder}\n" for folder in folders)
 
 
 def describe_versions(pins: str, packages: Sequence[str]) -> str:
@@ -85,20 +133,60 @@ def _uv_options(python: Python) -> list[str]:
     return ["--python", sys.executable, *_WHEELS_ONLY, *([] if python == Python.here() else other)]
 
 
-async def resolve(packages: Sequence[str], prefer: str = "", python: Python | None = None) -> str:
-    """Pin these packages and all that they need, with hashes, keeping the versions in `prefer` where possible."""
-    python, packages = python or Python.here(), [check_package(package) for package in packages]
+async def resolve(
+    packages: Sequence[str], prefer: str = "", python: Python | None = None, declared: Declared | None = None
+) -> str:
+    """Pin these packages, the `declared` and all that they need, with hashes, keeping what it can of `prefer`."""
+    python, declared = python or Python.here(), declared or Declared()
+    packages = [*declared.packages, *map(check_package, packages)]
     programs = [name.removeprefix(CHANNEL) for name in packages if name.startswith(CHANNEL)]
     header = f"# Python {python.version}\n{await resolve_programs(programs, python)}"
     if len(programs) == len(packages):
         return header
-    with tempfile.TemporaryDirectory() as scratch:
-        wanted, pinned = Path(scratch, "wanted.in"), Path(scratch, "pinned.txt")
-        write_text(wanted, "\n".join(name for name in packages if not name.startswith(CHANNEL)))
-        write_text(pinned, "".join(f"{name}=={version}\n" for name, version in _wheels(prefer).items()))
-        options = ("--generate-hashes", "--no-header", "--no-annotate", *_uv_options(python))
-        await uv(Path(scratch), "pip", "compile", wanted.name, "--output-file", pinned.name, *options)
-        return header + read_text(pinned)
+    wheels = [name for name in packages if not name.startswith(CHANNEL)]
+    preferred = _wheels(prefer) or await _contemporaries(declared, python)
+    pins = await _compile(wheels, python, "--generate-hashes", preferred=preferred, constraints=declared.constraints)
+    for name, hashes in declared.hashes.items():
+        own = "".join(f" \\\n    --hash={digest}" for digest in dict.fromkeys(hashes)).replace("\\", "\\\\")
+        pins = re.sub(rf"(?m)^({re.escape(name)}==\S+)(?: \\\n +--hash=\S+)*", rf"\g<1>{own}", pins)
+    return header + pins
+
+
+async def _compile(
+    packages: Sequence[str],
+    python: Python,
+    *options: str,
+    preferred: Mapping[str, str] | None = None,
+    constraints: Sequence[str] = (),
+    output: str = "pinned.txt",
+) -> str:
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        write_text(scratch / "wanted.in", "\n".join([*packages, "-c limits.in"]))
+        write_text(scratch / "limits.in", "\n".join(constraints))
+        if preferred:
+            write_text(scratch / output, "".join(f"{name}=={version}\n" for name, version in preferred.items()))
+        options += ("--no-header", "--no-annotate", *_uv_options(python))
+        await uv(scratch, "pip", "compile", "wanted.in", "--output-file", output, *options)
+        return read_text(scratch / output)
+
+
+async def _contemporaries(declared: Declared, python: Python) -> dict[str, str]:
+    """Return the versions that the code's pinned packages needed when the last of them came out, if the index says.
+
+    A file seldom pins what its packages need, and an old statsmodels does not even import with a new SciPy.
+    """
+    named = [Requirement(package) for package in declared.packages]
+    pinned = [str(package) for package in named if any(part.operator in ("==", "~=") for part in package.specifier)]
+    if pinned and not declared.hashes:
+        with suppress(PackagesUnavailable):
+            lock = await _compile(pinned, python, "--no-deps", output="pylock.toml")
+            if days := re.findall(r"upload-time = (\d+-\d+-\d+)", lock):
+                next_day = date.fromisoformat(max(days)) + timedelta(days=1)
+                found = _wheels(await _compile(pinned, python, "--exclude-newer", str(next_day)))
+                own = {canonicalize_name(package.name) for package in named}
+                return {name: version for name, version in found.items() if name not in own}
+    return {}
 
 
 async def build(pins: str, sandbox: Sandbox | None = None) -> Environment:
@@ -120,7 +208,9 @@ async def build(pins: str, sandbox: Sandbox | None = None) -> Environment:
                 write_json(activated, await install_programs(pins, folder / "programs", sandbox))
             await asyncio.to_thread(sync_tree, folder)
             (folder / "ready").touch()
-    return Environment(folder, bool(container), json.loads(read_text(activated)) if activated.exists() else {})
+    variables = json.loads(read_text(activated)) if activated.exists() else {}
+    programs = folder / "programs/bin" if variables else None
+    return Environment(folder, bool(container), variables, programs, code_folders=code_folders(pins))
 
 
 async def _install(pins: str, folder: Path) -> None:

@@ -23,9 +23,7 @@ from labwright.experiments.packages import CHANNEL
 from labwright.sandbox import JobLimits, Python, Sandbox, SandboxJob, inside
 
 _PIN = re.compile(rf"^# {CHANNEL}(\w[\w.-]*)==([\w.!+]+)=([\w.+]+)$", re.MULTILINE)
-_ACTIVATE = (
-    'env -0 > before; for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$script"; done; env -0 > after'
-)
+_ACTIVATE = 'env -0 > before; scripts=("$@"); set --; for it in "${scripts[@]}"; do . "$it"; done; env -0 > after'
 
 
 class PackagesUnavailable(RunFailed):
@@ -96,16 +94,24 @@ async def install_programs(pins: str, folder: Path, sandbox: Sandbox) -> dict[st
     exact = ["=".join(pin) for pin in _PIN.findall(pins)]
     place = ("--prefix", str(folder), "--relocate-prefix", inside(folder))
     await _micromamba(folder.parent, sandbox.python.conda_platform, "--quiet", "--no-deps", *place, *exact)
+    return await activate(folder, sorted(folder.glob("etc/conda/activate.d/*.sh")), sandbox, [folder])
+
+
+async def activate(
+    folder: Path, scripts: Sequence[Path], sandbox: Sandbox, readable: Sequence[Path], hidden: Sequence[Path] = ()
+) -> dict[str, str]:
+    """Run a conda environment's activation scripts in the sandbox, and return the variables that they set."""
     variables = {"CONDA_PREFIX": inside(folder)}
-    if not any(folder.glob("etc/conda/activate.d/*.sh")):
+    if not scripts:
         return variables
     with tempfile.TemporaryDirectory() as scratch:
         work, log = Path(scratch, "work"), Path(scratch, "log")
         work.mkdir()
         path = {"PATH": f"{inside(folder)}/bin:/usr/local/bin:/usr/bin:/bin"}
-        command = shlex.join(["bash", "-c", _ACTIVATE])
+        command = shlex.join(["bash", "-c", _ACTIVATE, "bash", *map(inside, scripts)])
+        limits = JobLimits(120, 1000)
         await sandbox.run(
-            SandboxJob(command, work, log, JobLimits(120, 1000), readable=[folder], variables=variables | path)
+            SandboxJob(command, work, log, limits, readable=readable, hidden=hidden, variables=variables | path)
         )
         files = [work / "before", work / "after"]
         if any(file.is_symlink() or not file.is_file() for file in files):

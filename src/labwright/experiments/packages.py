@@ -1,10 +1,15 @@
-"""Validates the names of packages that a plan or a model asks for."""
+"""Validates the names of packages that a plan, a model or the user's code asks for."""
 
 import re
+from typing import Annotated
 
 from packaging.requirements import InvalidRequirement, Requirement
+from pydantic import AfterValidator, StringConstraints
+
+from labwright.core.schema import Record
 
 CHANNEL = "conda-forge::"
+CODE_FOLDER = r"\.|\w[\w.-]*(?:/\w[\w.-]*)*"
 _PROGRAM = re.compile(rf"{CHANNEL}\w[\w.-]*(?<!\.conda)(?<!\.bz2)([<>=]=?\d[\w.*]*(,[<>]=?\d[\w.]*)?)?")
 _ARCHIVES = (".whl", ".zip", ".gz", ".tar", ".tgz")
 
@@ -24,3 +29,20 @@ def check_package(text: str) -> str:
             "addresses are not accepted"
         )
     return str(requirement)
+
+
+class Declared(Record):
+    """What the package files in the user's code ask for: environments/declared.json."""
+
+    file: str = ""
+    unused: list[str] = []
+    """The package files that it outranked."""
+    packages: list[Annotated[str, AfterValidator(check_package)]] = []
+    constraints: list[Annotated[str, AfterValidator(check_package)]] = []
+    """Versions for packages that are installed only if another needs them."""
+    hashes: dict[str, list[Annotated[str, StringConstraints(pattern=r"^\w+:[0-9a-f]+$")]]] = {}
+    """By package, those of the only files that may be installed."""
+    folders: list[Annotated[str, StringConstraints(pattern=f"^(?:{CODE_FOLDER})$")]] = []
+    """The folders of the code from which its own packages are imported."""
+    python: str = ""
+    remarks: list[str] = []

@@ -26,7 +26,7 @@ from labwright.experiments.attempts import (
 from labwright.experiments.checkpoints import remove_all_but_checkpoints
 from labwright.experiments.data import FETCHED, hash_data
 from labwright.experiments.design import Experiment, Params, TrialLimits
-from labwright.experiments.environment import Environment, PackagesUnavailable, build, resolve
+from labwright.experiments.environment import Environment, PackagesUnavailable
 from labwright.experiments.executors.progress import reporting_progress
 from labwright.experiments.executors.protocol import TrialInputs, TrialReport, TrialRequest
 from labwright.experiments.executors.selection import choose_executor, run_key
@@ -34,6 +34,7 @@ from labwright.experiments.executors.worker import Worker
 from labwright.experiments.frozen_code import Frozen, code_folder, freeze
 from labwright.experiments.hardware import Hardware
 from labwright.experiments.plan import Plan
+from labwright.experiments.run_packages import RunPackages
 from labwright.experiments.trial import Trial
 from labwright.experiments.trial_results import InvalidResults, read_results
 from labwright.sandbox import Sandbox, collect, remove_tree
@@ -57,7 +58,8 @@ class Lab:
         self._log = log
         self._scratch = root / ".scratch"
         self._requests: dict[str, Sequence[str]] = {}
-        here = Worker(sandbox)
+        self.packages = RunPackages(root, settings, sandbox, log)
+        here = Worker(sandbox, self.packages.build)
         self.cores, self.memory_mb = here.machine.cores, settings.memory_mb or here.machine.memory_mb
         self._executor = choose_executor(settings, here, root, self._scratch, log)
         self.watch = FileWatch()
@@ -123,11 +125,9 @@ class Lab:
         request = folder / "requests" / hash_value(sorted(set(packages)))[:16]
         if not request.exists() or read_text(request) not in (path.stem for path in folder.glob("*.txt")):
             python = (await self.connect()).machines[0].python
-            if packages:
-                self._log.emit(Notice(text=f"Preparing an environment with {', '.join(packages)}."))
-            pins = await resolve(packages, "".join(map(read_text, sorted(folder.glob("*.txt")))), python)
+            pins = await self.packages.resolve(packages, "".join(map(read_text, sorted(folder.glob("*.txt")))), python)
             if self._settings.executor == "local":
-                await build(pins, self.sandbox)
+                await self.packages.build(pins)
             name = hash_value(pins)[:16]
             write_text(folder / f"{name}.txt", pins)
             write_text(request, name)
@@ -139,11 +139,11 @@ class Lab:
         """Build the named environment on this machine, with the nearest wheels if the workers' do not suit it."""
         pins = read_pins(self.root, name)
         try:
-            return await build(pins, self.sandbox)
+            return await self.packages.build(pins)
         except PackagesUnavailable:
             if self._settings.executor == "local" or name not in self._requests:
                 raise
-        return await build(await resolve(self._requests[name], pins, self.sandbox.python), self.sandbox)
+        return await self.packages.build(await self.packages.resolve(self._requests[name], pins, self.sandbox.python))
 
     async def freeze(self, plan: Plan, source: Path) -> Frozen:
         frozen = freeze(plan, source, await self.pin(plan.packages), self.root, self.scratch())
@@ -320,6 +320,8 @@ class Lab:
             self.require_unchanged(*self._hashes, inputs.code)
             raise
         self.require_unchanged(*self._hashes, inputs.code)
+        if self.packages.existing:
+            await self.packages.existing.as_recorded(read_text(inputs.pins))
         report.ran_on.executor = self._settings.executor
         await asyncio.to_thread(_fill_record, report, trial, experiment, kept)
         return report.disk_was_full
@@ -352,7 +354,7 @@ def _fill_record(report: TrialReport, trial: Trial, experiment: Experiment, kept
         except InvalidResults as error:
             trial.status, trial.reason = "invalid", str(error)
     elif module := missing_module(kept):
-        trial.reason += f" It imports {module}, which is neither in its code nor among the plan's packages."
+        trial.reason += f" It imports {module}, which is neither in its code nor among the installed packages."
 
 
 def read_pins(root: Path, environment: str) -> str:

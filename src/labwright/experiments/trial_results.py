@@ -1,6 +1,7 @@
 """Reads what a trial's code reported, and refuses what cannot be a result."""
 
 import json
+import re
 from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
@@ -25,16 +26,31 @@ def read_results(folder: Path, experiment: Experiment, *, check_pictures: bool =
     """Read a trial's results. `folder` holds the collected results.json and outputs/, so it has no links."""
     results = _parse(folder / "results.json") if (folder / "results.json").is_file() else Results()
     if missing := [name for name in experiment.metrics if name not in results.metrics]:
-        where = '"metrics" in results.json lacks' if (folder / "results.json").exists() else "No results.json gives"
-        raise InvalidResults(f"{where} {', '.join(missing)}.")
+        if (folder / "results.json").exists():
+            raise InvalidResults(f'"metrics" in results.json lacks {", ".join(missing)}.')
+        raise InvalidResults(f"No results.json gives {', '.join(missing)}. {_contract(missing[0], experiment)}")
     if results == Results() and not any(path.is_file() for path in (folder / "outputs").rglob("*")):
-        raise InvalidResults("It reported nothing in results.json, and saved nothing under outputs/.")
+        contract = _contract("accuracy", experiment)
+        raise InvalidResults(f"It reported nothing in results.json, and saved nothing under outputs/. {contract}")
     for attachment in (*results.tables.values(), *results.figures.values()):
         attachment.path = _locate(attachment, folder)
     for figure in results.figures.values():
         if check_pictures and figure.path.lower().endswith(PICTURES):
             _check_picture(folder, figure.path)
     return results
+
+
+def _contract(metric: str, experiment: Experiment) -> str:
+    """Tell the author of a script that reports nothing how to report, in the script's language."""
+    name = json.dumps(metric)
+    if re.search(r"\bR(script)?\b", experiment.command):
+        line = f"""writeLines(sprintf('{{"metrics": {{{name}: %.17g}}}}', value), "results.json")"""
+    else:
+        line = f'json.dump({{"metrics": {{{name}: float(value)}}}}, open("results.json", "w"))'
+    return (
+        "What a command prints is no result. It must write its numbers to results.json in the folder where it starts, "
+        f"and its tables and figures under outputs/. End it with a line such as: {line}"
+    )
 
 
 def _parse(path: Path) -> Results:

@@ -6,7 +6,7 @@ import math
 import re
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -14,16 +14,26 @@ from pathlib import Path
 from labwright.core.errors import BadInput
 from labwright.core.event_log import EventLog, Listener
 from labwright.core.events import Notice
-from labwright.core.files import hash_value
+from labwright.core.files import hash_value, write_text
 from labwright.core.run_folder import RunFolder
 from labwright.core.settings import Settings
 from labwright.core.text import read_for_showing
 from labwright.experiments.design import Experiment
+from labwright.experiments.environment import (
+    PackagesUnavailable,
+    code_folders,
+    is_existing,
+    resolve,
+    wheel_pins,
+    with_code_folders,
+)
+from labwright.experiments.existing_environment import describe_changes
 from labwright.experiments.frozen_code import Frozen, code_files, code_folder
-from labwright.experiments.runner import Lab
+from labwright.experiments.runner import Lab, read_pins
 from labwright.experiments.trial import Trial
 from labwright.pipeline.blinding.folders import tested_data, visible_data
 from labwright.pipeline.stages.experiment.outputs import Execution
+from labwright.pipeline.stored_settings import own_environment
 from labwright.pipeline.verify import open_finished
 from labwright.sandbox import choose_sandbox, collect
 
@@ -49,12 +59,15 @@ class Reproduction:
     differences: list[str]
     timings: list[str]
     """The values that differed, and passed only as timings."""
+    environment: list[str] = field(default_factory=list)
+    """How the environment differed from the run's own. By itself that is no failure."""
 
 
 async def reproduce(root: Path, settings: Settings, listener: Listener | None = None) -> Reproduction:
     """Run a finished run's trials again in a temporary folder, and compare their results.
 
-    The run folder is only read. It may be a stranger's, so the sandbox is the one that these settings choose.
+    The run folder is only read. It may be a stranger's, so the sandbox is the one that these settings choose. So is
+    an existing environment, unless this user chose the run's own and it is still there.
     """
     run = open_finished(root)
     if (execution := run.latest(Execution)) is None:
@@ -75,19 +88,43 @@ async def reproduce(root: Path, settings: Settings, listener: Listener | None = 
         for part in (*environments, *(f"code/{code}" for code in frozen.code.values())):
             if not (scratch / part).exists():
                 raise BadInput(f"{part} is missing from {root}.")
+        own = own_environment(run.folder)
+        if own and not settings.environment and settings.executor == "local" and Path(own).exists():
+            settings = settings.changed({"environment": own})
         sandbox = await choose_sandbox(settings.sandbox, settings.image)
         copy, log = RunFolder(scratch, run.state), EventLog(scratch / "logs", listener)
         lab = Lab(scratch, visible_data(copy), settings, sandbox, log, tested_data(copy))
         try:
+            changes = await _stand_in_for_environments(lab, frozen)
             again = {_place(trial): trial for trial in await lab.run(frozen)}
         finally:
             await lab.close()
-        result = Reproduction(len(again) - len(reported), [], [])
+        result = Reproduction(len(again) - len(reported), [], [], changes)
         clocked = _reads_a_clock(frozen, scratch)
         for old in execution.trials:
             is_timing = partial(_is_timing, experiment=frozen.plan.by_id[old.experiment], clocked=clocked)
             _compare(old, run.root, again.get(_place(old)), scratch, is_timing, result)
     return result
+
+
+async def _stand_in_for_environments(lab: Lab, frozen: Frozen) -> list[str]:
+    """Where an existing environment is or was used, put this machine's in the copied record, and say how it differs."""
+    changes = []
+    for name in sorted(set(map(frozen.environment_of, frozen.code))):
+        old = read_pins(lab.root, name)
+        if lab.packages.existing:
+            new = (await lab.packages.existing.contents()).pins
+        elif is_existing(old):
+            try:
+                new = await resolve(wheel_pins(old), python=(await lab.connect()).machines[0].python)
+            except PackagesUnavailable as error:
+                cause = f"The run used an existing environment, which the package index cannot rebuild. {error.cause}"
+                raise error.reworded(cause, f"Give one like environments/{name}.txt with --environment.") from error
+        else:
+            continue
+        write_text(lab.root / "environments" / f"{name}.txt", with_code_folders(new, code_folders(old)))
+        changes += describe_changes(old, new)
+    return list(dict.fromkeys(changes))
 
 
 def _place(trial: Trial) -> str:

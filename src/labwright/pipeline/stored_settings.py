@@ -36,7 +36,12 @@ _OF_AN_EXECUTOR = {
 _SHARING = ("project", "knowledge_from")
 # The course of the run depends on these.
 _IRREPLACEABLE = ("experiment_mode", "field_mode")
-_FLAGS = {"model_url": "--model NAME --model-url URL", "model": "--model NAME", "executor": "--executor NAME"}
+_FLAGS = {
+    "model_url": "--model NAME --model-url URL",
+    "model": "--model NAME",
+    "executor": "--executor NAME",
+    "environment": "--environment PATH",
+}
 
 
 def trust_stored_settings(folder: RunFolder) -> RunFolder:
@@ -70,6 +75,12 @@ def check_stored_settings(
         raise _refusal(folder.root, unconfirmed)
 
 
+def own_environment(folder: RunFolder) -> str | None:
+    """Return the existing environment that a run used, if this user chose it on this machine."""
+    path = folder.state.settings.environment
+    return path if hash_value(["environment", path]) in _read_trusted(folder.state) else None
+
+
 def _replace(folder: RunFolder, own: Settings, chosen: set[str]) -> None:
     """Replace the unconfirmed sensitive settings with the user's own.
 
@@ -93,7 +104,7 @@ def _sensitive(folder: RunFolder) -> dict[str, Any]:
     state, settings = folder.state, folder.state.settings
     names = [
         *(name for name in _MODELS if (getattr(settings, name) or "").startswith(_SENSITIVE_MODELS)),
-        *("model_url", "prices", *_SERVICES, "executor", "sandbox", "image"),
+        *("model_url", "prices", *_SERVICES, "executor", "sandbox", "image", "environment"),
         *(name for group in _OF_AN_EXECUTOR.values() for name in group),
         *("experiment_mode", "agent", "agent_toolchain", "venue_kit", "knowledge_dir", *_SHARING),
     ]

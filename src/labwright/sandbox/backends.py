@@ -128,7 +128,9 @@ class Bubblewrap(Sandbox):
         if dirs.access:
             return self._confine_agent(dirs, words)
         for path in _outermost([*system_paths(), *dirs.readable]):
-            words += ["--ro-bind", path, path]
+            is_link = path in dirs.readable and path.is_symlink() and path.is_file()  # Python finds its home by it
+            words += ["--symlink", path.resolve(), path] if is_link else ["--ro-bind", path, path]
+        words += [word for path in dirs.hidden for word in ("--ro-bind", "/dev/null", path)]
         for path in (dirs.folder, dirs.home, dirs.tmp):
             words += ["--bind", path, path]
         for name, mirror in dirs.inputs.items():

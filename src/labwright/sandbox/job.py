@@ -43,6 +43,8 @@ class SandboxJob:
     """Read-only folders, shown in `folder` under these names. Whatever had such a name is removed."""
     readable: Sequence[Path] = ()
     """Read-only and executable at their own paths."""
+    hidden: Sequence[Path] = field(default=(), kw_only=True)
+    """Files under those paths that stay closed, except in a container."""
     variables: Mapping[str, str] = field(default_factory=dict)
     access: AgentAccess | None = None
     cores: Sequence[int] = ()

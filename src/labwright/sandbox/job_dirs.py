@@ -20,6 +20,7 @@ class JobDirs:
         self.readable = _spellings(job.readable)
         self.writable = _spellings(job.access.writable if job.access else ())
         self.hidden = {path.resolve() for path in (job.access.hidden if job.access else ()) if path.exists()}
+        self.hidden |= set(filter(Path.exists, _spellings(job.hidden)))
         # Under the system's folder because the path of a socket in TMPDIR must fit in 108 bytes.
         self.scratch = Path(tempfile.mkdtemp(prefix="lw-")).resolve()
         self.home, self.tmp, self.shm = (self.scratch / name for name in ("home", "tmp", "shm"))

@@ -10,10 +10,14 @@ from labwright.core.files import hash_value, read_text, write_text
 from labwright.core.settings import Settings
 from labwright.experiments.executors.protocol import Executor
 from labwright.experiments.executors.worker import LocalExecutor, Worker
+from labwright.experiments.existing_environment import locate
+from labwright.sandbox.selection import in_container
 
 
 def check_executor(settings: Settings) -> None:
     """Raise BadInput if the chosen executor lacks a setting or a library."""
+    if settings.environment:
+        _check_environment(settings.environment, settings)
     needed = {"ssh": "ssh_host", "folder": "sync_folder"}.get(settings.executor)
     if needed and not getattr(settings, needed):
         raise BadInput(
@@ -25,6 +29,18 @@ def check_executor(settings: Settings) -> None:
             raise BadInput("The dask executor needs Dask.", "Install Labwright with its extra: labwright[dask].")
         if settings.dask_cluster not in ("local", "slurm", "pbs") and ":" not in settings.dask_cluster:
             raise BadInput("The setting dask_cluster must be local, slurm, pbs or an address such as tcp://head:8786.")
+
+
+def _check_environment(path: str, settings: Settings) -> None:
+    remedy = "Leave out --environment, and list the packages in the plan or in a requirements.txt."
+    if settings.executor != "local":
+        raise BadInput(
+            f"An existing environment serves only trials on this machine, and the executor is {settings.executor}.",
+            f"{remedy} Or start Labwright where the environment is, such as inside a batch job.",
+        )
+    if in_container(settings.sandbox):
+        raise BadInput("This machine's environment cannot run in a container, whose system is another.", remedy)
+    locate(path)
 
 
 def choose_executor(settings: Settings, here: Worker, root: Path, scratch: Path, log: EventLog) -> Executor:

@@ -6,7 +6,7 @@ import re
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -44,8 +44,10 @@ class _LiveOutput:
 
 
 class Worker:
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Sandbox, provide: Callable[[str], Awaitable[Environment]] | None = None) -> None:
+        """`provide` returns the environment for some pins. By default it is built."""
         self.sandbox = sandbox
+        self._provide = provide or (lambda pins: build(pins, sandbox))
         self.machine = survey(sandbox)
         self._environments: dict[Path, Environment] = {}
         self._building = asyncio.Lock()
@@ -65,7 +67,7 @@ class Worker:
         """
         async with self._building:
             if inputs.pins not in self._environments:
-                self._environments[inputs.pins] = await build(read_text(inputs.pins), self.sandbox)
+                self._environments[inputs.pins] = await self._provide(read_text(inputs.pins))
         folder = TrialFolder(places / f"trial-{(request.checkpoint or os.urandom(10).hex())[:20]}")
         environment, work, is_over = self._environments[inputs.pins], folder.work, False
 
@@ -85,12 +87,13 @@ class Worker:
             live = self._live[request.trial] = _LiveOutput()
             stack.callback(self._live.pop, request.trial, None)
             job = SandboxJob(
-                command=request.command,
+                command=environment.command(request.command),
                 folder=work,
                 log=folder.log,
                 limits=JobLimits(request.seconds - folder.earlier.seconds, request.memory_mb, request.output_mb),
                 inputs=inputs.folders,
                 readable=environment.readable,
+                hidden=environment.hidden,
                 variables=environment.variables(request.threads),
                 cores=cores if sys.platform == "linux" else (),
                 gpus=gpus,
@@ -119,7 +122,7 @@ class Worker:
             stopped_by=outcome.stopped_by,
             ran_on=TrialHost(
                 host=self.machine.host,
-                python=self.machine.python.version,
+                python=environment.python or self.machine.python.version,
                 image=self.sandbox.image,
                 cores=cores,
                 gpus=[self.machine.gpus[gpu] for gpu in gpus],

@@ -91,7 +91,7 @@ async def _tools(run: History, log: EventLog, out: Path, stack: AsyncExitStack) 
     lab = Lab(out, data, settings, await choose_sandbox(settings.sandbox, settings.image), log)
     stack.push_async_callback(lab.close)
     if execution is None:
-        return CodeTools(lab, out, {}, BASE_PACKAGES)
+        return CodeTools(lab, out, {}, await lab.packages.available(BASE_PACKAGES))
     plan = execution.frozen.plan
     tools = CodeTools(lab, out, code_files(code_folder(run.root, execution.frozen.source)), plan.packages)
     stack.callback(remove_tree, tools.inputs)

@@ -35,7 +35,7 @@ _VERSION = "1.9.1"
 def demo_state(user: Settings, record: Path | None) -> RunState:
     """Make the demo's run state, with the user's settings for the machine, and for the model if it is to `record`."""
     model = {"model": user.model or "relay", "model_url": user.model_url} if record else {}
-    machine = user.of_the_machine()
+    machine = user.of_the_machine() | {"environment": None}  # the recording needs its own versions
     study = {"max_iterations": 1, "offline": True, "max_trials": 34, "packages": [f"scikit-learn=={_VERSION}"]}
     study |= {"knowledge": False, "prompts": _PROMPTS}
     recording = str(record.resolve()) if record else SHIPPED_RECORDING

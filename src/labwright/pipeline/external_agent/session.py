@@ -130,6 +130,7 @@ async def _job(run: Run, mode: Mode, client: Client, prompt: Path, environment: 
         limits=agent_limits(mode.timeout_sec),
         inputs={"data": lab.data} if lab.data.is_dir() else {},
         readable=[*permissions.readable, *readable, prompt],
+        hidden=environment.hidden,
         variables=environment.variables(lab.cores)
         | permissions.variables
         | placeholders(workspace, prompt)

@@ -66,13 +66,12 @@ class CodeTools:
         environment = await self.lab.environment(await self.lab.pin(self.packages))
         scratch = self.lab.scratch()
         job = SandboxJob(
-            command=command,
+            command=environment.command(command),
             folder=self.workspace,
             log=scratch / "log.txt",
             limits=JobLimits(seconds=min(max(seconds, 1), 1800), memory_mb=self.lab.memory_mb),
             inputs=self._read_only(),
-            readable=environment.readable,
-            variables=environment.variables(threads=self.lab.cores),
+            **environment.for_job(threads=self.lab.cores),
         )
         outcome = await self.lab.sandbox.run(job)
         output = shorten(read_text(job.log), _OUTPUT_LIMIT)

@@ -136,7 +136,7 @@ async def _context(run: Run) -> dict[str, Any]:
         "arguments": [],
         "nearest": [],
         "unit": run.state.unit,
-        "packages": run.every(Scope)[-1].packages,
+        "installed": await (await run.lab()).packages.describe(run.every(Scope)[-1].packages),
         "offered_tests": offered_tests(
             f"{run.field.profile.name} {run.question} {brief_of(run).goal}", has_data=bool(run.given("data"))
         ),

@@ -55,7 +55,9 @@ def _commands_and_packages(run: Run) -> list[str]:
     plan = execution.frozen.plan
     packages = describe_versions(read_pins(run.root, execution.frozen.environment), plan.packages)
     commands = ", then ".join(dict.fromkeys(f"“{experiment.command}”" for experiment in plan.in_order()))
-    return [f"The accompanying code gives all results, figures and tables: {commands}, with {packages}."]
+    return [
+        f"The accompanying code gives all results, figures and tables: {commands}{packages and f', with {packages}'}."
+    ]
 
 
 def _stated(run: Run) -> list[str]:

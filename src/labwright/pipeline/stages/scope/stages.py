@@ -48,8 +48,19 @@ async def _accept_brief(run: Run, proposal: Brief) -> Scope:
             code="nothing_to_review",
             resumable=False,
         )
-    packages = CodeTools.packages_in(run.out) or [*BASE_PACKAGES, *run.settings.packages]
+    packages = CodeTools.packages_in(run.out) or await _first_packages(run)
     return Scope(brief=brief, packages=packages)
+
+
+async def _first_packages(run: Run) -> list[str]:
+    """Return the packages that a study starts with. The user's own are tried here, before a model is paid."""
+    packages = [*BASE_PACKAGES, *run.settings.packages]
+    if run.settings.environment or run.given("code"):
+        lab = await run.lab()
+        packages = [*await lab.packages.available(BASE_PACKAGES), *run.settings.packages]
+        if (await lab.packages.declared(packages)).packages or run.settings.environment:
+            await lab.pin(packages)
+    return packages
 
 
 @stage(accept=_accept_brief)
@@ -57,7 +68,7 @@ async def topic_init(run: Run) -> Scope:
     """Have the researcher look at the question and the user's files, and set the goal and the criteria."""
     for notice in left_out_notices(run.root):
         run.say(notice, warning=True)
-    packages = [*BASE_PACKAGES, *run.settings.packages]
+    packages = await _first_packages(run)
     if notice := blinding_notice(run.state):
         run.say(notice)
     paths = visible_files(run.folder) | {name: run.folder.inputs / name for name in run.given("code")}
@@ -77,7 +88,7 @@ async def topic_init(run: Run) -> Scope:
         files=files,
         preview=await Previewer(code_tools).opening() if code_tools and run.given("data") else "",
         given=run.state.requirements,
-        packages=code_tools.packages if code_tools else packages,
+        installed=await code_tools.lab.packages.describe(code_tools.packages) if code_tools else "",
         documents=run.documents,
         reads_papers=reads_papers,
         supplied=_preview_supplied(run),
