@@ -127,6 +127,26 @@ def case_a_brief_peak_is_seen_and_shared_memory_counts_once(bench):
     assert bench.run(python("b'x' * 30_000_000"), memory_mb=25).status == "memory"
 
 
+MAPPED = "import mmap, time; file = open('data/big'); pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)"
+
+
+def case_a_mapped_input_is_no_memory_until_it_is_changed(bench):
+    (bench.data / "big").write_bytes(b"x" * 80_000_000)
+    for seconds in (0, 0.3):  # between two samples, and over several
+        outcome = bench.run(python(f"{MAPPED}; pages[::4096]; time.sleep({seconds})"), memory_mb=40)
+        assert outcome.status == "ok", outcome
+    assert 0 < outcome.peak_memory_mb < 30
+    change = f"{MAPPED}; pages[::4096] = bytes(len(pages[::4096])); time.sleep(15)"
+    assert bench.run(python(change), memory_mb=40).status == "memory"
+
+
+def case_shared_memory_counts(bench):
+    named = "from multiprocessing.shared_memory import *; it = SharedMemory(create=True, size=N); pages = it.buf"
+    for block in ("pages = mmap.mmap(-1, N)", named):
+        code = f"import mmap, time; N = 4096 * 15_000; {block}; pages[::4096] = bytes(15_000); time.sleep(15)"
+        assert bench.run(python(code), memory_mb=50).status == "memory"
+
+
 # Until a child has started its program, it lives in its parent's memory. This one stays there until the pipe is opened.
 STALLED_START = """
 import ctypes, os, threading, time

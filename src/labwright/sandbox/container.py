@@ -17,8 +17,9 @@ from labwright.sandbox.exit_status import ProcessExit
 from labwright.sandbox.job import MB, JobLimits, SandboxJob
 from labwright.sandbox.job_dirs import JobDirs
 from labwright.sandbox.log import BoundedLog
+from labwright.sandbox.process_meter import INTERVAL
 from labwright.sandbox.python import Python
-from labwright.sandbox.resource_usage import INTERVAL, ResourceUsage
+from labwright.sandbox.resource_usage import ResourceUsage
 from labwright.sandbox.supervision import JobProcess, PreparedJob
 
 DEFAULT_IMAGE = f"docker.io/library/python:{sys.version_info.major}.{sys.version_info.minor}-slim"
@@ -137,10 +138,14 @@ def _init_script(job: SandboxJob) -> bytes:
         "seconds": job.limits.seconds,
         "memory": job.limits.memory_mb * MB,
         "processes": job.limits.processes,
+        "tmpfs": [],
         "written": job.limits.output_mb * MB,
     }
-    source = Path(__file__).with_name("container_init.py").read_text(encoding="utf-8")
-    return f"exec({source!a}); main({spec!a})\n".encode()
+    meter, init = (
+        Path(__file__).with_name(name).read_text("utf-8") for name in ("process_meter.py", "container_init.py")
+    )
+    module = "sys.modules['labwright.sandbox.process_meter']"
+    return f"{module} = type(sys)('meter'); exec({meter!a}, vars({module})); exec({init!a}); main({spec!a})\n".encode()
 
 
 def _copy(source: IO[bytes], log: BoundedLog) -> None:

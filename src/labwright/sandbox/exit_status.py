@@ -21,9 +21,13 @@ class ProcessExit:
     timed_out: bool
     seconds: float
     memory: int
+    """The kernel's high-water mark of the largest process, which includes the files that it mapped."""
     processes: int = 0
     written: int = 0
-    """Bytes in open files that are in no folder."""
+    """Bytes in open files that are in no folder, and in a container's own /tmp and /dev/shm."""
+    sampled: int = 0
+    mapped: int = 0
+    """The `peak` and `mapped` of a container's MemoryMeter."""
 
 
 def is_usable(command: str) -> bool:

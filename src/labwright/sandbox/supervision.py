@@ -17,7 +17,8 @@ from labwright.sandbox.inputs import OpenedFiles, mirror_inputs
 from labwright.sandbox.job import JobOutcome, SandboxJob
 from labwright.sandbox.job_dirs import JobDirs, check_paths, unlock
 from labwright.sandbox.log import AGENT_HEAD, KEPT, BoundedLog
-from labwright.sandbox.resource_usage import INTERVAL, ResourceUsage
+from labwright.sandbox.process_meter import INTERVAL
+from labwright.sandbox.resource_usage import ResourceUsage
 
 _windows_locks: WeakValueDictionary[Path, threading.Lock] = WeakValueDictionary()
 

@@ -14,10 +14,10 @@ from typing import Any
 import psutil
 
 from labwright.core.errors import RunFailed
-from labwright.sandbox.container_init import memory_held, nameless_bytes
 from labwright.sandbox.exit_status import ProcessExit
 from labwright.sandbox.job import MB
-from labwright.sandbox.resource_usage import INTERVAL, ResourceUsage, next_measurement
+from labwright.sandbox.process_meter import INTERVAL, nameless_bytes, next_measurement
+from labwright.sandbox.resource_usage import ResourceUsage
 from labwright.sandbox.supervision import PreparedJob
 from labwright.sandbox.supervisor import linux
 
@@ -81,7 +81,6 @@ class SupervisorProcess:
         self._selector, self._prepared, self._helpers = selector, prepared, helpers
         self.usage = usage
         self._next_sample = time.monotonic() + INTERVAL
-        self._most_resident = 0
         for source in (self._report.fileno(), self._printed, *prepared.opened.descriptors):
             selector.register(source, selectors.EVENT_READ)
 
@@ -119,12 +118,11 @@ class SupervisorProcess:
         usage.processes = max(usage.processes, len(pids) - self._helpers)
         if usage.processes > usage.limits.processes:
             return  # stop them before they multiply further
-        # Shared pages must count once, but finding them is slow: do it only when the peak may have moved.
-        resident = sum(map(_resident_bytes, pids))
-        if resident > min(self._most_resident, usage.limits.memory_mb * MB):
-            self._most_resident = max(self._most_resident, resident)
-            usage.memory = max(usage.memory, memory_held(pids) if psutil.LINUX else resident)
-        self._next_sample = next_measurement(began, shortest=INTERVAL, longest=0.5)
+        if psutil.LINUX:
+            usage.meter.sample(pids)
+        else:
+            usage.meter.peak = max(usage.meter.peak, sum(map(_resident_bytes, pids)))
+        self._next_sample = next_measurement(began)
         usage.measure_output(lambda: nameless_bytes(pids))
 
 

@@ -11,7 +11,7 @@ if sys.platform != "linux":
 
 from support.sandbox_suite import sandbox_named, try_case
 
-from labwright.sandbox import container_init
+from labwright.sandbox import process_meter
 
 TWINS = """
 import os, sys
@@ -24,19 +24,19 @@ sys.stdin.read()
 
 @pytest.mark.parametrize("name", ["starting_programs_does_not_double_the_memory", "copies_that_look_alike_each_count"])
 def test_memory_is_counted_without_kcmp(name, monkeypatch):
-    monkeypatch.setattr(container_init, "KCMP", {})
+    monkeypatch.setattr(process_meter, "KCMP", {})
     try_case(name, sandbox_named("none"))
 
 
 def test_a_process_that_ends_in_mid_count_does_not_leave_its_share_twice(monkeypatch):
-    def read_then_end(file, read=container_init._fields):
+    def read_then_end(file, read=process_meter._fields):
         fields = read(file)
         if str(file) == f"/proc/{parent.pid}/smaps_rollup":
             parent.kill()
             os.waitid(os.P_PID, parent.pid, os.WEXITED | os.WNOWAIT)
         return fields
 
-    monkeypatch.setattr(container_init, "_fields", read_then_end)
+    monkeypatch.setattr(process_meter, "_fields", read_then_end)
     with subprocess.Popen([sys.executable, "-S", "-c", TWINS], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
-        assert 60e6 < container_init.memory_held([parent.pid, int(parent.stdout.readline())]) < 85e6
+        assert 60e6 < process_meter.memory_held([parent.pid, int(parent.stdout.readline())]) < 85e6
     assert parent.returncode == -9
