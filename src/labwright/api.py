@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from labwright.pipeline.knowledge import notes_folder
     from labwright.pipeline.knowledge.index import search as search_notes
     from labwright.pipeline.knowledge.notes import read_note
+    from labwright.pipeline.pack import pack, relink
     from labwright.pipeline.recovery.state import open_to_resume
     from labwright.pipeline.reproduce import TOLERANCES, reproduce
     from labwright.pipeline.revision.discard import discard

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import psutil
 
-from labwright.sandbox import JobLimits, SandboxJob
+from labwright.sandbox import JobLimits, Mirrors, SandboxJob
 
 SECRET = "canary-7f3a"
 
@@ -35,7 +35,8 @@ class Bench:
         readable = [self.tools, *map(type(self.root), (sys.prefix, sys.base_prefix))]
         limits = JobLimits(seconds, memory_mb, output_mb, processes)
         variables = {"CANARY": str(self.canary), "TOOLS": str(self.tools)}
-        job = SandboxJob(command, self.folder, self.log, limits, {"data": self.data}, readable, variables)
+        inputs = {"data": Mirrors(self.data, self.root)}
+        job = SandboxJob(command, self.folder, self.log, limits, inputs, readable, variables)
         return replace(job, **{"gpus": self.gpus} | changes)
 
     def run(self, command, **changes):

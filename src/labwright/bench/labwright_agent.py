@@ -24,8 +24,8 @@ def open_run(prompt: str, workspace: Path, flags: dict[str, Any]) -> RunFolder:
             raise BadInput(f"{folder.root} holds a run on another task.", "Use another workspace.")
         return folder
     data, papers = ([given] if walk(given) else [] for given in (workspace / "data", workspace / "related_work"))
-    # One attempt must not learn from another.
-    flags = flags | {"knowledge": False}
+    # One attempt must not learn from another, and the workspace's data/ goes when the attempt ends.
+    flags = flags | {"knowledge": False, "copy_data_mb": 10**9}
     folder = new_research(question, data=data, papers=papers, out=workspace / RUN_FOLDER, **flags)
     folder.state.requirements = requirements
     folder.save()

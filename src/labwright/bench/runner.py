@@ -117,9 +117,9 @@ class TaskAttempt:
         meta.status, meta.stopped, meta.error = "failed", True, "It was stopped before it had finished."
         try:
             inputs = Inputs()
-            for name, copy in job.inputs.items():
+            for name in INPUT_FOLDERS:
                 inputs.add(name, [self.task.path / name], required=False)
-                copy.mkdir(parents=True, exist_ok=True)
+                (trusted_folder(root) / name).mkdir(parents=True, exist_ok=True)
             inputs.copy(trusted_folder(root))
             _record_outcome(await run_agent(sandbox, job, self.agent), workspace)
         except OSError as error:

@@ -19,7 +19,7 @@ TASKS = {
     "Steer it": dict.fromkeys(("show", "approve", "reject", "edit", "guide", "discuss"), "steering"),
     "After the paper": {"export": "export"}
     | dict.fromkeys(("revise", "update", "discard", "ask"), "update")
-    | dict.fromkeys(("fork", "compare"), "runs"),
+    | dict.fromkeys(("fork", "compare", "pack", "relink"), "runs"),
     "With no model": {"analyze": "analyze", "check": "check", "experiment": "run"}
     | dict.fromkeys(("verify", "reproduce"), "inspect"),
     "Papers, notes and fields": {"library": "library", "kb": "knowledge", "domains": "domains"},

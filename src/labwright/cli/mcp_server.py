@@ -186,6 +186,16 @@ def compare(first: Path, second: Path) -> str:
     return api.compare(first, second).text()
 
 
+def pack(run: Path) -> str:
+    """Copy the large data that a run reads elsewhere into its folder, so that it can be archived or sent."""
+    return api.pack(run)
+
+
+def relink(run: Path, data: list[Path]) -> str:
+    """Tell a run which files or folders hold its large data now, after they or the run have moved."""
+    return api.relink(run, data)
+
+
 def stop(run: Path) -> dict[str, Any]:
     """Interrupt a run that this server started. It can be resumed."""
     if (worker := _workers.get(run.resolve())) is None:
@@ -448,7 +458,7 @@ READING: list[Callable[..., Any]] = [
     *(estimate, runs, compare, watch, show, read_editable, relay_next, relay_read, verify, check)
 ]
 ACTING: list[Callable[..., Any]] = [
-    *(doctor, start, resume, fork, revise, update, discard, ask, stop),
+    *(doctor, start, resume, fork, revise, update, discard, ask, stop, pack, relink),
     *(approve, reject, edit, guide, export, relay_reply, analyze),
 ]
 

@@ -1,4 +1,4 @@
-"""The commands that list, fork and compare runs."""
+"""The commands that list, fork, compare and pack runs."""
 
 import shlex
 from pathlib import Path
@@ -98,3 +98,28 @@ def compare(first: Path, second: Path, as_json: bool) -> None:
         _print_json(found)
     else:
         show(found.text())
+
+
+@click.command()
+@run_argument
+def pack(run: Path) -> None:
+    """Copy a run's large data into its folder, so that it stands alone.
+
+    Data beyond the setting copy_data_mb are otherwise read where they are. The run verifies as before.
+    """
+    show(api.pack(run))
+
+
+@click.command()
+@run_argument
+@click.option(
+    "--data",
+    type=PATH,
+    multiple=True,
+    required=True,
+    metavar="PATH",
+    help="A file or folder that holds the data now, under any name. Give the flag once for each.",
+)
+def relink(run: Path, data: tuple[Path, ...]) -> None:
+    """Tell a run where its large data are, after they or the run have moved."""
+    show(api.relink(run, data))

@@ -1,6 +1,7 @@
 """Atomic, durable writes, and content hashes."""
 
 import hashlib
+import io
 import json
 import os
 import re
@@ -12,6 +13,9 @@ from pathlib import Path
 from pydantic_core import to_json, to_jsonable_python
 
 from labwright.core.disk import make_folder, move, reporting_full_disk
+
+Stamp = tuple[int, int, int, int]
+"""A file's size, inode, and times of its last write and last change of status. Nobody can set the last."""
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -50,15 +54,39 @@ def read_text(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
-def hash_file(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def stamp_of(path: Path) -> Stamp:
+    status = path.lstat()
+    return status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+
+
+def hash_file(path: Path | str) -> str:
+    digest = hashlib.sha256()
+    with io.FileIO(path) as file:  # hashlib.file_digest takes longer to clear its buffer than to hash a small file
+        while piece := file.read(2**18):
+            digest.update(piece)
+    return digest.hexdigest()
 
 
 def hash_files(folder: Path) -> dict[str, str]:
     """The hash of every regular file under a folder, by relative path. A missing folder has none."""
-    files = (path for path in sorted(folder.rglob("*")) if not path.is_symlink() and path.is_file())
-    return {path.relative_to(folder).as_posix(): hash_file(path) for path in files}
+    hashes: dict[str, str] = {}
+    linked: dict[tuple[int, int], str] = {}  # a file with several names is read once
+    pending = [("", str(folder))]
+    while pending:
+        prefix, place = pending.pop()
+        entries = []
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            entries = list(os.scandir(place))
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                pending.append((f"{prefix}{entry.name}/", entry.path))
+            elif entry.is_file(follow_symlinks=False):
+                status = entry.stat()
+                key = status.st_dev, status.st_ino
+                hashes[prefix + entry.name] = linked.get(key) or hash_file(entry.path)
+                if status.st_nlink > 1:
+                    linked[key] = hashes[prefix + entry.name]
+    return dict(sorted(hashes.items(), key=lambda item: item[0].split("/")))
 
 
 def differences(recorded: Mapping[str, str], found: Mapping[str, str], prefix: str = "") -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The hashes of a finished run's files."""
 
 from labwright.core.files import hash_files, hash_value, write_json
+from labwright.core.large_data import inputs_of_all_versions, with_large_data
 from labwright.core.run_folder import RunFolder
 
 MANIFEST_FILE = "manifest.json"
@@ -21,10 +22,9 @@ _LITTER = (".DS_Store", "Thumbs.db", ".partial")
 
 
 def current_hashes(folder: RunFolder) -> dict[str, str]:
+    found = with_large_data(hash_files(folder.root), folder.root, *inputs_of_all_versions(folder.root))
     hashes = {
-        name: digest
-        for name, digest in hash_files(folder.root).items()
-        if not name.startswith(_UNSEALED) and not name.endswith(_LITTER)
+        name: digest for name, digest in found.items() if not name.startswith(_UNSEALED) and not name.endswith(_LITTER)
     }
     state = folder.state
     lasting = [state.question, state.created, state.inputs, state.settings.mode, state.settings.max_iterations]

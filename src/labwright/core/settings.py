@@ -15,6 +15,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     StringConstraints,
@@ -196,6 +197,10 @@ class ComputeOptions(Record):
     """The most trials at a time. By default one a core, or on a Dask cluster one a thread."""
     memory_mb: PositiveInt | None = None
     """For all of one machine's trials together. By default a quarter of its memory, or a Dask worker's limit."""
+    copy_data_mb: NonNegativeInt = 200
+    """The most data that are copied into the run folder, smallest files first. The rest are read where they are, so
+    they must stay there unchanged, or be copied in with `labwright pack`. Files that need pseudonyms or hold a secret,
+    and the web app's uploads, are always copied."""
     sandbox: SandboxName = "auto"
     """`auto` takes bubblewrap or else Landlock on Linux, and elsewhere Docker or else Podman. One that is named and
     missing is an error. With `none`, code has your files and your network."""

@@ -1,8 +1,11 @@
 """Freezes a plan: stores each experiment's code by its hash, with its packages and seeds."""
 
+import filecmp
+import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Annotated
 
@@ -20,6 +23,8 @@ PLAN_FILE = "plan.yaml"
 STYLE_FILE = "matplotlibrc"
 """Matplotlib reads it from the working folder, so every experiment gets it, listed or not."""
 MAX_CODE_MB = 200
+LARGE_BYTES = 50_000
+"""From this size on, a file of code is stored once. Smaller ones have copies, from which an edit can be undone."""
 # What a trial is given or makes is never code: a stale results.json must not pass for a result.
 RESERVED = frozenset({"data", "outputs", "results.json", "trial.json"})
 # Frozen code is hashed without these names, so adding one would stop stored runs from verifying.
@@ -132,6 +137,48 @@ def _store(files: Mapping[str, Path], root: Path, scratch: Path) -> str:
     if not folder.exists():
         partial = Path(tempfile.mkdtemp(dir=scratch), "code")
         copy_files(files, partial)
+        _share_large_files(root, [partial])
         folder.parent.mkdir(exist_ok=True)
         partial.rename(folder)
     return code
+
+
+def store_code_once(root: Path, stages: Iterable[Path], *, at_rest: bool = False) -> None:
+    """Share the large files of the code that was delivered, and of that in the folders of these finished stages.
+
+    `at_rest` takes in the frozen code and earlier versions too, which nothing may then be watching.
+    """
+    patterns = ["deliverables/code", *(("code/*", "versions/*/inputs/code", "versions/*/deliverables/code") * at_rest)]
+    folders = [folder for pattern in reversed(patterns) for folder in root.glob(pattern)]
+    for stage in stages:
+        folders += [stage / "deliverables" / "code", stage / "workspace", *stage.glob("*/workspace")]
+    _share_large_files(root, folders)
+
+
+def _share_large_files(root: Path, folders: Iterable[Path]) -> None:
+    """In these copies of a run's code, replace each large file by a read-only hard link to one that the run has."""
+    stored = [root / "inputs" / "code", *sorted(root.glob("code/*"))]
+    for folder in (folder for folder in folders if folder.is_dir() and folder.resolve() == folder):
+        with suppress(OSError):  # the disk has no hard links, or the model's code has closed a folder
+            for name, path in code_files(folder).items():
+                if path.stat().st_size >= LARGE_BYTES:
+                    twin = next((twin for place in stored if _is_twin(twin := place / name, path)), path)
+                    if not twin.samefile(path):
+                        os.link(twin, link := path.with_name(f".{os.urandom(8).hex()}.partial"))
+                        link.replace(path)
+                        path.chmod(path.stat().st_mode & 0o555)
+
+
+def unshare_large_files(folder: Path) -> None:
+    """Give a folder of code writable copies again, since a stage that had finished is to work in it once more."""
+    with suppress(PermissionError):
+        for path in code_files(folder).values():
+            if path.stat().st_nlink > 1 and not path.stat().st_mode & 0o200:
+                copy_files({(name := f".{os.urandom(8).hex()}.partial"): path}, path.parent)
+                path.with_name(name).replace(path)
+
+
+def _is_twin(other: Path, path: Path) -> bool:
+    if other.resolve() != other or not other.is_file() or (other.stat().st_mode ^ path.stat().st_mode) & 0o100:
+        return False
+    return other.samefile(path) or filecmp.cmp(other, path, shallow=False)

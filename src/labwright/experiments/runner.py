@@ -4,7 +4,7 @@ import asyncio
 import os
 import random
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from labwright.core.event_log import EventLog
 from labwright.core.events import Notice, TrialEnded, TrialsPlanned
 from labwright.core.file_watch import FileWatch, InputsChanged
 from labwright.core.files import hash_files, hash_value, json_bytes, read_text, slug, write_text
+from labwright.core.large_data import LargeData
 from labwright.core.settings import Settings
 from labwright.experiments.attempts import (
     ATTEMPTS_AT_ONCE,
@@ -24,7 +25,7 @@ from labwright.experiments.attempts import (
     was_interrupted,
 )
 from labwright.experiments.checkpoints import remove_all_but_checkpoints
-from labwright.experiments.data import FETCHED, hash_data
+from labwright.experiments.data import FETCHED, hash_data, record_data_read
 from labwright.experiments.design import Experiment, Params, TrialLimits
 from labwright.experiments.environment import Environment, PackagesUnavailable
 from labwright.experiments.executors.progress import reporting_progress
@@ -37,7 +38,7 @@ from labwright.experiments.plan import Plan
 from labwright.experiments.run_packages import RunPackages
 from labwright.experiments.trial import Trial
 from labwright.experiments.trial_results import InvalidResults, read_results
-from labwright.sandbox import Sandbox, collect, remove_tree
+from labwright.sandbox import Mirrors, Sandbox, collect, remove_tree
 
 
 class Lab:
@@ -68,10 +69,21 @@ class Lab:
     def use_data(self, data: Path, tested: Path | None = None) -> None:
         """Give later shells and trials these data. The experiments that a test reads get `tested`, if it is given."""
         self.data, self._tested = data, tested or data
-        self._hashes = {}
+        self._hashes, self._mirrors = {}, {}
         for folder in dict.fromkeys([self._tested, data]):
+            large = LargeData(folder)
             self.watch.add(folder)
+            self.watch.add_files(large.places.values())
+            large.require(folder.parent.parent)
             self._hashes[folder], self._fetched = hash_data(folder)
+            if large.files:
+                folder.mkdir(exist_ok=True)  # an archive of the run may have dropped it
+            self._mirrors[folder] = Mirrors(folder, self._scratch, large.places, confined=self.sandbox.name != "none")
+
+    def data_input(self, folder: Path | None = None) -> dict[str, Path | Mirrors]:
+        """Return the input that gives a job data/, if there are data. By default they are the shell's."""
+        mirrors = self._mirrors[folder or self.data]
+        return {"data": mirrors} if mirrors.folder.is_dir() else {}
 
     def _data_for(self, plan: Plan, experiment: Experiment) -> Path:
         return self._tested if self._tested != self.data and experiment.id in plan.on_tested_data else self.data
@@ -90,18 +102,26 @@ class Lab:
         try:
             await self._executor.close()
         finally:
+            for mirrors in self._mirrors.values():
+                mirrors.clear()
             self.clean()
-            if self._scratch.exists() and self.watch.changed():  # a checkpoint may hold what the change led to
-                self.drop_checkpoints()
+            has_large_data = [folder for folder, mirrors in self._mirrors.items() if mirrors.elsewhere]
+            if (has_large_data or self._scratch.exists()) and self.watch.changed():
+                self.drop_checkpoints()  # one may hold what the change led to
+            else:
+                for folder in has_large_data:
+                    LargeData(folder).accept_links_from(self.root)
 
     def accept_fetched(self, name: str) -> None:
         """Give later trials the data set that the run has just put under data/fetched/."""
         self.watch.accept(self.data / FETCHED / name)
+        self._mirrors[self.data].clear()
         self._fetched = hash_data(self.data)[1]
 
-    def require_unchanged(self, *folders: Path) -> None:
-        """Stop the run if anyone has changed a file in these watched folders, or by default in any."""
-        if changed := [Path(os.path.relpath(path, self.root)).as_posix() for path in self.watch.changed(*folders)]:
+    def require_unchanged(self, *folders: Path, files: Iterable[str] = ()) -> None:
+        """Stop the run if anyone has changed a watched file. The arguments are those of `FileWatch.changed`."""
+        if paths := self.watch.changed(*folders, files=files):
+            changed = [path.as_posix().removeprefix(f"{self.root.as_posix()}/") for path in paths]
             names = ", ".join(changed[:5]) + (f" and {len(changed) - 5} more files" if changed[5:] else "")
             raise InputsChanged(
                 f"Something changed {names} while the run was working. No trial that could have seen that counts.",
@@ -255,12 +275,11 @@ class Lab:
             raise BadInput(f"{record}, of an earlier version of the paper, is damaged.", "Restore it.") from error
 
     def _inputs_for(self, frozen: Frozen, experiment: Experiment, needs: dict[str, list[Trial]]) -> TrialInputs:
-        data = self._data_for(frozen.plan, experiment)
-        folders = {"data": data} if data.is_dir() else {}
+        folders = self.data_input(self._data_for(frozen.plan, experiment))
         if needs:
-            folders["inputs"] = self.scratch()
+            folders["inputs"] = needed = self.scratch()
             for name, trials in needs.items():
-                lay_out_inputs(frozen.plan.by_id[name], trials, self.root, folders["inputs"])
+                lay_out_inputs(frozen.plan.by_id[name], trials, self.root, needed)
         pins = self.root / "environments" / f"{frozen.environment_of(experiment.id)}.txt"
         code = code_folder(self.root, frozen.code[experiment.id])
         self.watch.add(code)
@@ -317,9 +336,12 @@ class Lab:
         try:
             report = await self._executor.run(request, inputs, kept)
         except (OSError, LabwrightError):  # a file that has gone is the likely cause
-            self.require_unchanged(*self._hashes, inputs.code)
+            self.require_unchanged()
             raise
-        self.require_unchanged(*self._hashes, inputs.code)
+        data = inputs.folders.get("data")
+        opened = (data.source_of(name.removeprefix("data/")) for name in report.data_read if isinstance(data, Mirrors))
+        self.require_unchanged(inputs.code, files=opened)
+        report.data_read = record_data_read(report.data_read, kept)
         if self.packages.existing:
             await self.packages.existing.as_recorded(read_text(inputs.pins))
         report.ran_on.executor = self._settings.executor

@@ -119,7 +119,7 @@ class Trial(Record):
     fetched: dict[str, str] = {}
     """The same for each set that was under data/fetched/ when it ran."""
     data_read: list[str] = []
-    """The files under data/ that it opened."""
+    """The files under data/ that it opened. Over 100 are given by their folders, and listed in data_read.txt."""
     needs: list[str] = []
     """The trials whose outputs it was given."""
     sandbox: str = ""

@@ -2,12 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from labwright.core.errors import BadInput
-from labwright.core.files import hash_value, slug
+from labwright.core.errors import BadInput, DiskFull
+from labwright.core.files import hash_file, hash_value, slug, write_json
 from labwright.core.isolation import Unreadable
+from labwright.core.records import read_record
+from labwright.core.schema import Record
 from labwright.evidence.facts import Source
 from labwright.literature import bibliography, documents
 from labwright.literature.bibliography import Reference, is_bibliography, read_bibliographies
@@ -62,14 +65,23 @@ class LibraryEntry:
         return Description(self.source, kind, pages="\n".join(self.document.pages[:2]) if self.document else "")
 
 
-def read_library(paths: Iterable[Path]) -> list[LibraryEntry]:
-    """Read the papers and bibliographies in these files and folders. What cannot be used is an entry with an error."""
+class _Parsed(Record):
+    pages: list[str] = []
+    source: Source | None = None
+    error: str = ""
+
+
+def read_library(paths: Iterable[Path], cache: Path | None = None) -> list[LibraryEntry]:
+    """Read the papers and bibliographies in these files and folders. What cannot be used is an entry with an error.
+
+    What is read from each PDF is kept in the folder `cache`, if one is given, and taken from there the next time.
+    """
     files = dict(_files(paths))
     bibliographies = read_bibliographies([path for path in files if is_bibliography(path)])
     papers: list[LibraryEntry] = []
     listings: list[Listing] = []
     for path, file in files.items():
-        read = bibliographies[path] if path in bibliographies else _paper(path, file)
+        read = bibliographies[path] if path in bibliographies else _paper(path, file, cache)
         if isinstance(read, list):
             listings += [Listing(path, reference, reference.description) for reference in read]
         else:
@@ -92,17 +104,35 @@ def _files(paths: Iterable[Path]) -> Iterator[tuple[Path, str]]:
                 yield found, relative.as_posix()
 
 
-def _paper(path: Path, file: str) -> LibraryEntry:
+def _paper(path: Path, file: str, cache: Path | None) -> LibraryEntry:
     if path.suffix.lower() not in documents.SUFFIXES:
         suffixes = ", ".join((*documents.SUFFIXES, *bibliography.SUFFIXES))
         return _left_out(path, file, f"only {suffixes} files are read, and exports of references as XML or CSV")
     try:
-        document = Document(key=path.stem, file=file, pages=read_pages(path))
-        return LibraryEntry(path, file, describe(path, document), document)
-    except Unreadable as error:
-        return _left_out(path, file, str(error))
+        parsed = _parse_once(path, file, cache) if cache and path.suffix.lower() == ".pdf" else _parse(path, file)
     except OSError as error:
         return _left_out(path, file, f"it cannot be read ({error.strerror})")
+    if parsed.source is None:
+        return _left_out(path, file, parsed.error)
+    return LibraryEntry(path, file, parsed.source, Document(key=path.stem, file=file, pages=parsed.pages))
+
+
+def _parse(path: Path, file: str) -> _Parsed:
+    try:
+        pages = read_pages(path)
+        return _Parsed(pages=pages, source=describe(path, Document(key=path.stem, file=file, pages=pages)))
+    except Unreadable as error:
+        return _Parsed(error=str(error))
+
+
+def _parse_once(path: Path, file: str, cache: Path) -> _Parsed:
+    kept = cache / f"{hash_value([file, hash_file(path)])[:32]}.json"
+    with suppress(BadInput):  # it is not there yet, or a power cut has damaged it
+        return read_record(kept, _Parsed)
+    parsed = _parse(path, file)
+    with suppress(OSError, DiskFull, ValueError):  # it is then parsed again
+        write_json(kept, parsed)
+    return parsed
 
 
 def _left_out(path: Path, file: str, reason: str) -> LibraryEntry:

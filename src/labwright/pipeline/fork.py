@@ -14,7 +14,7 @@ from labwright.core.events import Decider, Notice
 from labwright.core.manifest import KEPT_FOR_THE_USER, MANIFEST_FILE
 from labwright.core.run_folder import Parent, RunFolder, RunState, require_empty
 from labwright.core.stages import Stage, stage_number
-from labwright.experiments.frozen_code import copy_files
+from labwright.experiments.frozen_code import copy_files, store_code_once
 from labwright.pipeline.history import History
 from labwright.pipeline.integrity import require_inputs
 from labwright.pipeline.revision.versions import kept_at, version_of, version_returns
@@ -78,6 +78,7 @@ def new_fork(
                 for where, text in guide.items() if isinstance(guide, Mapping) else guide:
                     if (passed := leave_advice(folder.root, text, where, by=by)[1]) and passed < stage:
                         raise BadInput(f"The fork keeps {Stage(passed).name}, so advice for it would go unread.")
+                store_code_once(folder.root, map(folder.path, folder.state.finished), at_rest=True)
                 sync_tree(folder.root)
                 move(folder.root, target)
     except OSError as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 from labwright.core.records import read_record
@@ -20,6 +21,9 @@ BEGIN_A_ROUND = (Stage.hypothesis_gen, Stage.experiment_design)
 
 class History:
     """Read access to the outputs of a run's finished stages, by the type of output."""
+
+    parsed_papers: Path | None = None
+    """Where a working run keeps what it has read from the user's PDFs. A check reads them anew."""
 
     def __init__(self, folder: RunFolder, stages: Sequence[StageCode]) -> None:
         self.folder = folder

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from labwright.core.errors import BadInput
 from labwright.core.file_watch import InputsChanged
-from labwright.core.files import differences, hash_file, hash_files, hash_value, is_json, read_text
+from labwright.core.files import differences, hash_file, hash_value, is_json, read_text
+from labwright.core.large_data import LargeData, hash_inputs
 from labwright.core.run_folder import RunFolder
 from labwright.experiments.data import FETCHED, IGNORED
 from labwright.experiments.design import Experiment
@@ -19,7 +20,7 @@ _SHOWN = 5
 
 def changed_inputs(folder: RunFolder) -> list[str]:
     """Return a sentence for each file under inputs/ that is not as the user gave it, or as the run fetched it."""
-    found = hash_files(folder.inputs)
+    found = hash_inputs(folder.inputs)
     found |= {path.relative_to(folder.inputs).as_posix(): "" for path in folder.inputs.rglob("*") if path.is_symlink()}
     recorded = {**_fetched(folder), **folder.state.inputs}
     found = {name: digest for name, digest in found.items() if name in recorded or Path(name).name != IGNORED}
@@ -33,6 +34,7 @@ def require_inputs(folder: RunFolder) -> None:
             f"The run's inputs are not those that it began with. {listed(faults)}",
             "Put the files back as they were, and remove any that were added. To use other inputs, start a new run.",
         )
+    LargeData(folder.inputs / "data").require(folder.root)
 
 
 def require_unchanged(folder: RunFolder, frozen: Frozen | None) -> None:

@@ -15,6 +15,7 @@ from labwright.core.errors import BadInput
 from labwright.core.event_log import EventLog, Listener
 from labwright.core.events import Notice
 from labwright.core.files import hash_value, write_text
+from labwright.core.large_data import LargeData
 from labwright.core.run_folder import RunFolder
 from labwright.core.settings import Settings
 from labwright.core.text import read_for_showing
@@ -79,6 +80,7 @@ async def reproduce(root: Path, settings: Settings, listener: Listener | None = 
         )
     if reported and listener:
         listener(Notice(text=f"{len(reported)} trial(s) are agent-reported, and cannot be reproduced.", warning=True))
+    LargeData(run.folder.inputs / "data").require(run.root)
     with tempfile.TemporaryDirectory(prefix="labwright-") as name:
         scratch = Path(name).resolve()
         for part in ("code", "environments", "inputs"):

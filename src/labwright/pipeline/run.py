@@ -56,6 +56,7 @@ class Run(History):
         check_stored_settings(folder)
         super().__init__(folder, stages)
         self.log = log
+        self.parsed_papers = folder.logs / "papers"
         self.question = folder.state.question
         self.going_back: Return | None = None
         self.stopping: LabwrightError | None = None

@@ -17,6 +17,7 @@ from labwright.core.files import write_text
 from labwright.core.manifest import MANIFEST_FILE, seal
 from labwright.core.run_folder import SHIPPED_RECORDING, RunFolder, RunState, Status
 from labwright.core.stages import FIRST_STAGE, LAST_STAGE, Stage
+from labwright.experiments.frozen_code import store_code_once
 from labwright.llm.budget import Budget
 from labwright.pipeline.dry_run import LAST_OF_A_DRY_RUN, estimate_trials
 from labwright.pipeline.history import OUTPUT_FILE
@@ -53,6 +54,7 @@ async def run_stages(
     require_inputs(folder)
     if from_stage:
         rewind(folder, from_stage)
+    store_code_once(folder.root, map(folder.path, folder.state.finished), at_rest=True)
     folder.state.set_status("running")
     how_to_resume = f"Continue with `labwright resume {shlex.quote(str(folder.root))}`."
     try:
@@ -229,6 +231,7 @@ async def _run_step(run: Run, step: StageCode) -> None:
             run.state.returns.append(run.going_back)
         run.state.current, run.state.spend, run.state.waiting = None, run.log.spend, _needs_approval(run)
         run.folder.save()
+        store_code_once(run.root, [run.out])
         if run.going_back:
             run.say(f"Going back to {Stage(run.going_back.target).name}: {run.going_back.reason}")
         _approve_automatically(run)

@@ -2,6 +2,7 @@
 
 from labwright.sandbox.backends import Sandbox, system_paths
 from labwright.sandbox.container import inside
+from labwright.sandbox.inputs import Mirrors
 from labwright.sandbox.job import AgentAccess, JobLimits, JobOutcome, SandboxJob
 from labwright.sandbox.outputs import collect
 from labwright.sandbox.python import Python
@@ -12,6 +13,7 @@ __all__ = [
     "AgentAccess",
     "JobLimits",
     "JobOutcome",
+    "Mirrors",
     "Python",
     "Sandbox",
     "SandboxJob",

@@ -127,12 +127,15 @@ class Bubblewrap(Sandbox):
         words += ["--bind", dirs.tmp, "/tmp", "--bind", dirs.shm, "/dev/shm"]
         if dirs.access:
             return self._confine_agent(dirs, words)
-        for path in _outermost([*system_paths(), *dirs.readable]):
-            is_link = path in dirs.readable and path.is_symlink() and path.is_file()  # Python finds its home by it
-            words += ["--symlink", path.resolve(), path] if is_link else ["--ro-bind", path, path]
-        words += [word for path in dirs.hidden for word in ("--ro-bind", "/dev/null", path)]
-        for path in (dirs.folder, dirs.home, dirs.tmp):
-            words += ["--bind", path, path]
+        readable, writable = [*system_paths(), *dirs.readable], (dirs.folder, dirs.home, dirs.tmp)
+        if any(map(Path.is_dir, dirs.hidden)):  # the job's own folder may lie under one
+            words += mount_options(readable, writable, dirs.hidden)
+        else:
+            for path in _outermost(readable):
+                is_link = path in dirs.readable and path.is_symlink() and path.is_file()  # Python finds its home by it
+                words += ["--symlink", path.resolve(), path] if is_link else ["--ro-bind", path, path]
+            words += [word for path in dirs.hidden for word in ("--ro-bind", "/dev/null", path)]
+            words += [word for path in writable for word in ("--bind", path, path)]
         for name, mirror in dirs.inputs.items():
             words += ["--ro-bind", mirror, dirs.folder / name]
         if dirs.gpus:

@@ -121,10 +121,16 @@ def _mounts(job: SandboxJob, dirs: JobDirs) -> list[Mount]:
     for name, mirror in dirs.inputs.items():
         (dirs.folder / name).mkdir()
         mounts.append((mirror, f"{_workdir(job)}/{name}", False))
-    for path in dict.fromkeys(job.readable):
+    for path in dict.fromkeys([*job.readable, *dirs.linked]):
         if (place := inside(path)).startswith("/tmp/"):
-            (dirs.tmp / place.removeprefix("/tmp/")).mkdir(parents=True, exist_ok=True)
+            point = dirs.tmp / place.removeprefix("/tmp/")
+            (point.parent if path.is_file() else point).mkdir(parents=True, exist_ok=True)
+            point.touch()
         mounts.append((path.resolve(), place, False))
+    for number, path in enumerate(dirs.hidden):
+        cover = dirs.scratch / f"empty-{number}"
+        (Path.mkdir if path.is_dir() else Path.touch)(cover)
+        mounts.append((cover, inside(path), False))
     return mounts
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from labwright.sandbox.inputs import Mirrors
+
 MB = 2**20
 
 Status = Literal["ok", "failed", "timeout", "memory"]
@@ -39,7 +41,7 @@ class SandboxJob:
     log: Path
     """Gets the head and tail of what the job prints. It lies outside `folder`."""
     limits: JobLimits
-    inputs: Mapping[str, Path] = field(default_factory=dict)
+    inputs: Mapping[str, Path | Mirrors] = field(default_factory=dict)
     """Read-only folders, shown in `folder` under these names. Whatever had such a name is removed."""
     readable: Sequence[Path] = ()
     """Read-only and executable at their own paths."""
@@ -67,7 +69,7 @@ class JobOutcome:
     seconds: float
     peak_memory_mb: float
     opened: tuple[str, ...]
-    """The input files that this job opened, such as "data/x.csv"."""
+    """The files that this job opened among those inputs that are `Mirrors`, such as "data/x.csv"."""
     exit_code: int | None = None
     """None if the job was stopped."""
     stopped_by: StoppedBy | None = None

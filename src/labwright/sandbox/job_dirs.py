@@ -6,27 +6,28 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from labwright.core.errors import BadInput
+from labwright.sandbox.inputs import OpenedFiles
 from labwright.sandbox.job import SandboxJob
 from labwright.sandbox.supervisor.removal import remove_tree
 
 
 class JobDirs:
-    """The paths that one job uses: its folder, a private home, tmp and shm, and the mirrors of its inputs."""
+    """The paths that one job uses: its folder, a private home, tmp and shm, and the folders of its inputs."""
 
-    def __init__(self, job: SandboxJob) -> None:
+    def __init__(self, job: SandboxJob, opened: OpenedFiles) -> None:
         self.folder = job.folder.resolve()
         self.access = job.access
         self.gpus = job.gpus
-        self.readable = _spellings(job.readable)
+        self.linked = opened.readable
+        """Where the links among the inputs lead."""
+        self.readable = [*_spellings(job.readable), *self.linked]
         self.writable = _spellings(job.access.writable if job.access else ())
         self.hidden = {path.resolve() for path in (job.access.hidden if job.access else ()) if path.exists()}
-        self.hidden |= set(filter(Path.exists, _spellings(job.hidden)))
+        self.hidden |= {*filter(Path.exists, _spellings(job.hidden)), *opened.hidden}
         # Under the system's folder because the path of a socket in TMPDIR must fit in 108 bytes.
         self.scratch = Path(tempfile.mkdtemp(prefix="lw-")).resolve()
         self.home, self.tmp, self.shm = (self.scratch / name for name in ("home", "tmp", "shm"))
-        # Beside the folder, which is likely to share a file system with the inputs: hard links need that.
-        self.mirrors = self.folder.with_name(f".{self.folder.name}-inputs")
-        self.inputs = {name: self.mirrors / name for name in job.inputs}
+        self.inputs = opened.folders
         self.variables = {
             "PATH": "/usr/local/bin:/usr/bin:/bin",
             "HOME": str(self.home),
@@ -35,13 +36,13 @@ class JobDirs:
             **({"CUDA_VISIBLE_DEVICES": ",".join(job.gpus)} if job.gpus else {}),
             **job.variables,
         }
-        self.leftovers = [*(self.folder / name for name in job.inputs), self.mirrors, self.scratch]
+        self.leftovers = [*(self.folder / name for name in job.inputs), self.scratch]
 
     def prepare(self) -> None:
         for path in (self.home, self.tmp, self.shm):
             path.mkdir()
-        for path in (self.mirrors, *(self.folder / name for name in self.inputs)):
-            remove_tree(path)
+        for name in self.inputs:
+            remove_tree(self.folder / name)
         for name, target in sorted(self.access.home.items() if self.access else ()):
             link = self.home / name
             if link.resolve().is_relative_to(self.home):  # otherwise a link above it already leads there
@@ -71,7 +72,8 @@ def unlock(folder: Path) -> None:
 
 def check_paths(job: SandboxJob) -> None:
     """Raise BadInput if a path of the job is missing, or if the job could change its own log or inputs."""
-    for folder in (job.folder, *job.inputs.values()):
+    inputs = [given if isinstance(given, Path) else given.folder for given in job.inputs.values()]
+    for folder in (job.folder, *inputs):
         if not folder.is_dir():
             raise BadInput(f"{folder} is not a folder.", "Give the sandbox a folder that exists.")
     for path in job.readable:
@@ -80,6 +82,6 @@ def check_paths(job: SandboxJob) -> None:
     for name in job.inputs:
         if name in ("", ".", "..") or "/" in name:
             raise BadInput(f"{name!r} cannot name an input.", "Use a plain name, such as 'data'.")
-    for path in (job.log.parent, *job.inputs.values()):
+    for path in (job.log.parent, *inputs):
         if path.resolve().is_relative_to(job.folder.resolve()):
             raise BadInput(f"The job could change {path}.", "Keep its log and its inputs outside its folder.")

@@ -1,7 +1,12 @@
 """Works out how to give a job a folder while hiding some paths under it."""
 
-from collections.abc import Collection, Sequence
+import os
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+
+_MOST_ONE_BY_ONE = 50
+_JOBS_OWN = ("/tmp", "/dev/shm")
 
 
 def mount_options(readable: Sequence[Path], writable: Sequence[Path], hidden: Collection[Path]) -> list[str | Path]:
@@ -56,3 +61,28 @@ def split_around_hidden(paths: Sequence[Path], hidden: Collection[Path]) -> tupl
         else:
             whole.append(path)
     return whole, split
+
+
+def fewest_mounts(files: Mapping[str, Path]) -> tuple[list[Path], list[Path], set[Path]]:
+    """Choose how to give a job these files, and no others: one by one, or as the folder in which they have these names.
+
+    Return the paths to give, those under them to hide, and the folders that are shown.
+    """
+    by_top: dict[str, set[Path]] = defaultdict(set)
+    for name, path in files.items():
+        by_top[str(path).removesuffix(f"/{name}")].add(path)
+    given: list[Path] = []
+    hidden: list[Path] = []
+    shown: set[Path] = set()
+    for top, own in ((Path(top), own) for top, own in by_top.items()):
+        if len(own) > _MOST_ONE_BY_ONE and not any(Path(place).is_relative_to(top) for place in _JOBS_OWN):
+            parents = {path.parent for path in own}
+            folders = {above for path in parents for above in (path, *path.parents) if above.is_relative_to(top)}
+            found = {Path(entry) for folder in folders for entry in os.scandir(folder) if not entry.is_symlink()}
+            if len(others := found - own - folders) < len(own):
+                given.append(top)
+                hidden += others
+                shown |= folders
+                continue
+        given += own
+    return given, hidden, shown

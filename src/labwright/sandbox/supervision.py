@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 
 from labwright.core.errors import RunFailed
 from labwright.sandbox.exit_status import UNUSABLE, ProcessExit, is_usable, outcome_of
-from labwright.sandbox.inputs import OpenedFiles, mirror_inputs
+from labwright.sandbox.inputs import OpenedFiles
 from labwright.sandbox.job import JobOutcome, SandboxJob
 from labwright.sandbox.job_dirs import JobDirs, check_paths, unlock
 from labwright.sandbox.log import AGENT_HEAD, KEPT, BoundedLog
@@ -62,11 +62,10 @@ def supervise(
             log = stack.enter_context(closing(BoundedLog(job.log, head, job.listener, job.keys)))
             if not is_usable(job.command):
                 return UNUSABLE
-            dirs = JobDirs(job)
+            opened = stack.enter_context(OpenedFiles(job.inputs))
+            dirs = JobDirs(job, opened)
             stack.callback(dirs.clear)
             dirs.prepare()
-            opened = stack.enter_context(closing(OpenedFiles(dirs.mirrors)))
-            opened.watch(mirror_inputs(job.inputs, dirs.mirrors))
             process = stack.enter_context(start(PreparedJob(job, dirs, log, opened, lock)))
         except OSError as error:
             raise RunFailed(

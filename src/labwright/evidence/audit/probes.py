@@ -10,6 +10,7 @@ from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
+from labwright.core.large_data import files_in
 from labwright.evidence.audit.finding import AuditFinding, Kind
 from labwright.evidence.audit.reading import not_probed, read_frozen
 from labwright.evidence.audit.source import drawn_metrics, typed_decimals
@@ -52,8 +53,7 @@ def probe(root: Path, frozen: Frozen, trials: Sequence[Trial]) -> list[AuditFind
 
 def given_files(root: Path) -> list[str]:
     """List the user's data files, by the paths under which a trial opens them."""
-    inputs = root / "inputs"
-    return sorted(path.relative_to(inputs).as_posix() for path in (inputs / "data").rglob("*") if path.is_file())
+    return sorted(f"data/{name}" for name in files_in(root / "inputs" / "data"))
 
 
 @dataclass

@@ -11,9 +11,10 @@ from pydantic import TypeAdapter
 
 from labwright.core.errors import RunFailed
 from labwright.core.files import hash_file, slug, write_bytes
+from labwright.core.large_data import LargeData
 from labwright.experiments.executors.protocol import Digest, TrialInputs
 from labwright.experiments.frozen_code import code_files
-from labwright.sandbox.inputs import link_or_copy
+from labwright.sandbox.inputs import Mirrors, link_or_copy
 
 CHUNK = 4 * 2**20
 Piece = tuple[str, int, int, bool]
@@ -41,9 +42,13 @@ class InputPacker:
 
     def _list(self, inputs: TrialInputs) -> tuple[str, dict[str, Path]]:
         paths = {f"code/{name}": path for name, path in code_files(inputs.code).items()} | {"pins.txt": inputs.pins}
-        for name, folder in inputs.folders.items():
+        known: dict[Path, str] = {}
+        for name, given in inputs.folders.items():
+            folder, elsewhere = (given, {}) if isinstance(given, Path) else (given.folder, given.elsewhere)
             found = (path for path in [folder, *sorted(folder.rglob("*"))] if not path.is_symlink())
             paths |= {Path("given", name, path.relative_to(folder)).as_posix(): path for path in found}
+            paths |= {f"given/{name}/{own}": path for own, path in elsewhere.items()}
+            known |= {elsewhere[own]: digest for own, digest in LargeData(folder).hashes.items()}
         listing: InputListing = {"code": None, "given": None}
         files = {}
         for name, path in paths.items():
@@ -51,7 +56,7 @@ class InputPacker:
             if path.is_file():
                 status = path.stat()
                 key = (path, status.st_size, status.st_mtime_ns)
-                digest = self._hashes[key] = self._hashes.get(key) or hash_file(path)
+                digest = self._hashes[key] = known.get(path) or self._hashes.get(key) or hash_file(path)
                 listing[name], files[digest] = (digest, bool(status.st_mode & 0o100)), path
         write_bytes(file := self._scratch / os.urandom(8).hex(), _LISTING.dump_json(listing))
         digest = hash_file(file)
@@ -143,7 +148,8 @@ class FileStore:
             (path.parent if entry else path).mkdir(parents=True, exist_ok=True)
             if entry:
                 _place(self.folder / entry[0], path, program=entry[1])
-        return TrialInputs(root / "code", {path.name: path for path in (root / "given").iterdir()}, root / "pins.txt")
+        given = {path.name: Mirrors(path, root) if path.name == "data" else path for path in root.glob("given/*")}
+        return TrialInputs(root / "code", given, root / "pins.txt")
 
     def _accept(self, partial: Path, digest: str) -> bool:
         if hash_file(partial) != digest:

@@ -11,6 +11,7 @@ from labwright.core.schema import Record
 from labwright.core.settings import SandboxName
 from labwright.experiments.hardware import Machine
 from labwright.experiments.trial import TrialHost
+from labwright.sandbox.inputs import Mirrors
 from labwright.sandbox.job import JobLimits, Status, StoppedBy
 
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
@@ -22,7 +23,7 @@ class TrialInputs:
     """The paths on this machine of the code, data and pins that all trials of one experiment get."""
 
     code: Path
-    folders: Mapping[str, Path]
+    folders: Mapping[str, Path | Mirrors]
     """Read-only folders, such as data, by the names under which a trial sees them."""
     pins: Path
 

@@ -21,8 +21,8 @@ from labwright.core.files import read_text, slug
 from labwright.experiments.attempts import was_interrupted
 from labwright.experiments.checkpoints import TrialFolder
 from labwright.experiments.environment import Environment, build
+from labwright.experiments.executors.code_copies import CodeCopies
 from labwright.experiments.executors.protocol import RunningTrial, TrialInputs, TrialReport, TrialRequest
-from labwright.experiments.frozen_code import code_files, copy_files
 from labwright.experiments.hardware import MPS, Machine, survey, usable_cores
 from labwright.experiments.trial import TrialHost
 from labwright.sandbox import JobLimits, Sandbox, SandboxJob, collect, remove_tree
@@ -50,6 +50,7 @@ class Worker:
         self._provide = provide or (lambda pins: build(pins, sandbox))
         self.machine = survey(sandbox)
         self._environments: dict[Path, Environment] = {}
+        self._copies = CodeCopies()
         self._building = asyncio.Lock()
         self._live: dict[str, _LiveOutput] = {}
         self._untested_gpus = set(self.machine.gpus) - {MPS}
@@ -82,7 +83,7 @@ class Worker:
             cores = await stack.enter_async_context(self._claim("core", usable_cores(), own_cores))
             stack.callback(clear)
             await folder.prepare(request.seconds)
-            copy_files(code_files(inputs.code), work)
+            stack.enter_context(self._copies.placed(inputs.code, work, kept.parent))
             (work / "trial.json").write_bytes(request.description.encode())
             live = self._live[request.trial] = _LiveOutput()
             stack.callback(self._live.pop, request.trial, None)

@@ -16,7 +16,7 @@ from labwright.experiments.executors.file_store import FileStore
 from labwright.experiments.executors.protocol import TrialInputs, TrialReport, TrialRequest
 from labwright.experiments.executors.result_archive import WorkerFailure, pack
 from labwright.experiments.executors.worker import Worker
-from labwright.sandbox import choose_sandbox, remove_tree
+from labwright.sandbox import Mirrors, choose_sandbox, remove_tree
 
 
 def worker_store() -> FileStore:
@@ -58,6 +58,7 @@ class WorkerCache:
         try:
             async with self._laying_out:
                 if request.given not in self._laid_out:
+                    self._clear_mirrors()  # a user may have only so many watched at once
                     root = kept.with_suffix(".given")
                     self._laid_out[request.given] = await asyncio.to_thread(self.store.lay_out, request.given, root)
             with self._place_for(request) as places:
@@ -85,7 +86,13 @@ class WorkerCache:
                     stack.callback(Path(lock.lock_file).unlink, missing_ok=True)
             yield self._checkpoints if lock.is_locked else self._scratch
 
+    def _clear_mirrors(self) -> None:
+        for inputs in self._laid_out.values():
+            if isinstance(data := inputs.folders.get("data"), Mirrors):
+                data.clear()
+
     def close(self) -> None:
+        self._clear_mirrors()
         remove_tree(self._scratch)
         self._lock.release()
         Path(self._lock.lock_file).unlink(missing_ok=True)

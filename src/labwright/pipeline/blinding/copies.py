@@ -10,7 +10,8 @@ import numpy as np
 
 from labwright.core.blinding import Blinding
 from labwright.core.errors import BadInput
-from labwright.core.files import hash_files, hash_value
+from labwright.core.files import hash_value
+from labwright.core.large_data import files_in, hash_data_files
 from labwright.core.run_folder import RunState
 from labwright.pipeline.blinding.folders import SHOWN, WITHHELD
 from labwright.pipeline.blinding.machine import machine_key
@@ -102,7 +103,7 @@ def _hide(state: RunState, blinding: Blinding, files: Files, inputs: Path) -> No
         _write(files, inputs / WITHHELD, lambda table: _part(table, main, unit, explored) or table)
         _write(files, inputs / SHOWN, lambda table: _part(table, main, unit, withheld) or _if_among(table, kept))
     else:
-        seed = hmac.digest(machine_key(), hash_value(hash_files(inputs / "data")).encode(), "sha256")
+        seed = hmac.digest(machine_key(), hash_value(hash_data_files(inputs / "data")).encode(), "sha256")
         before = [[list(row) for row in table.rows] for table in main]
         blinding.moved = mask([*main, *joined], blinding.outcomes, unit, np.random.default_rng(list(seed)))
         if before == [table.rows for table in main]:
@@ -112,8 +113,7 @@ def _hide(state: RunState, blinding: Blinding, files: Files, inputs: Path) -> No
 
 
 def _read(folder: Path) -> Files:
-    names = (path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*")) if path.is_file())
-    files = {name: read_tables(folder / name, name) for name in names}
+    files = {name: read_tables(path, name) for name, path in files_in(folder).items()}
     for table in _tables(files):
         _empty_summaries(table)
     return files

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from labwright.core.large_data import files_in
 from labwright.core.run_folder import RunFolder, RunState
 from labwright.experiments.data import hash_of_given
 
@@ -23,8 +24,8 @@ def visible_data(folder: RunFolder) -> Path:
 
 def visible_files(folder: RunFolder) -> dict[str, Path]:
     """Return those of the user's data files that are there now, by the names under which code opens them."""
-    given = (name for name in folder.state.inputs if name.startswith("data/"))
-    return {name: path for name in given if (path := visible_data(folder) / name.removeprefix("data/")).exists()}
+    there = {f"data/{name}": path for name, path in files_in(visible_data(folder)).items()}
+    return {name: there[name] for name in folder.state.inputs if name in there}
 
 
 def tested_data(folder: RunFolder) -> Path:

@@ -128,7 +128,7 @@ async def _job(run: Run, mode: Mode, client: Client, prompt: Path, environment: 
         folder=workspace,
         log=scratch / "log.txt",
         limits=agent_limits(mode.timeout_sec),
-        inputs={"data": lab.data} if lab.data.is_dir() else {},
+        inputs=lab.data_input(),
         readable=[*permissions.readable, *readable, prompt],
         hidden=environment.hidden,
         variables=environment.variables(lab.cores)

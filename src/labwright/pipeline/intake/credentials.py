@@ -1,6 +1,7 @@
 """Recognises credentials: whole files by their name, place or content, and secrets pasted into other files."""
 
 import codecs
+import hashlib
 import io
 import json
 import mmap
@@ -22,6 +23,8 @@ Content = bytes | mmap.mmap
 _SMALL_BYTES = 20_000
 _SOURCE_BYTES = 2_000_000
 _BINARY_BYTES = 50_000_000
+_PIECE_BYTES = 2**22
+_TAKE_OUT = "Take the secret out of it, or move the file out of the folder."
 
 _PATHS = re.compile(
     r"""(?:^|/)(?:
@@ -117,16 +120,32 @@ class Secrets:
 
     def are_in(self, path: Path) -> bool:
         """Whether a file holds a secret to mask. One that holds a secret and cannot be masked is refused."""
-        remedy = "Take the secret out of it, or move the file out of the folder."
-        if packed := next((name for name in _packed_names(path) if is_credential_path(PurePosixPath(name))), None):
-            raise BadInput(f"{path} holds {packed}, which is a credential.", remedy)
+        _refuse_packed_credentials(path)
         with _mapped(path) as content:
-            # A PDF stays valid if its length does not change.
-            is_binary = b"\0" in content[:8000] and not _utf16(content) and content[:5] != b"%PDF-"
-            if not is_binary:
-                return bool(self._find(content, path))
-            if len(content) <= _BINARY_BYTES and self._tokens.search(content):
-                raise BadInput(f"{path} holds a key or a token, and is no text in which that could be masked.", remedy)
+            return self._are_in(content, path)
+
+    def hash_if_clean(self, path: Path) -> str | None:
+        """Return a file's hash, or None if it holds a secret to mask. One pass does both, however large it is."""
+        _refuse_packed_credentials(path)
+        if path.stat().st_size <= _BINARY_BYTES:
+            with _mapped(path) as content:
+                return None if self._are_in(content, path) else hashlib.sha256(content).hexdigest()
+        digest, tail = hashlib.sha256(), b""
+        with path.open("rb") as file:
+            start = file.read(8000)
+            file.seek(0)
+            is_text, is_doubtful = not _is_binary(start), bool(_utf16(start))
+            while piece := file.read(_PIECE_BYTES):
+                digest.update(piece)
+                if is_text and not is_doubtful:
+                    is_doubtful, tail = bool(self._tokens.search(tail + piece)), piece[-_SMALL_BYTES:]
+        return None if is_doubtful and self.are_in(path) else digest.hexdigest()
+
+    def _are_in(self, content: Content, path: Path) -> bool:
+        if not _is_binary(content):
+            return bool(self._find(content, path))
+        if len(content) <= _BINARY_BYTES and self._tokens.search(content):
+            raise BadInput(f"{path} holds a key or a token, and is no text in which that could be masked.", _TAKE_OUT)
         return False
 
     def copy_masked(self, path: Path, target: Path) -> None:
@@ -174,6 +193,16 @@ class Secrets:
             # In a program, a value without quotes is a variable.
             for pattern in (_QUOTED, _IN_A_URL, _UNQUOTED) if suffix in _CONFIGURATION else (_QUOTED, _IN_A_URL):
                 yield from (match.span(1) for match in pattern.finditer(content))
+
+
+def _is_binary(content: Content) -> bool:
+    # A PDF stays valid if its length does not change.
+    return b"\0" in content[:8000] and not _utf16(content) and content[:5] != b"%PDF-"
+
+
+def _refuse_packed_credentials(path: Path) -> None:
+    if packed := next((name for name in _packed_names(path) if is_credential_path(PurePosixPath(name))), None):
+        raise BadInput(f"{path} holds {packed}, which is a credential.", _TAKE_OUT)
 
 
 def _is_held_secret(name: str, value: str) -> bool:

@@ -1,6 +1,7 @@
-"""Chooses which of the user's files a run gets, and copies them into its folder, so that the folder stands alone."""
+"""Chooses which of the user's files a run gets, and copies them into its folder. Large data stay where they are."""
 
 import json
+import math
 import os
 import re
 import shutil
@@ -10,13 +11,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 
 from labwright.core.disk import reporting_full_disk, sync_tree
 from labwright.core.env import argument_text, home
 from labwright.core.errors import BadInput
 from labwright.core.event_log import EVENTS_FILE
-from labwright.core.files import hash_files, read_text, slug, write_json
+from labwright.core.files import read_text, slug, stamp_of, write_json
+from labwright.core.large_data import LargeData, hash_inputs
 from labwright.core.run_folder import RunFolder, RunState, require_empty
 from labwright.experiments.frozen_code import CLUTTER, PLAN_FILE, check_size, copy_files, select_code
 from labwright.experiments.plan import Plan, load_plan
@@ -26,12 +29,15 @@ from labwright.pipeline.intake.gitignore import GitIgnores
 
 MAX_FILES = 100_000
 MAX_GB = 20
+"""The most that the web app unpacks from an archive."""
 MAX_QUESTION = 200_000
 LEFT_OUT_FILE = "left_out.json"
 _MOST_NAMED = 30
+_FEW_LARGE_FILES = 50
 
 CREDENTIAL = "Left out as credentials"
 MASKED = "Copied with a key, token or password masked"
+NOT_COPIED = "Read where they are, so keep them unchanged (`labwright pack` copies them into the run)"
 IGNORED = "Left out because git ignores them, and no plan names them"
 OWN_FOLDER = "Left out as run folders, or as Labwright's own"
 MADE_BY_TOOLS = "Left out as version history, caches or virtual environments"
@@ -136,14 +142,54 @@ class Inputs:
                     raise BadInput(f"{folder} holds more than {MAX_FILES:,} files or folders, which is the limit.")
         return dict(sorted(files.items()))
 
-    def copy(self, destination: Path) -> None:
-        """Copy the files, with any secret in them masked. Nothing is written if a file must be refused."""
+    def copy(self, destination: Path, most_data_mb: float = math.inf) -> None:
+        """Copy the files, with any secret in them masked. Nothing is written if a file must be refused.
+
+        Of the data beyond `most_data_mb`, only the place and hash are recorded.
+        """
+        large, copied = LargeData(destination / "data"), dict(self.files)
         with _reading():
-            masked = {name: path for name, path in self.files.items() if self._secrets.are_in(path)}
-        copy_files({name: path for name, path in self.files.items() if name not in masked}, destination)
+            for name, path in self._too_large(most_data_mb * 1e6).items():
+                stamp = stamp_of(path)
+                if digest := self._secrets.hash_if_clean(copied[name]):
+                    if stamp_of(path)[:3] != stamp[:3]:
+                        raise BadInput(f"{path} changed while it was read.", "Wait until it has been written.")
+                    large.add(name.removeprefix("data/"), path, digest, stamp)
+                    self.note(NOT_COPIED, name)
+                    del copied[name]
+            masked = {name: path for name, path in copied.items() if self._secrets.are_in(path)}
+        copy_files({name: path for name, path in copied.items() if name not in masked}, destination)
+        if large.files:
+            large.folder.mkdir(exist_ok=True)
+            large.save()
         for name, path in masked.items():
             self._secrets.copy_masked(path, destination / name)
             self.note(MASKED, name)
+
+    def _too_large(self, most_bytes: float) -> Files:
+        """Choose the data that stay where they are, with their real paths: the few largest, or else all that can."""
+        sizes = {name: path.stat().st_size for name, path in self.files.items() if name.startswith("data/")}
+        names = sorted(sizes, key=sizes.__getitem__)
+        totals = accumulate(sizes[name] for name in names)
+        rest = [name for name, total in zip(names, totals, strict=True) if total > most_bytes]
+        # A sandbox is given many files as the folder that holds them, in which the copied ones would have to be hidden.
+        chosen = sorted(names if len(rest) > _FEW_LARGE_FILES else rest)
+        # The web app's uploads, and the copies with pseudonyms, are gone once the run is made.
+        fleeting = tuple(
+            f"{path}{os.sep}" for place in (home(), self.scratch) for path in (place.absolute(), place.resolve())
+        )
+        found = {
+            name: self.files[name].resolve()
+            for name in chosen
+            if not str(self.files[name].absolute()).startswith(fleeting)
+        }
+        return {name: path for name, path in found.items() if self._can_stay(path)}
+
+    def _can_stay(self, path: Path) -> bool:
+        """Whether the run may record this path, and a job could read the file: root's rights end at the sandbox."""
+        text, status = str(path), path.stat()
+        needs_root = hasattr(os, "geteuid") and os.geteuid() == 0 and status.st_uid != 0 and not status.st_mode & 0o004
+        return text.isprintable() and self.replace_mentions(text) == text and not needs_root
 
     def mask(self, text: str, name: str) -> str:
         """Mask the secrets and the private values in a text that the run will store and send."""
@@ -320,14 +366,12 @@ def create_run(out: Path | None, state: RunState, inputs: Inputs | None = None) 
             code="question_too_long",
         )
     state.question = inputs.mask(state.question, "the question")
-    if (gigabytes := sum(path.stat().st_size for path in inputs.files.values()) / 1e9) > MAX_GB:
-        raise BadInput(f"The inputs take {gigabytes:,.0f} GB, and the limit is {MAX_GB}.")
     out = out or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S}-{slug(state.question)[:30]}-{os.urandom(2).hex()}")
     require_empty(out)
     folder = RunFolder(out, state)
     try:
         with reporting_full_disk(out):
-            inputs.copy(folder.inputs)
+            inputs.copy(folder.inputs, state.settings.copy_data_mb)
             if state.blinding or state.unit:
                 from labwright.pipeline.blinding.copies import hide_data  # it loads pandas
 
@@ -336,7 +380,7 @@ def create_run(out: Path | None, state: RunState, inputs: Inputs | None = None) 
             if inputs.left_out:
                 said = {why: list(map(inputs.replace_mentions, names)) for why, names in inputs.left_out.items()}
                 write_json(out / LEFT_OUT_FILE, said)
-            state.inputs = hash_files(folder.inputs)
+            state.inputs = hash_inputs(folder.inputs)
             folder.save()
     except BaseException as error:
         for made in (folder.inputs, folder.logs):

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from labwright.core.errors import BadInput
-from labwright.core.files import hash_files, is_json
+from labwright.core.files import is_json
+from labwright.core.large_data import hash_inputs
 from labwright.core.manifest import MANIFEST_FILE
 from labwright.core.rule_versions import CURRENT_RULES
 from labwright.core.run_folder import SPARE_STATE, RunFolder, RunState, StateLost
@@ -48,6 +49,6 @@ def _experiment_state(root: Path, error: StateLost) -> RunState:
         question=load_plan(plan).question,
         settings=Settings(**load_settings({}).of_the_machine()),
         statistical_rules=CURRENT_RULES if (root / SPARE_STATE).exists() else 1,  # the first kept no spare
-        inputs=hash_files(root / "inputs"),
+        inputs=hash_inputs(root / "inputs"),
         versions=versions,
     )

@@ -9,6 +9,7 @@ from typing import Any
 from labwright.core.errors import BadInput
 from labwright.core.event_log import Listener
 from labwright.core.files import slug, write_text
+from labwright.core.large_data import LargeData
 from labwright.core.manifest import MANIFEST_FILE
 from labwright.core.run_folder import Return, RunFolder
 from labwright.core.stages import LAST_STAGE, Stage
@@ -81,7 +82,8 @@ def require_a_sound_version(folder: RunFolder) -> None:
     # Loaded only now: it takes seconds, and other bad input should be refused at once.
     from labwright.pipeline.verify import verify
 
-    faults, kept = verify(folder.root), kept_at(folder.root, version_of(folder.state))
+    LargeData(folder.inputs / "data").require(folder.root)
+    faults, kept = verify(folder.root, read_large_data=False), kept_at(folder.root, version_of(folder.state))
     is_ours = any((kept / name).is_dir() for name in ("feedback", "inputs"))
     if is_ours and all(fault.startswith(f"versions/{kept.name}/") for fault in faults):
         remove_tree(kept)  # a spare copy, left by a process that was killed as it began or discarded a version

@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from labwright.core.files import read_text, write_json, write_text
 from labwright.core.isolation import Unreadable
 from labwright.core.text import read_for_showing
 from labwright.experiments.environment import PackagesUnavailable, describe_versions
-from labwright.experiments.frozen_code import copy_files
+from labwright.experiments.frozen_code import copy_files, unshare_large_files
 from labwright.experiments.packages import check_package
 from labwright.experiments.plan import Plan
 from labwright.experiments.runner import Lab, lay_out_inputs, read_pins
@@ -18,7 +19,7 @@ from labwright.llm import Rejected, Tool, ToolResult
 from labwright.pipeline.prompts import shorten
 from labwright.pipeline.tools.edits import Edit, apply_edits
 from labwright.pipeline.tools.pictures import for_model
-from labwright.sandbox import JobLimits, SandboxJob, remove_tree
+from labwright.sandbox import JobLimits, Mirrors, SandboxJob, remove_tree
 
 BASE_PACKAGES = ("numpy", "scipy", "pandas", "matplotlib")
 _OUTPUT_LIMIT = 12_000
@@ -38,6 +39,8 @@ class CodeTools:
             partial = lab.scratch() / "workspace"
             copy_files(files, partial)
             partial.rename(self.workspace)
+        else:
+            unshare_large_files(self.workspace)
 
     @property
     def tools(self) -> list[Tool]:
@@ -124,6 +127,10 @@ class CodeTools:
             raise Rejected(f"{first}/ is read-only.")
         read_only = self._read_only()
         base, relative = (read_only[first], rest) if first in read_only else (self.workspace, path)
+        if isinstance(base, Mirrors):
+            if large := base.elsewhere.get(posixpath.normpath(rest)):
+                return large
+            base = base.folder
         found = Path(os.path.realpath(base / relative.replace("\0", "")))
         if not found.is_relative_to(base) or found == base:
             raise Rejected(f"{path} is not a file in your folder. Give a relative path.")
@@ -137,5 +144,5 @@ class CodeTools:
             raise Rejected(f"{path} is too large to read this way. Use the shell.")
         return read_for_showing(file)
 
-    def _read_only(self) -> dict[str, Path]:
-        return {name: path for name, path in (("data", self.lab.data), ("inputs", self.inputs)) if path.is_dir()}
+    def _read_only(self) -> dict[str, Path | Mirrors]:
+        return self.lab.data_input() | ({"inputs": self.inputs} if self.inputs.is_dir() else {})

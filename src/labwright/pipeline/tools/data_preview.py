@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 from labwright.core.files import read_text, write_text
+from labwright.core.large_data import files_in
 from labwright.llm import Rejected
 from labwright.pipeline.tools.code_tools import CodeTools
 
@@ -38,7 +39,7 @@ class Previewer:
         JSON, Parquet, HDF5, NetCDF, NumPy and pickles, and installs the packages that they need. It withholds values
         that identify people: do not print those with other tools."""
         code_tools = self._code_tools
-        present = {file.suffix.lower() for file in code_tools.lab.data.rglob("*")} | {Path(path).suffix.lower()}
+        present = {Path(name).suffix.lower() for name in (path, *files_in(code_tools.lab.data))}
         wanted = ["pandas", *(name for name, suffixes in _PACKAGES.items() if present.intersection(suffixes))]
         note = ""
         if lacking := [name for name in wanted if name not in code_tools.packages]:

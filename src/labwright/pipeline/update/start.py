@@ -9,14 +9,14 @@ from labwright.core.data_update import DataUpdate
 from labwright.core.disk import move
 from labwright.core.errors import BadInput
 from labwright.core.event_log import Listener
-from labwright.core.files import hash_file, hash_files
+from labwright.core.large_data import LargeData, files_in, hash_data_files, hash_inputs
 from labwright.core.run_folder import Return, RunFolder
 from labwright.core.stages import LAST_STAGE, Stage, stages_between
 from labwright.experiments.data import FETCHED
 from labwright.fields.experiment_modes import OWN_LOOP
 from labwright.pipeline.blinding.folders import SHOWN, WITHHELD
 from labwright.pipeline.deliverables import replacing
-from labwright.pipeline.intake.inputs import MAX_GB, Inputs, describe_left_out
+from labwright.pipeline.intake.inputs import Inputs, describe_left_out
 from labwright.pipeline.intake.pseudonyms import pseudonymise_again
 from labwright.pipeline.knowledge import notes_folder
 from labwright.pipeline.revision.start import begin_version, keeping_the_version, require_a_sound_version
@@ -59,8 +59,6 @@ def new_update(
     inputs.add("data", as_paths(data))
     if not inputs.files:
         raise BadInput("There are no new data.", "Give at least one file with --data.")
-    if (gigabytes := sum(path.stat().st_size for path in inputs.files.values()) / 1e9) > MAX_GB:
-        raise BadInput(f"The new data take {gigabytes:,.0f} GB, and the limit is {MAX_GB}.")
     with folder.hold():
         _require_code_that_read_data(folder)
         require_a_sound_version(folder)
@@ -71,7 +69,7 @@ def new_update(
             with keeping_the_version(folder) as kept:
                 collect(folder.inputs, kept / folder.inputs.name)
             folder.state.inputs = {
-                name: digest for name, digest in hash_files(new).items() if not name.startswith(f"data/{FETCHED}/")
+                name: digest for name, digest in hash_inputs(new).items() if not name.startswith(f"data/{FETCHED}/")
             }
             back = Return(
                 origin=LAST_STAGE,
@@ -99,21 +97,29 @@ def _take_in(folder: RunFolder, inputs: Inputs, target: Path, replaces: str | No
     """Fill `target` with the run's inputs as they are to be, and return the record of the change."""
     state, arrived = folder.state, target.with_name("arrived")
     pseudonymise_again(state, inputs)
-    inputs.copy(arrived)
-    old = {name.removeprefix("data/"): folder.inputs / name for name in state.inputs if name.startswith("data/")}
-    new = {name.removeprefix("data/"): arrived / name for name in inputs.files}
+    inputs.copy(arrived, state.settings.copy_data_mb)
+    old = {name: path for name, path in files_in(folder.inputs / "data").items() if f"data/{name}" in state.inputs}
+    new, hashes = files_in(arrived / "data"), hash_data_files(arrived / "data")
     files = [
         compare_files(given, name, new[given], old.get(name), state.unit)
         for given, name in match_files(new, old, replaces=replaces, add=add).items()
-        if hash_file(new[given]) != state.inputs.get(f"data/{name}")
+        if hashes[given] != state.inputs.get(f"data/{name}")
     ]
     if not files:
         raise BadInput("The run already has exactly these data, so nothing would change.")
     collect(folder.inputs, target)
+    large, new_large = LargeData(target / "data"), LargeData(arrived / "data")
     for file in files:
         if Path(file.name).parts[0] == FETCHED:
             raise BadInput(f"{file.given} cannot be given, since data/{FETCHED}/ holds what the study downloaded.")
-        move(new[file.given], target / "data" / file.name)
+        if file.given in new_large.files:
+            (target / "data" / file.name).unlink(missing_ok=True)
+            large.take(file.name, new_large, file.given)
+        else:
+            move(new[file.given], target / "data" / file.name)
+            large.files.pop(file.name, None)
+    large.save()
+    new_large.forget()
     if state.blinding and state.blinding.withhold:
         from labwright.pipeline.blinding.copies import withhold_again
 

@@ -3,8 +3,8 @@
 from labwright.core.errors import RunFailed
 from labwright.evidence.audit import probe
 from labwright.evidence.audit.probes import OPENS_ARE_RECORDED
+from labwright.experiments.data import all_data_read
 from labwright.experiments.results_table import write_results_table
-from labwright.experiments.trial import Trial
 from labwright.pipeline.revision.versions import update_of
 from labwright.pipeline.run import Run
 from labwright.pipeline.stages.experiment.outputs import Execution
@@ -31,7 +31,8 @@ async def experiment_run(run: Run, earlier: Execution) -> Execution:
             _GO_BACK,
             resumable=False,
         )
-    unread = [file.name for file in update.files if _is_unread(file.name, trials)]
+    opened = {name for trial in trials for name in all_data_read(trial.data_read, trial.folder(run.root))}
+    unread = [file.name for file in update.files if OPENS_ARE_RECORDED and opened and f"data/{file.name}" not in opened]
     if len(unread) == len(update.files):
         raise RunFailed(f"The frozen code does not read {', '.join(unread)}.", _GO_BACK, resumable=False)
     notes = [f"The frozen code does not read the new {name}." for name in unread]
@@ -41,8 +42,3 @@ async def experiment_run(run: Run, earlier: Execution) -> Execution:
     findings = [*(item for item in earlier.findings if item not in outdated), *probe(run.root, frozen, trials)]
     changed = {"trials": trials, "findings": findings, "notes": [*earlier.notes, *notes], "fates": []}
     return earlier.model_copy(update=changed)
-
-
-def _is_unread(name: str, trials: list[Trial]) -> bool:
-    opened = {path for trial in trials for path in trial.data_read}
-    return OPENS_ARE_RECORDED and bool(opened) and f"data/{name}" not in opened

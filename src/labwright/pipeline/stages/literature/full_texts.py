@@ -17,7 +17,7 @@ COPIES = "copies"
 
 def library_of(run: History) -> list[LibraryEntry]:
     folder = run.folder.inputs / "papers"
-    return run.cached("library", lambda: read_library([folder]) if folder.is_dir() else [])
+    return run.cached("library", lambda: read_library([folder], run.parsed_papers) if folder.is_dir() else [])
 
 
 def has_literature(run: History) -> bool:

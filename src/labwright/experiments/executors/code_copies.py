@@ -1,0 +1,39 @@
+"""Gives each trial a writable copy of its code, without copying the large files again for every trial."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from labwright.core.files import Stamp, stamp_of
+from labwright.experiments.frozen_code import LARGE_BYTES, code_files, copy_files
+
+
+class CodeCopies:
+    """Keeps the copies of large files that trials left unchanged, and moves them into later trials' folders."""
+
+    def __init__(self) -> None:
+        self._spare: dict[tuple[int, ...], list[Path]] = defaultdict(list)
+        """By their original's size, inode and time, which several folders of code can share."""
+
+    @contextmanager
+    def placed(self, code: Path, work: Path, scratch: Path) -> Iterator[None]:
+        """Fill `work` with the code. Afterwards, take the spare copies from there to `scratch`."""
+        files = code_files(code)
+        large = {name: stamp[:3] for name, path in files.items() if (stamp := stamp_of(path))[0] >= LARGE_BYTES}
+        copy_files({name: path for name, path in files.items() if name not in large}, work)
+        placed: dict[str, Stamp] = {}
+        for name, original in large.items():
+            (work / name).parent.mkdir(parents=True, exist_ok=True)
+            try:
+                self._spare[original].pop().replace(work / name)
+            except (IndexError, FileNotFoundError):
+                copy_files({name: files[name]}, work)
+                os.utime(work / name, ns=(original[2], original[2]))  # so a write shows, however coarse the clock
+            placed[name] = stamp_of(work / name)
+        yield
+        for name, stamp in placed.items():
+            with suppress(OSError):
+                if stamp_of(work / name) == stamp:
+                    self._spare[large[name]].append((work / name).rename(scratch / f"code-{os.urandom(8).hex()}"))
