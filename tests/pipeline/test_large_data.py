@@ -13,13 +13,13 @@ from support.speed import slow
 
 import labwright
 from labwright import api
-from labwright.core.blinding import Blinding
 from labwright.core.env import home
 from labwright.core.errors import BadInput
 from labwright.core.large_data import LargeData, files_in
 from labwright.core.run_folder import RunState
 from labwright.core.settings import Settings
 from labwright.pipeline.blinding.folders import visible_files
+from labwright.pipeline.blinding.options import choose_blinding
 from labwright.pipeline.intake import credentials
 from labwright.pipeline.intake.inputs import Inputs, create_run
 from labwright.pipeline.intake.pseudonyms import pseudonymise
@@ -131,7 +131,7 @@ def test_moved_data_are_named_and_relinked_by_their_content(finished):
     assert "labwright relink" in fault
     with pytest.raises(BadInput, match="is no longer at"):
         asyncio.run(api.reproduce(finished, Settings()))
-    with pytest.raises(BadInput, match="None of those given has the content of inputs/data/scan.bin"):
+    with pytest.raises(BadInput, match=r"None of those given has the content of inputs/data/scan.bin"):
         labwright.relink(finished, "decoy.bin")
     labwright.relink(finished, ["decoy.bin", "renamed.bin"])
     assert api.verify(finished) == []
@@ -187,7 +187,8 @@ def test_pseudonyms_and_blinding_get_their_own_copies():
     Path("store/scores.csv").write_text("arm,score\n" + "".join(f"{'ab'[n % 2]},{n}\n" for n in range(20)))
     inputs, state = Inputs(), RunState(question="Why?", settings=Settings(copy_data_mb=0))
     inputs.add("data", [Path("store")])
-    state.pseudonyms, state.blinding = pseudonymise(inputs), Blinding(outcomes=["score"])
+    state.pseudonyms = pseudonymise(inputs)
+    state.blinding = choose_blinding(state, ["score"], None, no_blind=False, has_data=True)
     folder = create_run(Path("run"), state, inputs)
 
     assert "4400137" not in (folder.inputs / "data/people.csv").read_text()
