@@ -63,7 +63,7 @@ class Site:
         self.place, self.home, self.log = Path(place), Path(place, "home"), Path(place, "server.log")
         self.options, self.program, self.port = options, program or command(), 0
         self.variables = os.environ | {"LABWRIGHT_HOME": str(self.home), "LABWRIGHT_SERVER_SIGNUP": "open"}
-        self.variables |= variables or {}
+        self.variables |= {"LABWRIGHT_SERVER_SIGNUPS_PER_HOUR": "10000"} | (variables or {})
         self._admin = self.process = None
         if not self.home.exists():
             self.home.mkdir(parents=True)

@@ -16,9 +16,7 @@ if TYPE_CHECKING:
     from labwright.core.settings import SandboxName
 
 ENGINES = ("docker", "podman", "apptainer")
-ENGINE_REMEDY = (
-    "Install and start Docker, Podman or Apptainer, with an image that has python3; see docs/machines.md."
-)
+ENGINE_REMEDY = "Install and start Docker, Podman or Apptainer, with an image that has python3; see docs/machines.md."
 LINUX_REMEDY = (
     "Install bubblewrap (`apt install bubblewrap`) and allow it user namespaces,"
     " or use Linux 5.13 or later with Landlock enabled."

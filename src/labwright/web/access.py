@@ -12,6 +12,8 @@ from labwright.core.errors import LabwrightError
 from labwright.web.link_parts import EVERYTHING, Part, parts_given
 from labwright.web.models import Run, User, digest
 
+_NO_SUCH_RUN = "There is no such run, or it is not shared with you."
+
 
 class Forbidden(LabwrightError):
     pass
@@ -23,6 +25,10 @@ class Conflict(LabwrightError):
 
 class TooManyRequests(LabwrightError):
     pass
+
+
+class SignInFirst(Http404):
+    """A run was asked for by its id, which only someone who is signed in can use. A page leads on to the login."""
 
 
 class TokenAuth(HttpBearer):
@@ -92,11 +98,13 @@ def to_read(request: HttpRequest, key: str, kind: str | None = "research", part:
         run = runs.filter(share_key=key, owner__is_active=True).first() if key.isprintable() else None
         mine = False
     else:
-        run = runs.filter(found).first() if request.user.is_authenticated else None
+        if not request.user.is_authenticated:
+            raise SignInFirst(_NO_SUCH_RUN)
+        run = runs.filter(found).first()
         mine = run is not None and run.owner_id == request.user.pk
     release_database()
     if run is None:
-        raise Http404("There is no such run, or it is not shared with you.")
+        raise Http404(_NO_SUCH_RUN)
     if not (seen := VisibleRun(run, key, mine)).may_see(part):
         raise Forbidden("This link does not give that part of the run.", "Its owner can add it.")
     return seen

@@ -13,7 +13,7 @@ from ninja.parser import Parser
 from labwright.web import PARTS
 from labwright.web.access import SIGNED_IN
 from labwright.web.jobs.worker import count_workers
-from labwright.web.middleware import refusal
+from labwright.web.middleware import refusal, stale_page
 from labwright.web.models import Job
 
 
@@ -38,7 +38,10 @@ def _not_found(request: HttpRequest, error: Http404) -> HttpResponse:
 
 @api.exception_handler(HttpError)
 def _http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
-    if isinstance(error, AuthenticationError):
+    is_stale = str(error).startswith("CSRF")
+    if is_stale and request.user.is_authenticated:
+        return stale_page(request)
+    if is_stale or isinstance(error, AuthenticationError):
         return refusal(request, 401, "You are not signed in.", "Sign in, or send `Authorization: Bearer TOKEN`.")
     return refusal(request, error.status_code, f"{error}.")
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.contrib.sessions.backends.db import SessionStore
-from django.core.handlers.asgi import ASGIHandler, ASGIRequest
+from django.core.handlers.asgi import ASGIRequest
 from django.db import connection
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -21,6 +21,7 @@ from labwright.web.access import TokenAuth
 from labwright.web.accounts.quotas import MB
 from labwright.web.config import web_settings
 from labwright.web.live.sse import with_streams
+from labwright.web.multipart import UploadingHandler, prepare_upload_folder
 
 SMALL_KB = 64
 
@@ -93,6 +94,7 @@ def _is_signed_in(scope: Scope) -> bool:
 
 
 def application() -> ASGIApp:
+    prepare_upload_folder()
     static = Static(packages=[("labwright.web", "static"), ("django_htmx", "static")])
-    django = with_streams(ASGIHandler())  # type: ignore[arg-type]
+    django = with_streams(UploadingHandler())  # type: ignore[arg-type]
     return Starlette(routes=[Mount("/static", static), Mount("", RequestLimits(django))])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
-from pydantic import NonNegativeFloat, PositiveInt, ValidationInfo, field_validator, model_validator
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, ValidationInfo, field_validator, model_validator
 
 from labwright.core.env import configured, home
 from labwright.core.errors import BadInput
@@ -46,6 +46,10 @@ class WebSettings(Record):
     quota_runs: PositiveInt = 3
     quota_storage_mb: PositiveInt = 20_000
     quota_usd: NonNegativeFloat | None = None
+    quota_tokens: NonNegativeInt = 50_000_000
+    """The tokens that a user may use in a calendar month on models with no known price, unless an admin sets theirs."""
+    signups_per_hour: PositiveInt = 5
+    """With open sign-up, the accounts that one address may make in an hour. All together may make four times that."""
     tasks: list[Path] = []
     agents: Path | None = None
 

@@ -23,6 +23,7 @@ TEMPLATES = [
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
+                "labwright.web.accounts.notice.context",
             ],
             "builtins": ["django.contrib.humanize.templatetags.humanize", "labwright.web.filters"],
         },
@@ -34,7 +35,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
-CSRF_FAILURE_VIEW = "labwright.web.urls.forged"
+CSRF_FAILURE_VIEW = "labwright.web.middleware.stale_page"
 ENCRYPTION_KEYS: list[str] = []  # `startup` gives them
 LOGIN_URL = "/login/"
 LOGIN_REDIRECT_URL = "/"

@@ -41,6 +41,7 @@ def start(connections: int = 20) -> None:
         configure(
             DATABASES={"default": _database(connections)},
             SECRET_KEY=_secret("secret_key", secrets.token_urlsafe(50)),
+            FILE_UPLOAD_TEMP_DIR=web_home() / "uploads",
             ENCRYPTION_KEYS=_encryption_keys(),
             ALLOWED_HOSTS=["127.0.0.1", "localhost", "[::1]", *filter(None, [public.hostname])],
             CSRF_TRUSTED_ORIGINS=[f"{public.scheme}://{public.netloc}"] if public.netloc else [],

@@ -26,11 +26,5 @@ def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:
     return refusal(request, 404, said, "" if request.user.is_authenticated else "If it is yours, sign in.")
 
 
-def forged(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return refusal(
-        request, 403, f"The form was refused. {reason}", "Allow cookies, load its page again, and resend it."
-    )
-
-
 def handler500(request: HttpRequest) -> HttpResponse:
     return refusal(request, 500, "Labwright itself failed.", "The details are in the server's log. No run is harmed.")

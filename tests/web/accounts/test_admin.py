@@ -99,7 +99,7 @@ def test_an_admin_sets_a_quota_of_runs(club):
     for unfit in ({"runs": -1}, {"usd": "nan"}, {"storage_mb": 10**12}, {"dollars": 5}):
         assert admin.put(f"{address}/quota", json=unfit).status_code == 422
     quota = admin.call("PUT", f"{address}/quota", data={"runs": "1", "storage_mb": "", "usd": "5"})["quota"]
-    assert quota == {"runs": 1, "storage_mb": 20_000, "usd": 5}
+    assert quota == {"runs": 1, "storage_mb": 20_000, "usd": 5, "tokens": 50_000_000}
     member.call("POST", "/api/runs/demo", json={})
     assert "1 run at a time" in member.post("/api/runs/demo", json={}).json()["cause"]
 
@@ -130,7 +130,14 @@ def test_storage_and_spend_are_summed_up_and_held_to_their_quotas(club):
     member.call("POST", f"/api/runs/{second}/stop")
     club.sql("update web_job set spent_usd = 3.5 where id = (select max(id) from web_job)")
     member.call("DELETE", f"/api/runs/{second}")
-    use = {"runs": 1, "working": 0, "storage_mb": 2.5, "usd_this_month": 3.5, "usd_in_all": 43.5}
+    use = {
+        "runs": 1,
+        "working": 0,
+        "storage_mb": 2.5,
+        "usd_this_month": 3.5,
+        "usd_in_all": 43.5,
+        "tokens_this_month": 0,
+    }
     assert member.call("GET", "/api/account")["use"] == use
     assert "$43.50" in admin.get("/admin/").text
     assert "$3.50</strong> of $5.00" in member.get("/account/").text
@@ -156,6 +163,33 @@ def test_deactivating_a_user_stops_their_runs_and_ends_their_sessions_and_tokens
     admin.call("PATCH", address, json={"active": True})
     assert member.get("/api/account", headers=token).status_code == 401, "neither session nor token comes back"
     assert submit(member, "/login/", username=member.name, password=PASSWORD).status_code == 302
+
+
+def test_the_links_of_a_deactivated_user_stay_closed(club, tmp_path):
+    member, address = newcomer(club)
+    link = member.call("POST", f"/api/runs/{club.adopt(member, tmp_path)}/share")["link"] + "paper/"
+    assert club.stranger().get(link).status_code == 200
+
+    for active in (False, True):
+        club.admin().call("PATCH", address, json={"active": active})
+        assert club.stranger().get(link).status_code == 404
+
+
+def test_an_admin_cannot_enter_an_account_unseen(club):
+    admin, (member, address) = club.admin(), newcomer(club)
+    made, used = (f"{words} the admin {admin.name}" for words in ("was made by", "was set with a link from"))
+
+    link = admin.call("POST", f"{address}/password-link")["link"]
+    assert made in member.get("/").text
+
+    submit(intruder := club.stranger(), link, **NEW)
+    intruder.call("POST", "/api/account/notice")
+    assert used not in intruder.get("/").text
+
+    submit(member, "/login/", username=member.name, password=NEW["new_password1"])
+    assert used in member.get("/").text, "what one session puts away, another still shows"
+    assert [each["used"] for each in member.call("GET", "/api/account")["password_links"]] == [True, False]
+    assert used in admin.get(f"{address.removeprefix('/api')}/").text
 
 
 def test_all_runs_come_a_page_at_a_time(club, tmp_path):

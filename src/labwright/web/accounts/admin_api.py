@@ -50,6 +50,7 @@ class OwnQuota(Schema):
     runs: Amount | None = None
     storage_mb: Amount | None = None
     usd: float | None = Field(None, ge=0, allow_inf_nan=False)
+    tokens: int | None = Field(None, ge=0, le=10**15)
 
 
 class RunEntry(Schema):
@@ -100,20 +101,23 @@ def list_users(request: HttpRequest, page: int = 1) -> dict[str, Any]:
 
 @router.patch("/users/{int:number}", response=UserSummary)
 def change_user(request: HttpRequest, number: int, change: UserChange) -> UserSummary:
-    """Make or unmake an admin; or deactivate a user, which stops their runs and ends their sessions and tokens."""
+    """Make or unmake an admin; or deactivate a user, which ends their runs, sessions, tokens and links."""
     return admin.summarize_users([admin.change_user(number, change.admin, change.active)])[0]
 
 
 @router.put("/users/{int:number}/quota", response=UserSummary)
 def set_quota(request: HttpRequest, number: int, quota: OwnQuota) -> UserSummary:
     """Set a user's quotas for new work. One that is left out is the server's."""
-    User.objects.filter(pk=number).update(quota_runs=quota.runs, quota_storage_mb=quota.storage_mb, quota_usd=quota.usd)
+    User.objects.filter(pk=number).update(**{f"quota_{name}": amount for name, amount in quota})
     return admin.summarize_users([admin.find_user(number)])[0]
 
 
 @router.post("/users/{int:number}/password-link", response={201: NewLink})
 def make_password_link(request: HttpRequest, number: int) -> Status[NewLink]:
-    """A link that sets the user's password, once, within a day. Using it removes their provider keys and tokens."""
+    """A link that sets the user's password, once, within a day. Using it removes their provider keys and tokens.
+
+    The user is told of its making and of its use, and both stay on record.
+    """
     return _made(*links.password_link(_address(request), admin.find_user(number), user_of(request)))
 
 

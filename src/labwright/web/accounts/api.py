@@ -9,7 +9,7 @@ from pydantic import Field, StringConstraints
 from labwright.core.errors import BadInput
 from labwright.llm.model_choice import PROVIDERS
 from labwright.web.access import user_of
-from labwright.web.accounts import admin_api, profile
+from labwright.web.accounts import admin_api, notice, profile
 from labwright.web.accounts.keys import save_key
 
 router = Router(tags=["account"])
@@ -39,7 +39,7 @@ class NewToken(Schema):
 
 @router.get("/account", response=profile.Account)
 def read_account(request: HttpRequest) -> profile.Account:
-    """Your quotas and use, which provider keys you have saved, and the names of your tokens."""
+    """Your quotas and use, which provider keys you have saved, your tokens' names, and the record of password links."""
     return profile.account_of(user_of(request))
 
 
@@ -49,6 +49,13 @@ def change_password(request: HttpRequest, change: PasswordChange) -> Status[None
     if change.repeated not in (None, change.new_password):
         raise BadInput("The two new passwords differ.")
     profile.change_password(request, change.old_password, change.new_password)
+    return Status(204, None)
+
+
+@router.post("/account/notice", response={204: None})
+def put_notice_away(request: HttpRequest) -> Status[None]:
+    """Hide the notice of password links, in this session only."""
+    notice.put_away(request)
     return Status(204, None)
 
 

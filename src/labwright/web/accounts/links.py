@@ -22,12 +22,18 @@ def make_link(address: str, days: int, **fields: Any) -> tuple[Invitation, str]:
     return made, f"{address}/join/{token}/"
 
 
+@transaction.atomic
 def password_link(address: str, user: User, maker: User | None) -> tuple[Invitation, str]:
-    """Make a one-day link that sets a new password for a user, in place of any earlier one."""
+    """Make a one-day link that sets a new password for a user, in place of any earlier one, and record that."""
     if not user.is_active:
         raise Conflict(f"{user.username} is deactivated.", "Activate the account first.")
     Invitation.objects.filter(user=user).delete()
+    _record(user, maker, used=False)
     return make_link(address, 1, user=user, maker=maker)
+
+
+def _record(user: User, maker: User | None, used: bool) -> None:
+    user.password_link_events.create(maker=maker.username if maker else "", used=used)
 
 
 def open_links() -> QuerySet[Invitation]:
@@ -59,6 +65,7 @@ def redeem(link: Invitation, user: User) -> None:
         user.save()
         return
     user.save(update_fields=["password"])
+    _record(user, link.maker, used=True)
     # The admin who made the link could be the one using it, and whoever knew the old password could have made a token.
     user.keys.all().delete()
     user.tokens.all().delete()

@@ -35,6 +35,15 @@ class TokenEntry:
 
 
 @dataclass(frozen=True)
+class PasswordLinkEntry:
+    time: datetime
+    maker: str
+    """The admin who made the link, or empty for the server's operator."""
+    used: bool
+    """Whether this is the link's use, and not its making."""
+
+
+@dataclass(frozen=True)
 class Account:
     username: str
     admin: bool
@@ -42,13 +51,15 @@ class Account:
     use: Use
     keys: list[KeyState]
     tokens: list[TokenEntry]
+    password_links: list[PasswordLinkEntry]
 
 
 def account_of(user: User) -> Account:
     saved = {key.provider: key for key in user.keys.all()}
     keys = [_state(provider, saved.get(provider)) for provider in PROVIDERS]
     tokens = [TokenEntry(token.pk, token.name, token.created) for token in user.tokens.order_by("pk")]
-    return Account(user.username, user.is_staff, quota_of(user), use_of(user), keys, tokens)
+    links = [PasswordLinkEntry(each.time, each.maker, each.used) for each in user.password_link_events.all()]
+    return Account(user.username, user.is_staff, quota_of(user), use_of(user), keys, tokens, links)
 
 
 def _state(provider: str, key: ProviderKey | None) -> KeyState:

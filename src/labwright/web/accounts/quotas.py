@@ -26,6 +26,8 @@ class Quota:
     storage_mb: int
     usd: float | None
     """For each calendar month."""
+    tokens: int
+    """For each calendar month, on models with no known price."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Use:
     storage_mb: float = 0
     usd_this_month: float = 0
     usd_in_all: float = 0
+    tokens_this_month: int = 0
+    """On models with no known price."""
 
 
 def quota_of(user: User) -> Quota:
@@ -43,6 +47,7 @@ def quota_of(user: User) -> Quota:
         server.quota_runs if user.quota_runs is None else user.quota_runs,
         server.quota_storage_mb if user.quota_storage_mb is None else user.quota_storage_mb,
         server.quota_usd if user.quota_usd is None else user.quota_usd,
+        server.quota_tokens if user.quota_tokens is None else user.quota_tokens,
     )
 
 
@@ -59,6 +64,7 @@ def use_by(users: Collection[User]) -> dict[int, Use]:
         working=Count("pk", filter=Q(state__in=ACTIVE)),
         usd_this_month=Sum("spent_usd", filter=Q(created__gte=first), default=0),
         usd_in_all=Sum("spent_usd"),
+        tokens_this_month=Sum("unpriced_tokens", filter=Q(created__gte=first), default=0),
     )
     figures: dict[int, dict[str, Any]] = {user.pk: {} for user in users}
     for row in (*stored, *spent):
@@ -79,6 +85,19 @@ def require_storage(user: User, more: int = 0) -> None:
         )
 
 
+def require_tokens(user: User) -> None:
+    if use_of(user).tokens_this_month >= (limit := quota_of(user).tokens):
+        raise Conflict(
+            f"Your {limit:,} tokens for this month, on models with no known price, are used up.",
+            "Choose a model with a price, or ask an admin for more.",
+        )
+
+
+def counts_tokens(run: Run, charged: bool) -> bool:
+    """Whether work on a run is held to the quota of tokens, since dollars cannot measure it."""
+    return charged and bool(run.model) and not is_priced(run.model)
+
+
 def admit(run: Run, charged: bool = True) -> float | None:
     """Refuse work on a run past its owner's quotas, or return the ceiling on its whole cost in dollars.
 
@@ -94,7 +113,10 @@ def admit(run: Run, charged: bool = True) -> float | None:
             "Wait for one, stop one, or ask an admin." if quota.runs else "Ask an admin for more.",
         )
     require_storage(user, run.size if run._state.adding else 0)
-    if quota.usd is None or not charged or not run.model or not is_priced(run.model):
+    if counts_tokens(run, charged):
+        require_tokens(user)
+        return run.budget_usd
+    if quota.usd is None or not charged or not run.model:
         return run.budget_usd
     if (left := round(quota.usd - use.usd_this_month - _reserved_usd(user), 6)) <= 0:
         raise Conflict(

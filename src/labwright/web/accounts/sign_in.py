@@ -7,13 +7,14 @@ from django.contrib.auth import login, views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm, BaseUserCreationForm, SetPasswordForm, UsernameField
 from django.db import IntegrityError
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 
 from labwright.web.access import TooManyRequests
 from labwright.web.accounts.links import find_link, redeem
-from labwright.web.accounts.throttle import remember_browser, throttled
+from labwright.web.accounts.throttle import remember_browser, require_room_to_sign_up, sign_up, throttled
 from labwright.web.config import web_settings
 from labwright.web.models import Invitation, User
 
@@ -77,6 +78,8 @@ def join(request: HttpRequest, token: str = "") -> HttpResponse:
         raise Http404("Joining this server takes an invitation. Ask an admin for one.")
     link = find_link(token) if token else None
     posted = request.POST if request.method == "POST" else None
+    if link is None:
+        require_room_to_sign_up(request)  # before a password is hashed, which is slow
     form = SetPasswordForm(link.user, posted) if link and link.user else SignUpForm(posted)
     if form.is_valid():
         try:
@@ -90,8 +93,10 @@ def _enter(request: HttpRequest, user: User, link: Invitation | None) -> HttpRes
     if link:
         redeem(link, user)
     else:
-        user.save()
+        sign_up(request, user)
     login(request, user)
-    response = redirect(settings.LOGIN_REDIRECT_URL)
+    asked = request.GET.get("next", "")
+    is_ours = asked.startswith("/") and url_has_allowed_host_and_scheme(asked, allowed_hosts=None)
+    response = HttpResponseRedirect(asked if is_ours else settings.LOGIN_REDIRECT_URL)
     remember_browser(response, user.username)
     return response

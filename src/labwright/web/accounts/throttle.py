@@ -1,4 +1,4 @@
-"""Limits the guessing of passwords, without letting a stranger lock a user out of the browsers that they use."""
+"""Limits the guessing of passwords, without locking a user out of the browsers that they use, and open sign-up."""
 
 import secrets
 from collections.abc import Iterator
@@ -6,16 +6,19 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from django.conf import settings
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from labwright.web.access import TooManyRequests
-from labwright.web.models import Guess
+from labwright.web.config import web_settings
+from labwright.web.models import Guess, Installation, User
 
 MINUTES = 15
 AT_ONE_NAME_FROM_ONE_SOURCE = 5
 AT_ONE_NAME_OR_FROM_ONE_ADDRESS = 50
+_BUSY_ADDRESSES = 4
 _COOKIE = "labwright_browser"
 
 
@@ -54,6 +57,29 @@ def throttled(request: HttpRequest, name: str) -> Iterator[None]:
         raise TooManyRequests("Too many wrong passwords were tried.", f"Try again in {MINUTES} minutes.")
     yield
     guess.delete()
+
+
+def require_room_to_sign_up(request: HttpRequest) -> None:
+    """Refuse a sign-up if this address, or all together, made too many accounts in the last hour."""
+    most = web_settings().signups_per_hour
+    recent = User.objects.filter(date_joined__gt=timezone.now() - timedelta(hours=1), signup_source__isnull=False)
+    if recent.filter(signup_source=_address_of(request)).count() >= most or recent.count() >= _BUSY_ADDRESSES * most:
+        raise TooManyRequests(
+            "Too many accounts were made in the last hour.", "Try again later, or ask an admin for an invitation."
+        )
+
+
+@transaction.atomic
+def sign_up(request: HttpRequest, user: User) -> None:
+    """Save an account that had no invitation, if there is room for it."""
+    Installation.objects.select_for_update().first()  # or many at once could each take the last place
+    require_room_to_sign_up(request)
+    user.signup_source = _address_of(request)
+    user.save()
+
+
+def _address_of(request: HttpRequest) -> str:
+    return _keyed_digest(request.META.get("REMOTE_ADDR", ""))
 
 
 def forget_guesses(name: str) -> None:

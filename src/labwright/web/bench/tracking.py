@@ -20,7 +20,7 @@ _NEVER = ("DATABASE_URL", "ENCRYPTION_KEY", JUDGE_KEY, "PGPASSWORD")
 
 
 def summary(run: Run) -> dict[str, Any]:
-    fields = spend_of(run.folder).model_dump(exclude={"tokens", "lost_calls"})
+    fields = spend_of(run.folder).model_dump(exclude={"lost_calls"})
     if workspace := workspace_of(run.folder):
         return fields | outcome_of(workspace)
     return fields | {"status": "interrupted" if run.jobs.filter(stop_asked=True).exists() else "failed"}

@@ -10,7 +10,7 @@ from labwright.core.errors import LabwrightError
 from labwright.sandbox import remove_tree
 from labwright.sandbox.outputs import tree_size
 from labwright.web.access import Conflict
-from labwright.web.accounts.quotas import admit
+from labwright.web.accounts.quotas import admit, counts_tokens
 from labwright.web.models import ACTIVE, Job, Run, User
 
 _SET_BY_OTHERS = [
@@ -47,11 +47,16 @@ def enqueue(run: Run, action: str, **arguments: Any) -> Job:
         require_idle(run)
         if not run._state.adding:
             _reload_shared_fields(run)
-        ceiling = admit(run, arguments.get("charged", True))
+        ceiling = admit(run, charged := arguments.get("charged", True))
         run.status, run.message = "queued", ""
         run.save()
         return run.jobs.create(
-            owner=run.owner, action=action, arguments=arguments, spent_before=run.priced_usd, ceiling_usd=ceiling
+            owner=run.owner,
+            action=action,
+            arguments=arguments,
+            spent_before=run.priced_usd,
+            ceiling_usd=ceiling,
+            tokens_before=run.tokens if counts_tokens(run, charged) else None,
         )
 
 

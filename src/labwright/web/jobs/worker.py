@@ -22,6 +22,7 @@ from labwright.core.errors import LabwrightError
 from labwright.core.files import read_text
 from labwright.web.config import web_home
 from labwright.web.jobs.child import child_process
+from labwright.web.jobs.limits import QuotaWatch
 from labwright.web.jobs.queue import final_summary, store, tracking
 from labwright.web.models import ACTIVE, Job, Run
 
@@ -120,26 +121,36 @@ def _run_job(job: Job, job_dir: Path, leaving: threading.Event) -> bool:
 def _run_child(job: Job, run: Run, job_dir: Path, leaving: threading.Event) -> None:
     order: dict[str, object] = {"kind": run.kind, "action": job.action, "folder": str(run.folder)}
     order |= {"ceiling_usd": job.ceiling_usd, "arguments": job.arguments}
+    quotas = QuotaWatch(job, run)
     with child_process(order, job_dir, tracking(run).variables(run, job.action), own_session=True) as child:
         while child.poll() is None and not job.stop_asked and not leaving.is_set():
-            _update_progress(job, run)
+            _update_progress(job, run, quotas)
             with suppress(subprocess.TimeoutExpired):
                 child.wait(2 * _TICK)
 
 
-def _update_progress(job: Job, run: Run) -> None:
-    """Copy a working run's stage and spend to the database. The work goes on even if that is away."""
+def _update_progress(job: Job, run: Run, quotas: QuotaWatch) -> None:
+    """Copy a working run's stage and spend to the database, and raise if it is past a quota.
+
+    The work goes on even if the database is away.
+    """
     fields = {}
     with suppress(Exception):  # It is reported at the end, if it lasts.
         fields = tracking(run).summary(run)
     try:
         job.refresh_from_db(fields=["stop_asked"])
         store(run, fields | {"status": "running", "message": "", "waiting": False})
-        if (spent := run.priced_usd - job.spent_before) != job.spent_usd:
-            Job.objects.filter(pk=job.pk).update(spent_usd=spent)
-            job.spent_usd = spent
+        if changed := {name: used for name, used in _used(job, run).items() if getattr(job, name) != used}:
+            Job.objects.filter(pk=job.pk).update(**changed)
+            vars(job).update(changed)
+        quotas.check()
     except DatabaseError:
         connection.close()
+
+
+def _used(job: Job, run: Run) -> dict[str, float]:
+    tokens = 0 if job.tokens_before is None else run.tokens - job.tokens_before
+    return {"spent_usd": run.priced_usd - job.spent_before, "unpriced_tokens": tokens}
 
 
 def _end(job: Job, run: Run, error: str) -> None:
@@ -149,6 +160,4 @@ def _end(job: Job, run: Run, error: str) -> None:
         fields["message"] = error
     with transaction.atomic():
         store(run, fields)
-        Job.objects.filter(pk=job.pk).update(
-            state="ended", error=error.replace("\0", ""), spent_usd=run.priced_usd - job.spent_before
-        )
+        Job.objects.filter(pk=job.pk).update(state="ended", error=error.replace("\0", ""), **_used(job, run))

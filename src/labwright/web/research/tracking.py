@@ -82,4 +82,5 @@ def _spend(run: Run) -> dict[str, Any]:
         "model_calls": run.model_calls + gained.model_calls,
         "unpriced_calls": run.unpriced_calls + gained.unpriced_calls,
         "priced_usd": run.priced_usd + gained.priced_usd,
+        "tokens": run.tokens + gained.tokens,
     }

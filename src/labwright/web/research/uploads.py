@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import IO, Any, NamedTuple
 
-from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 from filelock import FileLock, Timeout
 
 from labwright import api
@@ -203,6 +203,9 @@ def _safe_path(name: str) -> PurePosixPath:
 def _write(content: Any, path: Path, root: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, TemporaryUploadedFile):
+            with suppress(OSError):  # Its name is taken, or the disk has no hard links.
+                return path.hardlink_to(content.temporary_file_path())
         with path.open("xb") as file:
             shutil.copyfileobj(content, file)
     except (FileExistsError, NotADirectoryError) as error:

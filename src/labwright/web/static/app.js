@@ -7,7 +7,7 @@
   const failed = (xhr) => xhr.status === 0 || xhr.status >= 400;
   const isErrorFragment = (xhr) => xhr.responseText.startsWith('<p class="notice bad"');
 
-  const signIn = () => location.assign(`/login/?next=${encodeURIComponent(location.pathname + location.search)}`);
+  const signIn = () => location.assign(`/login/?next=${encodeURIComponent(location.href.slice(location.origin.length))}`);
 
   // What is typed into a form is kept in this tab until it is sent, so it survives Back, a reload and signing in again.
   // It is kept for one user, and comes back only over the text that it replaced. `data-forget` keeps a field or form out.

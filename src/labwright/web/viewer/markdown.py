@@ -3,16 +3,18 @@
 import posixpath
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import unquote
 
 import nh3
 from django.utils.safestring import SafeString, mark_safe
-from markdown_it import MarkdownIt
 
 from labwright.core.errors import BadInput
 from labwright.core.isolation import Unreadable, isolated
+from labwright.web.viewer import formulas
+from labwright.web.viewer.formulas import MATH_ATTRIBUTES, Formula
 
 TEXT_TAGS = {"p", "br", "hr", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "code", "ul", "ol", "li", "a", "img"}
 TEXT_TAGS |= {"em", "strong", "b", "i", "s", "del", "sub", "sup", "figure", "figcaption"}
@@ -26,7 +28,7 @@ UrlFor = Callable[[str], str | None]
 
 
 def render_markdown(text: str, image: UrlFor, link: UrlFor | None = None, folder: str = "") -> SafeString:
-    """Render Markdown as safe HTML.
+    """Render Markdown, with its mathematics, as safe HTML.
 
     Relative addresses start from `folder`. The text's highest heading becomes an h2, under the page's own.
     """
@@ -37,7 +39,14 @@ def render_markdown(text: str, image: UrlFor, link: UrlFor | None = None, folder
         path, address = path_under_root(folder, value), image if tag == "img" else link
         return address(path) if path and address else None
 
-    return mark_safe(_cleaned(render_isolated(_as_html, text), vetted))
+    return mark_safe(_cleaned(_rendered(text), vetted))
+
+
+@lru_cache(maxsize=32)
+def _rendered(text: str) -> str:
+    """Convert Markdown to sanitised HTML whose addresses are not yet checked. That is quick to sanitise again."""
+    html, found = render_isolated(_as_html, text)
+    return render_isolated(_with_math, html, found, formulas.convert(found)) if found else html
 
 
 def render_isolated(function: Callable[..., T], *arguments: object, reads: Sequence[Path] = ()) -> T:
@@ -52,15 +61,25 @@ def render_isolated(function: Callable[..., T], *arguments: object, reads: Seque
         raise BadInput("This document is too complex to show.", "Download it instead.") from error
 
 
-def _as_html(text: str) -> str:
-    """Convert Markdown to sanitised HTML whose addresses are not yet checked. That is quick to sanitise again."""
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+def _as_html(text: str) -> tuple[str, list[Formula]]:
+    parser = formulas.parser_with_math().enable(["table", "strikethrough"])
     tokens = parser.parse(text)
     headings = [token for token in tokens if token.type in ("heading_open", "heading_close")]
     highest = min((int(token.tag[1]) for token in headings), default=2)
     for token in headings:
         token.tag = f"h{min(6, int(token.tag[1]) - highest + 2)}"
-    unsafe = parser.renderer.render(tokens, parser.options, {})
+    found = formulas.lift_formulas(tokens)
+    return _sanitised(parser.renderer.render(tokens, parser.options, {})), found
+
+
+def _with_math(html: str, found: list[Formula], converted: list[str]) -> str:
+    try:
+        return _sanitised(formulas.with_formulas(html, found, converted))
+    except BadInput:  # With too many elements, the formulas are shown as typed.
+        return _sanitised(formulas.with_formulas(html, found, []))
+
+
+def _sanitised(unsafe: str) -> str:
     require_few_tags(unsafe)
     require_few_tags(cleaned := _cleaned(unsafe))
     return cleaned
@@ -69,8 +88,8 @@ def _as_html(text: str) -> str:
 def _cleaned(html: str, vetted: Callable[[str, str, str], str | None] | None = None) -> str:
     return nh3.clean(
         html,
-        tags=TEXT_TAGS,
-        attributes={"*": set(), "a": {"href"}, "img": {"src", "alt"}, "ol": {"start"}},
+        tags=TEXT_TAGS | MATH_ATTRIBUTES.keys(),
+        attributes={"*": set(), "a": {"href"}, "img": {"src", "alt"}, "ol": {"start"}} | MATH_ATTRIBUTES,
         attribute_filter=vetted,
         set_tag_attribute_values={"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}},
     )

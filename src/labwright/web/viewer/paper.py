@@ -10,14 +10,11 @@ from django.utils.safestring import SafeString, mark_safe
 from labwright.core.errors import BadInput
 from labwright.web.viewer.file_urls import FileUrls
 from labwright.web.viewer.files import find, read_whole
+from labwright.web.viewer.formulas import MATH_ATTRIBUTES
 from labwright.web.viewer.markdown import TEXT_TAGS, WEB_LINK, path_under_root, render_isolated, require_few_tags
 from labwright.web.viewer.versions import VersionFolder
 
 PAPER_MB = 20
-_MATH_TAGS = """math semantics mrow mi mn mo ms mtext mspace msub msup msubsup mfrac msqrt mroot mover munder munderover
-mtable mtr mtd mstyle mpadded mphantom menclose mmultiscripts mprescripts"""
-_MATH_ATTRIBUTES = """display displaystyle scriptlevel mathvariant stretchy form accent accentunder minsize maxsize
-columnalign linethickness width"""
 _CLASSES = ("title", "abstract", "equation", "number", "references", "right", "scroll", "supplement")
 _ANCHOR = re.compile(r"(?:fig|tbl|eq|ref)-S?[0-9]{1,6}")
 _PANEL = re.compile(r"#from-((?:figure-|table-)?S?[0-9]{1,6}(?:-r[0-9]{1,6}-c[0-9]{1,6})?)")
@@ -72,11 +69,11 @@ def _cleaned(body: str, version: VersionFolder, urls: FileUrls) -> str:
     body = re.sub(r'style="width: (\d{1,3}%)"', r'width="\1"', body)
     body = re.sub(r'<a class="number" href="#from-table-S?\d+"></a>', "", body)  # an empty cell's
     require_few_tags(body)
-    math = {tag: set(_MATH_ATTRIBUTES.split()) for tag in _MATH_TAGS.split()}
     cleaned = nh3.clean(
         body,
-        tags=TEXT_TAGS | {"header", "section", "div", "span", *math},
-        attributes={"*": {"id", "class"}, "a": {"href"}, "img": {"src", "alt", "width"}, "ol": {"start"}} | math,
+        tags=TEXT_TAGS | {"header", "section", "div", "span", *MATH_ATTRIBUTES},
+        attributes={"*": {"id", "class"}, "a": {"href"}, "img": {"src", "alt", "width"}, "ol": {"start"}}
+        | MATH_ATTRIBUTES,
         attribute_filter=vetted,
         set_tag_attribute_values={"div": {"tabindex": "0"}, "pre": {"tabindex": "0"}},
     )
