@@ -52,17 +52,22 @@ def _copy(source: Path, target: Path) -> list[str] | None:
     return []
 
 
-def tree_size(*roots: Path, unlock: bool = False) -> int:
+def tree_size(*roots: Path, unlock: bool = False, links_once: bool = False) -> int:
     """Return the total bytes in the trees.
 
-    `unlock` opens closed folders, which is safe only while no job can swap them for links.
+    `unlock` opens closed folders, which is safe only while no job can swap them for links. With `links_once`, a file
+    of several names counts once, as on the disk, and not as a copy of the tree would have it.
     """
-    total = 0
+    total, counted = 0, set[int]()
     pending = [str(root) for root in roots]
     while pending:
         path = pending.pop()
         with suppress(OSError):  # a running job removes files as they are counted
             status = os.lstat(path)
+            if links_once and status.st_nlink > 1 and stat.S_ISREG(status.st_mode):
+                if status.st_ino in counted:
+                    continue
+                counted.add(status.st_ino)
             # A sparse file counts as what a copy would take, and an empty one as a block.
             total += max(status.st_size, getattr(status, "st_blocks", 0) * 512, BLOCK)
             if stat.S_ISDIR(status.st_mode):

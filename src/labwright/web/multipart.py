@@ -73,7 +73,12 @@ class UploadingHandler(ASGIHandler):
 
 
 def _parse(request: ASGIRequest) -> tuple[object, object]:
-    return request.POST, request.FILES
+    try:
+        return request.POST, request.FILES
+    except Exception:
+        for handler in request.upload_handlers:
+            handler.upload_interrupted()
+        raise
 
 
 def prepare_upload_folder() -> None:

@@ -1,6 +1,7 @@
 """What bounds a user whom dollars do not: tokens, storage while a run works, and the rate of signing up."""
 
 import json
+import re
 import threading
 from types import SimpleNamespace
 
@@ -51,8 +52,10 @@ def test_a_run_that_grows_past_the_storage_quota_is_stopped(lab):
 
     with (lab.site.folder(run) / "grown").open("wb") as sparse:
         sparse.truncate(21 * 10**9)
+    (lab.site.folder(run) / "its second name").hardlink_to(sparse.name)
 
-    assert "your quota is 20,000 MB" in member.at_rest(f"/api/runs/{run}")["message"]
+    said = member.at_rest(f"/api/runs/{run}")["message"]
+    assert re.match(r"Your runs would take 21,0\d\d MB, and your quota is 20,000 MB", said)
 
 
 def test_open_sign_up_has_a_rate_that_invitations_do_not(lab):

@@ -22,7 +22,7 @@ class QuotaWatch:
         if time.monotonic() < self._due:
             return
         began = time.thread_time()
-        size = tree_size(self._run.folder)
+        size = tree_size(self._run.folder, links_once=True)  # Trials get their data as hard links.
         self._due = time.monotonic() + max(_SECONDS, _REST_PER_MEASURING * (time.thread_time() - began))
         grew = size > self._run.size
         store(self._run, {"size": size})
