@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from labwright.pipeline.intake.inputs import (
         MAX_FILES,
         MAX_GB,
+        UPLOAD_PREFIX,
         Inputs,
         create_run,
         describe_left_out,

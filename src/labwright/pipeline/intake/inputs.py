@@ -30,6 +30,8 @@ from labwright.pipeline.intake.gitignore import GitIgnores
 MAX_FILES = 100_000
 MAX_GB = 20
 """The most that the web app unpacks from an archive."""
+UPLOAD_PREFIX = ".upload-"
+"""Begins the name of a temporary folder under LABWRIGHT_HOME whose files a run takes over, and need not copy."""
 MAX_QUESTION = 200_000
 LEFT_OUT_FILE = "left_out.json"
 _MOST_NAMED = 30
@@ -158,7 +160,10 @@ class Inputs:
                     self.note(NOT_COPIED, name)
                     del copied[name]
             masked = {name: path for name, path in copied.items() if self._secrets.are_in(path)}
-        copy_files({name: path for name, path in copied.items() if name not in masked}, destination)
+        plain = {name: path for name, path in copied.items() if name not in masked}
+        copy_files(
+            {name: path for name, path in plain.items() if not _take_upload(path, destination / name)}, destination
+        )
         if large.files:
             large.folder.mkdir(exist_ok=True)
             large.save()
@@ -302,6 +307,19 @@ class _CodeRules:
             named.is_relative_to(path) or (path.is_relative_to(named) and self._is_ignored(self._folder / named))
             for named in self._named
         )
+
+
+def _take_upload(path: Path, target: Path) -> bool:
+    """Give an uploaded file a second name in the run, so that it is not written again. False if it must be copied."""
+    if f"{os.sep}{UPLOAD_PREFIX}" not in str(path) or not (real := path.resolve()).is_relative_to(home().resolve()):
+        return False
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.hardlink_to(real)
+    except OSError:
+        return False
+    target.chmod(0o755 if real.stat().st_mode & 0o100 else 0o644)
+    return True
 
 
 def _paths_named_in(plan: Plan) -> set[Path]:

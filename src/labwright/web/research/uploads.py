@@ -56,7 +56,7 @@ def scratch(user: User) -> Iterator[Path]:
         turn = FileLock(web_home() / "turns" / f"{user.pk}.lock").acquire(timeout=_LOCK_SECONDS)
     except Timeout as error:
         raise Conflict("Another upload or edit of yours is still being checked.", "Try again after it.") from error
-    with turn, TemporaryDirectory(dir=user.folder, prefix=".upload-") as place:
+    with turn, TemporaryDirectory(dir=user.folder, prefix=api.UPLOAD_PREFIX) as place:
         yield Path(place)
 
 
