@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from labwright.sandbox.job_dirs import JobDirs
 from labwright.sandbox.mounts import mount_options, split_around_hidden
 from labwright.sandbox.python import Python
 from labwright.sandbox.supervision import JobProcess, PreparedJob, supervise
+from labwright.sandbox.supervisor_start import SupervisorServer
 
 # Programs, libraries and the settings that they need in order to start. Nothing here is a secret.
 SYSTEM = (
@@ -85,7 +86,11 @@ class Sandbox:
 
         if prepared.job.gpus:
             give_driver(prepared.dirs)
-        return start_supervisor(prepared, self.confine(prepared.dirs))
+        return start_supervisor(self._server, prepared, self.confine(prepared.dirs))
+
+    @cached_property
+    def _server(self) -> SupervisorServer:
+        return SupervisorServer()
 
     def confine(self, dirs: JobDirs) -> dict[str, Any]:
         """Put the inputs in the job's folder, and return the supervisor's settings for confining the job."""
@@ -128,12 +133,17 @@ class Bubblewrap(Sandbox):
         if dirs.access:
             return self._confine_agent(dirs, words)
         readable, writable = [*system_paths(), *dirs.readable], (dirs.folder, dirs.home, dirs.tmp)
+        copies: list[Path] = []
         if any(map(Path.is_dir, dirs.hidden)):  # the job's own folder may lie under one
             words += mount_options(readable, writable, dirs.hidden)
         else:
+            links, copies = _system_without_mounts()
             for path in _outermost(readable):
                 is_link = path in dirs.readable and path.is_symlink() and path.is_file()  # Python finds its home by it
-                words += ["--symlink", path.resolve(), path] if is_link else ["--ro-bind", path, path]
+                if is_link or path in links:
+                    words += ["--symlink", links.get(path) or path.resolve(), path]
+                elif path not in copies:
+                    words += ["--ro-bind", path, path]
             words += [word for path in dirs.hidden for word in ("--ro-bind", "/dev/null", path)]
             words += [word for path in writable for word in ("--bind", path, path)]
         for name, mirror in dirs.inputs.items():
@@ -149,7 +159,8 @@ class Bubblewrap(Sandbox):
         # Set inside, so that a variable such as LD_PRELOAD cannot act on bubblewrap itself.
         for name, value in dirs.variables.items():
             words += ["--setenv", name, value]
-        return {"kind": self.name, "prefix": [*map(str, words), "--"], "variables": {}, "nesting": False}
+        prefix = [*map(str, words), "--"]
+        return {"kind": self.name, "prefix": prefix, "copies": [*map(str, copies)], "variables": {}, "nesting": False}
 
     def _confine_agent(self, dirs: JobDirs, words: list[str | Path]) -> dict[str, Any]:
         # A bubblewrap inside needs a writable /proc, through which root could change the kernel's settings.
@@ -167,6 +178,17 @@ class Bubblewrap(Sandbox):
         words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", dirs.folder, "--"]
         # The variables hold keys, and every user of the machine can read a command line.
         return {"kind": self.name, "prefix": [*map(str, words)], "variables": dirs.variables, "nesting": nesting}
+
+
+@cache
+def _system_without_mounts() -> tuple[dict[Path, Path], list[Path]]:
+    """Return the system's links into /usr, with their targets, and its files in /etc, which a job gets copies of.
+
+    Mounts take most of bubblewrap's time, and each makes the later ones slower.
+    """
+    paths = system_paths()
+    links = {path: path.resolve() for path in paths if path.is_symlink() and path.resolve().is_relative_to("/usr")}
+    return links, [path for path in paths if path not in links and path.is_relative_to("/etc") and path.is_file()]
 
 
 def _kernel_files() -> list[Path]:

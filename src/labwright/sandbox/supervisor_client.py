@@ -3,12 +3,9 @@
 import marshal
 import os
 import selectors
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import psutil
@@ -20,15 +17,14 @@ from labwright.sandbox.process_meter import INTERVAL, nameless_bytes, next_measu
 from labwright.sandbox.resource_usage import ResourceUsage
 from labwright.sandbox.supervision import PreparedJob
 from labwright.sandbox.supervisor import linux
-
-# Imported as a package of its own and without site-packages, the supervisor starts in a few milliseconds.
-_SUPERVISOR = "import sys; sys.path.append(sys.argv[1]); from supervisor.main import main; main()"
-_INHERITED = ("LD_LIBRARY_PATH", "LANG", "LC_ALL", "LC_CTYPE")
+from labwright.sandbox.supervisor_start import Supervisor, SupervisorServer
 
 
 @contextmanager
-def start_supervisor(prepared: PreparedJob, confinement: dict[str, Any]) -> Iterator["SupervisorProcess"]:
-    """Start the job under a supervisor. Leaving closes the supervisor's input, as our death would, and waits for it."""
+def start_supervisor(
+    server: SupervisorServer, prepared: PreparedJob, confinement: dict[str, Any]
+) -> Iterator["SupervisorProcess"]:
+    """Start the job under a supervisor. Leaving ends the job, and waits for the supervisor."""
     job, dirs = prepared.job, prepared.dirs
     assert prepared.lock is not None
     spec = confinement | {
@@ -39,26 +35,13 @@ def start_supervisor(prepared: PreparedJob, confinement: dict[str, Any]) -> Iter
         "processes": job.limits.processes,
         "leftovers": [str(path) for path in dirs.leftovers],
         "cores": list(job.cores),
-        "lock": prepared.lock,
         "network": job.access is not None,
     }
     usage = ResourceUsage(job.limits, dirs)
     helpers = 2 if spec["kind"] == "bubblewrap" else 0  # its monitor, and its init process
-    with (
-        selectors.DefaultSelector() as selector,
-        subprocess.Popen(
-            [sys.executable, "-I", "-S", "-X", f"utf8={sys.flags.utf8_mode}", "-c", _SUPERVISOR, Path(__file__).parent],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env={name: os.environ[name] for name in _INHERITED if name in os.environ},
-            pass_fds=[prepared.lock],
-            start_new_session=True,  # a signal to our group must not end it before it has ended the job
-        ) as supervisor,
-    ):
-        assert supervisor.stdin
-        marshal.dump(spec, supervisor.stdin)
-        supervisor.stdin.flush()
+    with selectors.DefaultSelector() as selector, server.fork(prepared.lock) as supervisor:
+        with open(supervisor.control, "wb", closefd=False) as control:
+            marshal.dump(spec, control)
         yield SupervisorProcess(supervisor, selector, prepared, usage, helpers)
 
 
@@ -67,17 +50,14 @@ class SupervisorProcess:
 
     def __init__(
         self,
-        process: subprocess.Popen[bytes],
+        process: Supervisor,
         selector: selectors.BaseSelector,
         prepared: PreparedJob,
         usage: ResourceUsage,
         helpers: int,
     ) -> None:
-        assert process.stdin
-        assert process.stdout
-        assert process.stderr
-        self._pid, self._control, self._report = process.pid, process.stdin.fileno(), process.stdout
-        self._printed = process.stderr.fileno()
+        self._pid, self._control = process.pid, process.control
+        self._report, self._printed = process.report, process.printed
         self._selector, self._prepared, self._helpers = selector, prepared, helpers
         self.usage = usage
         self._next_sample = time.monotonic() + INTERVAL

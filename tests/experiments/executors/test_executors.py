@@ -146,7 +146,7 @@ def write_the_plan():
     total = {"id": "total", "command": "./total.sh", "needs": ["main"]}
     ends = {"id": "ends", "command": f"python ends.py {Path.cwd() / 'source'}", "conditions": {s: {} for s in STATUSES}}
     killed = {"id": "killed", "command": "cp .checkpoint/x outputs/ || { touch .checkpoint/x; kill -9 $$; }"}
-    flood = {"id": "flood", "command": "truncate -s 21M outputs/x"}
+    flood = {"id": "flood", "command": "head -c 22000000 /dev/zero > outputs/x"}
     limits = {"seconds": 8, "memory_mb": 100, "output_mb": 20}
     plan = {"packages": ["six==1.16.0"], "limits": limits, "experiments": [main, total, ends, killed, flood]}
     write(plan, **{"main.py": MAIN, "total.sh": TOTAL, "ends.py": ENDINGS})

@@ -12,7 +12,7 @@ from labwright.pipeline.verify import verify
 
 def send(number, *, to_supervisor=False):
     def act(trial):
-        supervisor = next(parent for parent in trial.parents() if "supervisor.main" in " ".join(parent.cmdline()))
+        supervisor = next(parent for parent in trial.parents() if "supervisor.server" in " ".join(parent.cmdline()))
         (supervisor if to_supervisor else trial).send_signal(number)
         if to_supervisor and number == signal.SIGKILL:
             trial.kill()

@@ -1,4 +1,4 @@
 """The supervisor process, which starts one job and kills what is left of it, even if Labwright has died.
 
-It starts once for every job, so it imports only light parts of the standard library, and nothing from Labwright.
+It is forked for every job, so it imports only light parts of the standard library, and nothing from Labwright.
 """

@@ -30,7 +30,6 @@ SHELL = ["/bin/sh", "-c", f'echo >&{STARTED}; exec /bin/sh -c "$0" {STARTED}>&-'
 
 def main() -> None:
     spec = marshal.load(io.BufferedReader(io.FileIO(0, closefd=False), 1))  # must not read ahead into a "stop"
-    os.set_inheritable(spec["lock"], False)
     if LINUX:
         linux.prctl(linux.PR_SET_CHILD_SUBREAPER, 1)  # orphans come to us, however they daemonise
         linux.read(f"/proc/self/task/{os.getpid()}/children")  # without this list they could not be found
@@ -127,6 +126,10 @@ def _exec_job(spec: "dict[str, Any]", starting: int) -> "NoReturn":
         os.write(writer, seccomp.assemble(seccomp.bubblewrap_rules(nesting=spec["nesting"])))
         os.dup2(rules, FILTER)
         prefix[1:1] = ["--seccomp", str(FILTER)]
+        for path in spec.get("copies", ()):
+            with suppress(PermissionError):  # the job could not have read it either
+                os.set_inheritable(file := os.open(path, os.O_RDONLY), True)
+                prefix[1:1] = ["--file", str(file), path]
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and the job would inherit that
         signal.signal(number, signal.SIG_DFL)
     words = [*prefix, *SHELL, spec["command"]]
