@@ -198,5 +198,8 @@ def _kernel_files() -> list[Path]:
 
 def _outermost(paths: list[Path]) -> list[Path]:
     """Drop the paths that lie under another one."""
-    unique = set(paths)
-    return sorted(path for path in unique if unique.isdisjoint(path.parents))
+    outermost: list[Path] = []
+    for path in sorted(paths, key=lambda path: path.parts):  # each is followed by those under it
+        if not outermost or path.parts[: len(outermost[-1].parts)] != outermost[-1].parts:
+            outermost.append(path)
+    return outermost

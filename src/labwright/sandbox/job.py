@@ -57,6 +57,8 @@ class SandboxJob:
     """Hears what it prints, as it comes and in another thread."""
     on_opened: Callable[[Collection[str]], None] | None = None
     """Hears the input files that it has opened so far, whenever there are more, and in another thread."""
+    on_ended: Callable[[float], None] | None = None
+    """Hears its seconds, in another thread, once its processes are gone and before its folders are cleared."""
     keys: Collection[bytes] = field(default=(), repr=False)
     """Masked in what it prints, before that is written or heard."""
 

@@ -83,6 +83,8 @@ def supervise(
             raise CancelledError
         if ending is None:
             raise process.breakdown(" ".join(job.log.read_text(encoding="utf-8", errors="replace")[-500:].split()))
+        if job.on_ended:
+            job.on_ended(ending.seconds)
         opened.read()
         process.usage.finish(ending)
         exceeded = process.usage.exceeded_limit(log.printed)

@@ -34,6 +34,10 @@ class SupervisorServer:
         self._requests: socket.socket | None = None
         self._sending = threading.Lock()
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """Give a copy, which may be in another process, a server of its own."""
+        return SupervisorServer, ()
+
     @contextmanager
     def fork(self, lock: int) -> Iterator[Supervisor]:
         """Start a supervisor that holds `lock`. Leaving closes its input, as our death would, and waits for it."""

@@ -29,6 +29,7 @@ from labwright.sandbox import JobLimits, Sandbox, SandboxJob, collect, remove_tr
 from labwright.sandbox.gpu_self_test import self_test_gpus
 
 T = TypeVar("T")
+_SHORT_SECONDS = 0.5
 
 
 @dataclass
@@ -61,10 +62,18 @@ class Worker:
             for trial, live in self._live.items()
         ]
 
-    async def execute(self, request: TrialRequest, inputs: TrialInputs, kept: Path, places: Path) -> TrialReport:
+    async def execute(
+        self,
+        request: TrialRequest,
+        inputs: TrialInputs,
+        kept: Path,
+        places: Path,
+        make_way: Callable[[], None] = lambda: None,
+    ) -> TrialReport:
         """Run a trial in a folder under `places`, and copy its log, results.json and outputs/ into `kept`.
 
-        That folder stays only if the trial has saved a checkpoint, and is interrupted.
+        That folder stays only if the trial has saved a checkpoint, and is interrupted. `make_way` is called if the
+        next trial may start while this one's files are still being put away.
         """
         async with self._building:
             if inputs.pins not in self._environments:
@@ -76,6 +85,12 @@ class Worker:
             if is_over or not (request.checkpoint and folder.last_saved()):
                 remove_tree(folder.place)
 
+        def on_ended(seconds: float) -> None:
+            # A longer trial gains nothing by it, and may have left much on the disk.
+            if seconds < _SHORT_SECONDS and not (request.pinned or request.gpus):
+                loop.call_soon_threadsafe(make_way)
+
+        loop = asyncio.get_running_loop()
         async with AsyncExitStack() as stack:
             gpus = await stack.enter_async_context(self._claim("GPU", list(self.machine.gpus), request.gpus))
             await self.test_gpus(gpus)
@@ -100,6 +115,7 @@ class Worker:
                 gpus=gpus,
                 listener=live.append,
                 on_opened=folder.note_opened,
+                on_ended=on_ended,
             )
             full_disk = asyncio.create_task(_until_a_disk_is_full(work))
             stack.callback(full_disk.cancel)
@@ -172,15 +188,21 @@ class LocalExecutor:
 
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
+        self._seats: dict[int, asyncio.Semaphore] = {}
 
     async def machines(self) -> list[Machine]:
         return [self._worker.machine]
 
     def window(self, at_once: int) -> int:
-        return at_once
+        """Return twice `at_once`: as many as run, and as many again whose files are being put away."""
+        return 2 * at_once
 
     async def run(self, request: TrialRequest, inputs: TrialInputs, kept: Path) -> TrialReport:
-        return await self._worker.execute(request, inputs, kept, kept.parent)
+        seats = self._seats.setdefault(request.at_once, asyncio.Semaphore(request.at_once))
+        await seats.acquire()
+        with ExitStack() as seat:
+            seat.callback(seats.release)
+            return await self._worker.execute(request, inputs, kept, kept.parent, make_way=seat.close)
 
     async def running(self) -> list[RunningTrial]:
         return self._worker.running()
