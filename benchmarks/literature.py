@@ -17,7 +17,7 @@ from labwright.core.settings import Settings
 from labwright.literature.collect import SearchTargets, collect
 from labwright.literature.merge import merge
 from labwright.literature.ranking import rank
-from labwright.literature.sources import Work
+from labwright.literature.sources.work import Work
 
 DELAY = 1
 ARXIV_INTERVAL = 3

@@ -25,3 +25,13 @@ def test_help_loads_nothing_of_the_pipeline():
         "sys.exit('labwright.pipeline' in sys.modules or 'pydantic' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=False).returncode == 0
+
+
+def test_an_experiment_loads_no_library_for_literature_papers_or_models():
+    code = (
+        "import sys, labwright.pipeline.start, labwright.pipeline.runner, labwright.pipeline.stages.standalone;"
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    unused = "pypdfium2 typst pybtex rispy pylatexenc rapidfuzz anyascii python_calamine httpx2 openai anthropic django"
+    assert set(unused.split()).isdisjoint(loaded)

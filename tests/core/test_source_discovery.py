@@ -8,7 +8,7 @@ from pathlib import Path
 
 import labwright
 from labwright.core.source_discovery import declared_sources
-from labwright.literature.sources import SOURCES
+from labwright.literature.sources.client import SOURCES
 
 NEW_SOURCE = """
 from labwright.literature.sources.source import LiteratureSource, Page, SourceRequest
@@ -29,7 +29,7 @@ class Shelf(LiteratureSource):
 """
 SHOW = """
 from labwright.core.settings import load_settings
-from labwright.literature.sources import LABELS
+from labwright.literature.sources.client import LABELS
 settings = load_settings({"offline": False})
 print(settings.services[-1], settings.service_urls["shelf"], LABELS["shelf"])
 """

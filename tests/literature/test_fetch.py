@@ -9,7 +9,7 @@ from support.service_server import Sent, ServiceServer
 from labwright.core.settings import Settings
 from labwright.literature.fetch import NotFetched, download
 from labwright.literature.fulltext import FullTextFetcher
-from labwright.literature.sources import Work
+from labwright.literature.sources.work import Work
 
 
 @pytest.fixture

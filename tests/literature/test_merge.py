@@ -6,7 +6,7 @@ import pytest
 
 from labwright.literature.merge import merge
 from labwright.literature.ranking import rank
-from labwright.literature.sources import Work
+from labwright.literature.sources.work import Work
 
 TITLE = "Schrödinger bridges for rolling downhill"
 

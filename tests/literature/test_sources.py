@@ -8,7 +8,8 @@ from support.service_server import NAMES, Paper, Sent, ServiceServer, recorded
 
 from labwright.core.errors import BadInput
 from labwright.core.settings import Settings, load_settings
-from labwright.literature.sources import Services, Work
+from labwright.literature.sources.client import Services
+from labwright.literature.sources.work import Work
 
 BALL = Paper(
     "Rolling downhill with a heavy ball",

@@ -11,9 +11,9 @@ from labwright.literature.duplicates import match_keys
 from labwright.literature.identity import letters
 from labwright.literature.merge import merge
 from labwright.literature.ranking import rank
-from labwright.literature.sources import SOURCES, Services, SourceAnswer, Work
+from labwright.literature.sources.client import SOURCES, Services
 from labwright.literature.sources.source import Direction
-from labwright.literature.sources.work import Kind, SearchLogLine
+from labwright.literature.sources.work import Kind, SearchLogLine, SourceAnswer, Work
 
 
 @dataclass(frozen=True)

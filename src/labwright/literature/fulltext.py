@@ -16,8 +16,8 @@ from labwright.literature.documents import read_pages
 from labwright.literature.fetch import NotFetched, download
 from labwright.literature.identity import words
 from labwright.literature.merge import merge_into
-from labwright.literature.sources import SOURCES, Services, Work
-from labwright.literature.sources.client import is_titled
+from labwright.literature.sources.client import SOURCES, Services, is_titled
+from labwright.literature.sources.work import Work
 
 _MAX_MB = 50
 _SECONDS = 90

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from labwright.literature.duplicates import Description, group_by_work, may_join
 from labwright.literature.identity import words
-from labwright.literature.sources import SOURCES
+from labwright.literature.sources.client import SOURCES
 from labwright.literature.sources.work import Work
 
 

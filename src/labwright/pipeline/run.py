@@ -22,7 +22,6 @@ from labwright.pipeline.data_sets import data_sources
 from labwright.pipeline.history import History
 from labwright.pipeline.knowledge.recall import with_knowledge
 from labwright.pipeline.prompts import as_yaml, render
-from labwright.pipeline.stages.literature.full_texts import documents_of, known_text
 from labwright.pipeline.stages.scope.outputs import Scope
 from labwright.pipeline.steering.advice import is_advised, take_advice, with_advice
 from labwright.pipeline.stored_settings import check_stored_settings
@@ -79,6 +78,9 @@ class Run(History):
 
     @property
     def documents(self) -> dict[str, Document]:
+        # Imported here, since an experiment has no literature, and needs none of the libraries that read it.
+        from labwright.pipeline.stages.literature.full_texts import documents_of
+
         return documents_of(self)
 
     def write(self, name: str, content: object) -> None:
@@ -261,6 +263,7 @@ class Run(History):
     def refuse_recalled_works(self, text: str) -> None:
         """Raise Rejected if the text cites a work that is not among the run's sources."""
         from labwright.llm import Rejected
+        from labwright.pipeline.stages.literature.full_texts import known_text
 
         if works := recalled_works(text, {*self.documents, *data_sources(self)}, known_text(self)):
             raise Rejected(

@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
-
 from labwright.core.errors import BadInput
 from labwright.core.files import write_bytes
 from labwright.core.separators import guess_separator
@@ -103,6 +101,8 @@ def read_tables(path: Path, name: str) -> TableFile | None:
     if path.stat().st_size > MAX_MEGABYTES * 10**6:
         return None
     if path.suffix.lower() in _WORKBOOKS:
+        from python_calamine import CalamineError, CalamineWorkbook
+
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
             sheets = {own: book.get_sheet_by_name(own).to_python(skip_empty_area=False) for own in book.sheet_names}

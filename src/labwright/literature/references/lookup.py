@@ -15,7 +15,8 @@ from labwright.literature.fetch import NotFetched, fetch_json
 from labwright.literature.merge import retractions
 from labwright.literature.references.compare import authors_agree, title_agrees, year_agrees
 from labwright.literature.references.verdicts import Check, State
-from labwright.literature.sources import LABELS, SOURCES, Services, SourceAnswer, Work
+from labwright.literature.sources.client import LABELS, SOURCES, Services
+from labwright.literature.sources.work import SourceAnswer, Work
 
 ASPECTS = ("existence", "title", "authors", "year", "retraction")
 _FIRST = {name for name, source in SOURCES.items() if source.asked_first}

@@ -14,7 +14,6 @@ from labwright.pipeline.run import Run
 from labwright.pipeline.stages.analysis.outputs import Findings
 from labwright.pipeline.stages.experiment.outputs import Code, Execution
 from labwright.pipeline.trial_analysis import adopt_current_rules, analyse_run
-from labwright.pipeline.update.changes import write_changes
 from labwright.pipeline.update.verdicts import update_notes
 from labwright.pipeline.workflow import stage
 from labwright.sandbox import remove_tree
@@ -77,6 +76,8 @@ async def export_publish(run: Run, execution: Execution, findings: Findings) -> 
     ]
     write_report(findings.analysis.model_copy(update={"notes": notes}), run.question, run.root, out)
     if update_of(run.state):
+        from labwright.pipeline.update.changes import write_changes  # loads the typesetter
+
         write_changes(run, out)
     if kept := deliver(out, run.folder.deliverables):
         run.say(kept, warning=True)

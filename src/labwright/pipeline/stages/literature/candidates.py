@@ -10,8 +10,8 @@ from labwright.literature.library import LibraryEntry
 from labwright.literature.merge import description_of, family_name
 from labwright.literature.passage_search import PassageIndex
 from labwright.literature.ranking import rank
-from labwright.literature.sources import Work
 from labwright.literature.sources.client import is_titled
+from labwright.literature.sources.work import Work
 from labwright.pipeline.run import Run
 from labwright.pipeline.stages.literature.full_texts import library_of
 from labwright.pipeline.stages.literature.outputs import Candidate, Candidates, Searches

@@ -6,7 +6,7 @@ from pathlib import Path
 from labwright.core.records import read_record
 from labwright.literature.documents import Document, read_pages
 from labwright.literature.library import LibraryEntry, read_library
-from labwright.literature.sources import Work
+from labwright.literature.sources.work import Work
 from labwright.pipeline.history import History
 from labwright.pipeline.stages.literature.outputs import Candidates, Shortlist
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from labwright.evidence.facts import Source, Table
-from labwright.literature.sources import LABELS
+from labwright.literature.sources.client import LABELS
 from labwright.literature.sources.work import SearchLogLine
 from labwright.pipeline.history import History
 from labwright.pipeline.stages.literature.full_texts import ABSTRACT, place_of, sources_of

@@ -8,7 +8,8 @@ from labwright.evidence.facts import Source
 from labwright.literature.documents import Document
 from labwright.literature.fetch import NotFetched
 from labwright.literature.fulltext import FullTextFetcher, with_copies
-from labwright.literature.sources import Services, Work
+from labwright.literature.sources.client import Services
+from labwright.literature.sources.work import Work
 from labwright.llm import Rejected
 from labwright.pipeline.history import OUTPUT_FILE
 from labwright.pipeline.run import Run
