@@ -192,3 +192,14 @@ def test_a_path_that_is_no_usable_environment_is_refused_with_the_cause(path, ca
 def test_a_package_is_asked_for_only_if_its_marker_suits_the_environments_python():
     asked = ['old; python_version < "3.9"', 'new; python_version >= "3.9"', "Torch==2.1.0"]
     assert unmet(asked, "# Python 3.8.18\ntorch==2.1.0+cpu\n") == asked[:1]
+
+
+async def test_a_package_from_a_folder_counts_as_changed_when_its_code_is_though_its_version_is_not():
+    env = make_venv()
+    install(env, "mine", "0.1", {"url": "file:///mine", "dir_info": {}})
+    write_files(site_of(env), {"mine-0.1.dist-info/RECORD": "mine.py,sha256=a,1"})
+    await trials_of({"command": "echo first"}, {"environment": env}, packages=["mine==0.1"])
+    write_files(site_of(env), {"mine-0.1.dist-info/RECORD": "mine.py,sha256=b,1"})
+
+    with pytest.raises(BadInput, match=r"local::mine was 0\.1\+\w+ and is"):
+        await trials_of({"command": "echo next"}, {"environment": env}, packages=["mine==0.1"])

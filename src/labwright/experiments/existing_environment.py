@@ -276,7 +276,7 @@ def _list_packages(folder: Path, sites: Sequence[Path]) -> tuple[list[str], list
             if re.search(r'"editable":\s*true', origin):
                 editable.add(name)
             else:
-                lines[name] = f"{'# local::' if origin and not _is_conda(folder) else ''}{name}=={version}"
+                lines[name] = f"{'# local::' if origin else ''}{name}=={version}"
     others = [("conda", *record.stem.rsplit("-", 2)[:2]) for record in folder.glob("conda-meta/*-*-*.json")]
     for file in folder.glob("lib/R/library/*/DESCRIPTION"):
         others += [("R", file.parent.name, found) for found in re.findall(r"(?m)^Version: *(\S+)", read_text(file))]
@@ -285,7 +285,15 @@ def _list_packages(folder: Path, sites: Sequence[Path]) -> tuple[list[str], list
 
 
 def _describe(package: Distribution) -> tuple[str, str, str]:
-    """Return a package's name and version, and where it came from if that was no index."""
+    """Return a package's name and version, and where it came from if that was no index.
+
+    Such a package is often installed anew under the same version, so a hash of its files is added to that.
+    """
     metadata = package.metadata
     name, version = (metadata[key] if key in metadata else "" for key in ("Name", "Version"))  # noqa: SIM401
-    return canonicalize_name(name), version, package.read_text("direct_url.json") or ""
+    by_conda = (package.read_text("INSTALLER") or "").strip() == "conda"
+    if origin := "" if by_conda else package.read_text("direct_url.json") or "":
+        record = (package.read_text("RECORD") or "").splitlines()
+        files = sorted(line for line in record if not re.search(r"^\.\./|\.dist-info/|\.pyc,", line))
+        version += f"{'.' if '+' in version else '+'}{hash_value(files)[:8]}"
+    return canonicalize_name(name), version, origin

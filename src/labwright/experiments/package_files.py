@@ -108,7 +108,7 @@ class _Reader:
         with tempfile.TemporaryDirectory() as scratch:
             for name in (LOCK, PROJECT):
                 write_text(Path(scratch, name), self._text(name))
-            inert = ("--frozen", "--offline", "--no-config", "--no-build", "--python", sys.executable)
+            inert = ("--frozen", "--offline", "--no-config", "--no-cache", "--no-build", "--python", sys.executable)
             try:
                 await uv(Path(scratch), "export", *inert, "--no-header", "--no-annotate", "--output-file", "out.txt")
             except PackagesUnavailable as error:

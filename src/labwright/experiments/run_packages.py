@@ -29,8 +29,8 @@ from labwright.experiments.packages import Declared
 from labwright.sandbox import Python, Sandbox
 
 _WAYS_OUT = (
-    "A package that is given with a version in `packages` takes the place of its entry. Or use an environment that has "
-    "them all, with --environment, or set read_requirements = false."
+    "Correct the file, and start a new run. Or give such a package with a version in `packages`, use an environment "
+    "that has them all with --environment, or set read_requirements = false."
 )
 
 
@@ -84,7 +84,9 @@ class RunPackages:
         except PackagesUnavailable as error:
             if prefer or not declared.packages:
                 raise
-            raise error.reworded(error.cause, f"{error.remedy} Check {declared.file}. {_WAYS_OUT}") from error
+            raise error.reworded(
+                error.cause, f"{error.remedy} The code lists them in {declared.file}. {_WAYS_OUT}"
+            ) from error
 
     async def _record(self, existing: ExistingEnvironment, packages: Sequence[str], declared: Declared) -> str:
         contents = await existing.contents()

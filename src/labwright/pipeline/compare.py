@@ -4,7 +4,6 @@ import difflib
 import json
 import operator
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from labwright.core.stages import Stage
 from labwright.core.text import read_for_showing
 from labwright.evidence.facts import Evidence
 from labwright.evidence.moved import NumberChange, differing, moved_figures, moved_numbers, moved_tables
+from labwright.experiments.environment import versions
 from labwright.experiments.frozen_code import PLAN_FILE, Frozen, code_files, code_folder
 from labwright.experiments.plan import load_plan
 from labwright.experiments.runner import read_pins
@@ -175,7 +175,7 @@ def _data(run: History) -> dict[str, str]:
 
 def _packages(run: History) -> dict[str, str]:
     pins = read_pins(run.root, frozen.environment) if (frozen := _frozen(run)) else ""
-    return dict(re.findall(r"(?m)^([\w.-]+)==(\S+)", pins))
+    return versions(pins)
 
 
 def _code(run: History) -> dict[str, Path]:

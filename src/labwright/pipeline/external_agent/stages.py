@@ -64,6 +64,7 @@ async def code_generation(
             skills=list(skills),
             toolchain=run.settings.agent_toolchain,
             packages=packages,
+            fixed=await lab.packages.describe(packages) if lab.packages.existing else "",
             data=run.given("data"),
             gaps=run.feedback,
             fault=f"{ending.fault} {fault}".strip() if ending else "",
