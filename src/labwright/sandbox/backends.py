@@ -144,8 +144,10 @@ class Bubblewrap(Sandbox):
                     words += ["--symlink", links.get(path) or path.resolve(), path]
                 elif path not in copies:
                     words += ["--ro-bind", path, path]
-            words += [word for path in dirs.hidden for word in ("--ro-bind", "/dev/null", path)]
-            words += [word for path in writable for word in ("--bind", path, path)]
+            for path in dirs.hidden:
+                words += ["--ro-bind", "/dev/null", path]
+            for path in writable:
+                words += ["--bind", path, path]
         for name, mirror in dirs.inputs.items():
             words += ["--ro-bind", mirror, dirs.folder / name]
         if dirs.gpus:
