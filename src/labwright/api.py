@@ -53,8 +53,11 @@ if TYPE_CHECKING:
     from labwright.pipeline.revision.start import arevise, new_version, revise
     from labwright.pipeline.revision.versions import version_of, versions_checked
     from labwright.pipeline.runs import ListedRun, runs
-    from labwright.pipeline.stages.analysis.outputs import Findings
+    from labwright.pipeline.stages.analysis.outputs import Findings, ResearchDecision, reports_with_fates
+    from labwright.pipeline.stages.design.outputs import Registration
     from labwright.pipeline.stages.experiment.outputs import Execution
+    from labwright.pipeline.stages.scope.outputs import Scope
+    from labwright.pipeline.stages.writing.outputs import Draft
     from labwright.pipeline.start import (
         aresume,
         arun,

@@ -37,10 +37,11 @@ def stream_events(
     seen = to_read(request, key)
     log = log_events.log_of(seen.run)
     start = sse.starting_point(request, log, after)
+    _ = seen.run.stopping  # It is looked up now, since the stream may not ask the database.
     return sse.stream(request, channel.messages(seen, request.user.pk, start, tail.boundary(log), format == "html"))
 
 
 @router.get("/runs/{key}/progress", response=RunProgress)
 def read_progress(request: HttpRequest, key: str) -> RunProgress:
-    """The stages, the roles at work, the trials, the plots and the spend."""
+    """The criteria, findings, figures and referee's points so far; the stages, roles, trials and spend."""
     return progress_of(to_read(request, key).run)

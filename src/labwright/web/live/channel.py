@@ -88,7 +88,7 @@ class RunChannel:
             run = next((viewer.run for viewer in self.pages if viewer.run.active), None)
             if not run:
                 self.parts, drawn = {}, None
-            elif (now := (self.end, run.status, run.model_calls, tick // _QUIET_TICKS)) != drawn:
+            elif (now := (self.end, run.standing, run.model_calls, tick // _QUIET_TICKS)) != drawn:
                 drawn = now
                 self.parts = await asyncio.to_thread(render_parts, run)
                 _wake(self.pages)

@@ -21,25 +21,22 @@ from labwright.core.stages import STAGE_NAMES, Stage
 from labwright.web.errors import redact
 from labwright.web.jobs.worker import count_workers
 from labwright.web.live import log_events, tail, timeline
+from labwright.web.live.study import MOST_PLOTS, FrozenModel, Plot, Report, Study, study_of
 from labwright.web.live.tally import Tally, tally_of
 from labwright.web.models import Run
 from labwright.web.research.steering import mark_of
 from labwright.web.research.tracking import state_of
-from labwright.web.viewer import file_tree, files
+from labwright.web.viewer import files
+from labwright.web.words import role_title, stage_title, with_stage_titles
 
 # Viewers know a run by different keys, and none may learn another's.
 _ANY_KEY = secrets.token_hex(16)
-_MOST_PLOTS = 24
-
-
-class FrozenModel(BaseModel):
-    """A hashable record, which can key the cache of rendered parts."""
-
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
 
 class RunStanding(FrozenModel):
     status: str
+    words: str
+    """The status as pages word it, such as "waiting for you" or "stopping"."""
     message: str
     gate: str | None
     """The `at` of the decision that the run waits for."""
@@ -58,7 +55,16 @@ class StageProgress(FrozenModel):
 
     @property
     def title(self) -> str:
-        return timeline.with_spaces(self.name).capitalize()
+        return stage_title(self.name)
+
+
+class Now(FrozenModel):
+    """The stage that an unfinished run has come to."""
+
+    words: str
+    label: str
+    done: int
+    of: int
 
 
 class Role(FrozenModel):
@@ -67,7 +73,7 @@ class Role(FrozenModel):
     since: datetime
     """The time of its latest call, or of its start."""
     last_call: str
-    """A tool's name, `model`, or nothing yet."""
+    """What it did last, in a few words, or nothing yet."""
     last_text: str
 
 
@@ -88,14 +94,6 @@ class Trials(FrozenModel):
     """The latest ten."""
 
 
-class Plot(FrozenModel):
-    path: str
-    name: str
-    caption: str = ""
-    version: int = 0
-    """It changes if another picture takes this path."""
-
-
 class Spent(FrozenModel):
     model_calls: int
     priced_usd: float
@@ -105,6 +103,9 @@ class Spent(FrozenModel):
 
 class RunProgress(FrozenModel):
     standing: RunStanding
+    now: Now | None
+    study: Study
+    referee: tuple[Report, ...]
     stages: tuple[StageProgress, ...]
     roles: tuple[Role, ...]
     trials: Trials | None
@@ -113,7 +114,7 @@ class RunProgress(FrozenModel):
 
 
 def progress_of(run: Run) -> RunProgress:
-    """Gather a run's status, stages, roles, trials, plots and spend."""
+    """Gather a run's status, the study so far, and its stages, roles, trials, plots and spend."""
     log, message = log_events.log_of(run), run.message
     root = log.parents[1]
     try:
@@ -124,18 +125,23 @@ def progress_of(run: Run) -> RunProgress:
         tally.advance()
         roles = list(tally.roles.values()) if run.status == "running" else []
         trials, drawn = _trials(root, tally), list(tally.succeeded.values())
+    study, plots, reports = study_of(root, state)
     return RunProgress(
         standing=RunStanding(
             status=run.status,
+            words=run.standing,
             message=message,
             gate=mark_of(state.finished[-1]) if run.waiting and not run.active and state.finished else None,
             no_worker=run.active and not _workers(int(time.monotonic())),
             pdf=run.status == "done" and files.is_file(root, "deliverables/paper.pdf"),
         ),
+        now=_now(run, state),
+        study=study,
+        referee=reports,
         stages=_stages(state),
         roles=tuple(filter(None, (_role(log, *places) for places in roles))),
         trials=trials,
-        plots=(*_charts(root, state.versions.get(Stage.result_analysis, 0)), *_figures(root, drawn)),
+        plots=plots if study.analysed or study.blinded else tuple(_figures(root, drawn)),
         spend=Spent.model_validate(run, from_attributes=True),
     )
 
@@ -143,6 +149,14 @@ def progress_of(run: Run) -> RunProgress:
 @lru_cache(maxsize=1)
 def _workers(second: int) -> int:
     return count_workers()
+
+
+def _now(run: Run, state: RunState) -> Now | None:
+    visit = state.current or next(reversed(state.finished), None)
+    if visit is None or run.status == "done" or visit.stage not in tuple(Stage):
+        return None
+    words = "Working on" if run.active and state.current else "It has come to"
+    return Now(words=words, label=Stage(visit.stage).label, done=visit.stage - bool(state.current), of=len(Stage))
 
 
 def _stages(state: RunState) -> tuple[StageProgress, ...]:
@@ -177,8 +191,8 @@ def _role(log: Path, began: int, called: int | None) -> Role | None:
     call = None if called is None else log_events.parse(next(tail.forwards(log, called)).text)
     said = timeline.summarise(call, log.parents[1]) if call else timeline.EventSummary("", "")
     return Role(
-        role=timeline.with_spaces(start.role),
-        conversation=start.conversation[:200],
+        role=role_title(start.role),
+        conversation=with_stage_titles(start.conversation[:200]).strip("“”"),
         since=(call or start).time,
         last_call=said.what,
         last_text=said.text,
@@ -200,23 +214,14 @@ def _failure_and_plots(root: Path, name: str) -> tuple[Failure, tuple[Plot, ...]
     of = trial.experiment if trial.condition == "default" else f"{trial.experiment}, {trial.condition}"
     plots = tuple(
         Plot(path=f"trials/{name}/{figure.path[:300]}", name=f"{title} ({of})"[:120], caption=figure.caption[:500])
-        for title, figure in list(trial.results.figures.items())[:_MOST_PLOTS]
+        for title, figure in list(trial.results.figures.items())[:MOST_PLOTS]
         if Path(figure.path).suffix.lower() in (*files.IMAGES, ".pdf")
     )
     return Failure(trial=name, status=trial.status, reason=redact(trial.reason[:300], root)), plots
 
 
 def _figures(root: Path, trials: list[str]) -> list[Plot]:
-    return [plot for trial in reversed(trials) for plot in _failure_and_plots(root, trial)[1]][:_MOST_PLOTS]
-
-
-def _charts(root: Path, version: int) -> list[Plot]:
-    try:
-        found = file_tree.listing(root, f"stage-{Stage.result_analysis:02}/charts").entries if version else []
-    except Http404:
-        return []
-    pictures = [entry for entry in found if entry.type == "file" and entry.name.endswith(".png")][:_MOST_PLOTS]
-    return [Plot(path=entry.path, name=entry.name.removesuffix(".png"), version=version) for entry in pictures]
+    return [plot for trial in reversed(trials) for plot in _failure_and_plots(root, trial)[1]][:MOST_PLOTS]
 
 
 def render_parts(run: Run) -> dict[str, str]:

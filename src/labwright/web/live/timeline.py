@@ -10,10 +10,13 @@ from django.utils.html import format_html
 from labwright.core import events
 from labwright.web.errors import redact
 from labwright.web.live import log_events, tail
+from labwright.web.words import role_title, stage_title, tool_title, with_spaces, with_stage_titles
 
 SHOWN_CHARACTERS = 100_000
 _SUMMARY_CHARACTERS = 240
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*)"?')
+_EMPTY = re.compile(r':\s*(\[\s*\]|\{\s*\}|""|null)')
+_JSON_MARKS = re.compile(r'```\w*|[][{}"]')
 _DECIDED = {"approve": "approved", "reject": "rejected", "edit": "edited", "advise": "advice", "discuss": "question"}
 ROWS = 50
 _MOST_BYTES, _MOST_LINES = 8 * 10**6, 10_000
@@ -58,10 +61,6 @@ def is_shown(line: bytes) -> bool:
     return kind not in (b"role_started", b"role_ended", b"stage_ended")
 
 
-def with_spaces(name: str) -> str:
-    return name[:60].replace("_", " ")
-
-
 @dataclass
 class EventSummary:
     """The few words that an event's row shows."""
@@ -73,7 +72,7 @@ class EventSummary:
     seconds: float | None = None
 
     def __post_init__(self) -> None:
-        self.who, self.what = with_spaces(self.who), self.what[:80]
+        self.who, self.what = role_title(self.who), self.what[:80]
         self.text = " ".join(self.text[: 4 * _SUMMARY_CHARACTERS].split())[:_SUMMARY_CHARACTERS]
 
 
@@ -81,9 +80,9 @@ def summarise(event: events.Event | None, folder: Path) -> EventSummary:
     match event:
         case events.ToolCall():
             given = next((value for value in event.input.values() if isinstance(value, str)), "")
-            return EventSummary(event.role, event.tool, given or event.result, "tool", event.seconds)
+            return EventSummary(event.role, tool_title(event.tool), given or event.result, "tool", event.seconds)
         case events.ModelCall():
-            return EventSummary(event.role, "model", _first_sentences(event.reply), "model", event.seconds)
+            return EventSummary(event.role, "replied", _first_sentences(event.reply), "model", event.seconds)
         case events.LostCall():
             return EventSummary(
                 event.role, "lost call", "No reply came. It counts as the most that it could cost.", "warn"
@@ -92,10 +91,10 @@ def summarise(event: events.Event | None, folder: Path) -> EventSummary:
             what, tone = ("warning", "warn") if event.warning else ("notice", "")
             return EventSummary("", what, _for_the_web(event.text, folder), tone)
         case events.Steered():
-            place = f"Stage {event.stage}" if event.stage else "Every stage"
+            place = stage_title(event.stage) if event.stage else "Every stage"
             return EventSummary(event.by, _DECIDED[event.action], f"{place}. {event.text}", "decision")
         case events.StageStarted():
-            return EventSummary("", f"Stage {event.number}", with_spaces(event.name).capitalize(), "stage")
+            return EventSummary("", "began", stage_title(event.name), "stage")
         case events.TrialsPlanned():
             return EventSummary("", "pilot" if event.pilot else "trials", f"{event.total:,} planned")
         case events.TrialEnded():
@@ -104,20 +103,27 @@ def summarise(event: events.Event | None, folder: Path) -> EventSummary:
             return EventSummary("run", "resumed" if event.spend.model_calls else "started", tone="decision")
         case events.RunEnded():
             tone = "bad" if event.status == "failed" else "decision"
-            return EventSummary("run", event.status, _for_the_web(event.message, folder), tone)
+            return EventSummary("run", event.status, _for_the_web(event.cause or event.message, folder), tone)
     return EventSummary("", "unreadable", "This line of the log is damaged, or too long to show.", "bad")
 
 
 def _first_sentences(reply: str) -> str:
     """Pick a reply's text to show. Most are JSON, whose first long string says more than the brackets before it."""
-    strings = _STRING.findall(reply[: 8 * _SUMMARY_CHARACTERS]) if reply.lstrip().startswith(("{", "```")) else []
-    return next((text.replace("\\n", " ") for text in strings if text.count(" ") > 3), reply)
+    if not reply.lstrip().startswith(("{", "```")):
+        return reply
+    start = reply[: 8 * _SUMMARY_CHARACTERS]
+    if sentence := next((text for text in _STRING.findall(start) if text.count(" ") > 3), None):
+        return sentence.replace("\\n", " ")
+    words = _JSON_MARKS.sub(" ", _EMPTY.sub(": none", start)).replace("_", " ")
+    return " ".join(words.split()).replace(" :", ":").replace(" ,", ",").capitalize() or "Nothing to report"
 
 
 def details(event: events.Event, folder: Path) -> tuple[dict[str, str], dict[str, str]]:
     """Return an event's fields for showing: the short ones, and the long texts."""
     fields = event.model_dump(mode="json", exclude={"id", "parent", "kind"})
     fields |= {f"input: {name}": value for name, value in fields.pop("input", {}).items()}
+    if cause := fields.pop("cause", None):
+        fields["message"] = cause
     if "result" in fields:
         fields["result"] = fields.pop("result")
     short, long = {}, {}
@@ -128,7 +134,7 @@ def details(event: events.Event, folder: Path) -> tuple[dict[str, str], dict[str
         if len(text) > 80 or "\n" in text:
             long[with_spaces(name)] = text
         elif text and value is not None:
-            short[with_spaces(name)] = f"{value:.4g}" if isinstance(value, float) else text
+            short[with_spaces(name)] = f"{value:.4g}" if isinstance(value, float) else with_stage_titles(text)
     return short, long
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from django.db import Error, connection
 
 from labwright.web.access import VisibleRun
-from labwright.web.models import Run, User
+from labwright.web.models import ACTIVE, Job, Run, User
 
 _TICK = 0.4
 _log = logging.getLogger("labwright")
@@ -74,6 +74,9 @@ async def _poll() -> None:
 def _look_up(viewers: list[Viewer]) -> tuple[dict[uuid.UUID, Run], set[int]]:
     try:
         runs = Run.objects.in_bulk({viewer.run.pk for viewer in viewers})
+        stopping = set(Job.objects.filter(state__in=ACTIVE, stop_asked=True).values_list("run_id", flat=True))
+        for run in runs.values():
+            run.stopping = run.pk in stopping
         people = {viewer.user for viewer in viewers} | {run.owner_id for run in runs.values()}
         return runs, set(User.objects.filter(pk__in=people, is_active=True).values_list("pk", flat=True))
     finally:

@@ -2,6 +2,7 @@
 {
   const USUAL_ROWS = 200;
   const MOST_ROWS = 600;
+  const HIDDEN_POLL_MS = 10_000;
   const find = (name) => document.getElementById(`live-${name}`);
   const api = document.getElementById("live").dataset.api;
   const box = find("timeline");
@@ -22,8 +23,10 @@
 
   // Nodes that have not changed stay, so that pictures do not load again and links keep the focus.
   const morph = (old, fresh) => {
-    for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
-    for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
+    for (const { name, value } of fresh.attributes) {
+      if (old.getAttribute(name) !== value && name !== "open") old.setAttribute(name, value);
+    }
     const wanted = [...fresh.childNodes];
     wanted.forEach((node, index) => {
       const here = old.childNodes[index];
@@ -36,12 +39,22 @@
     while (old.childNodes.length > wanted.length) old.lastChild.remove();
   };
 
+  const WAITS = "Waiting for you · ";
+  const showInTitle = (waits) => (document.title = (waits && find("gate") ? WAITS : "") + document.title.replace(WAITS, ""));
+  const showStopping = (stopping) =>
+    Object.assign(find("stop").querySelector("button"), { textContent: stopping ? "Stopping…" : "Stop", disabled: stopping });
+  const showGate = (place) => {
+    if (place.isConnected && !document.activeElement.matches("input, textarea, select")) scrollTo(0, 0);
+  };
+
   const showControls = () => {
-    const { status, gate } = find("standing").dataset;
+    const { status, words, gate } = find("standing").dataset;
     const active = status === "queued" || status === "running";
-    Object.assign(document.getElementById("run-status"), { className: `badge ${status}`, textContent: status });
+    Object.assign(document.getElementById("run-status"), { className: `badge ${status}`, textContent: words });
+    showInTitle(Boolean(gate));
     if (!find("gate")) return;
     find("stop").hidden = !active;
+    showStopping(words === "stopping");
     find("resume").hidden = active || status === "done" || Boolean(gate);
     const advice = find("advice"); // The gate has its own.
     if (advice) advice.hidden = (status === "done" || Boolean(gate)) && !advice.elements.text.value;
@@ -50,7 +63,7 @@
     // Each gate gets a new element, so that a late reply fills one that has left the page.
     const place = Object.assign(document.createElement("div"), { textContent: "Loading the work to judge…" });
     find("gate").replaceChildren(...(gate ? [place] : []));
-    if (gate) htmx.ajax("GET", "gate/", { source: place, target: place });
+    if (gate) htmx.ajax("GET", "gate/", { source: place, target: place }).then(() => showGate(place));
   };
 
   // The timeline is a window on the log. It stops following when it is full of what the reader is looking at.
@@ -121,9 +134,20 @@
   };
   list.addEventListener("toggle", openDetails, true);
 
-  find("advice")?.addEventListener("htmx:afterRequest", ({ detail }) => {
-    if (detail.xhr.status === 200) find("advice").elements.text.value = "";
-  });
+  find("stop")?.addEventListener("htmx:afterRequest", ({ detail }) =>
+    setTimeout(() => showStopping(detail.xhr.status === 200 && !find("stop").hidden)),
+  );
+  document.querySelector("[href='#live-record']").addEventListener("click", () => (find("record").open = true));
+
+  // A hidden tab has no stream, and its title is all that can be seen of it.
+  const checkIfWaiting = async () => {
+    const run = await fetch(api).then((reply) => reply.json()).catch(() => null);
+    if (!document.hidden) return;
+    clearTimeout(retry);
+    const atRest = run?.status && !["queued", "running"].includes(run.status);
+    if (atRest) showInTitle(run.waiting);
+    else if (!run?.cause) retry = setTimeout(checkIfWaiting, HIDDEN_POLL_MS);
+  };
 
   // An EventSource would give up for good at a proxy's 502, and does not say why it failed.
   const reconnect = async () => {
@@ -141,7 +165,7 @@
     clearTimeout(retry);
     source?.close();
     source = null;
-    if (document.hidden) return;
+    if (document.hidden) return find("gate") && checkIfWaiting();
     source = new EventSource(`${api}/stream?format=html&after=${position}`);
     source.addEventListener("message", ({ data, lastEventId }) => {
       position = lastEventId;

@@ -1,5 +1,6 @@
 """The outputs of the analysis stages: the findings, the referee's report and the decision."""
 
+from collections.abc import Iterable
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -8,6 +9,8 @@ from labwright.core.schema import Record
 from labwright.evidence.audit import AuditFinding
 from labwright.evidence.summary import Analysis
 from labwright.experiments.plan import Plan
+from labwright.pipeline.blinding.wording import REHEARSAL
+from labwright.pipeline.stages.experiment.outputs import Execution, Fate
 from labwright.pipeline.text_types import Remark, Text
 
 
@@ -21,6 +24,11 @@ class Findings(Record):
     changed_after_a_verdict: list[str] = []
     """The hypotheses whose test or experiment was changed once a verdict had been seen."""
     debate: list[str] = []
+
+    @property
+    def is_rehearsal(self) -> bool:
+        """Whether they come from the masked copy or the explored part, and so are no results."""
+        return REHEARSAL in self.analysis.notes
 
     @model_validator(mode="after")
     def _find_changes_in_an_old_record(self) -> Self:
@@ -73,10 +81,13 @@ class RefereeReport(Record):
         """The number of audit findings and referee's points that need a change of code."""
         return len(self.findings) + sum(point.needs == "code" for point in self.points)
 
+    def weighted(self) -> list[tuple[str, str]]:
+        """List the weight and text of every finding and point, in the order in which the answers number them."""
+        findings = ((f"Audit of {item.experiment}", f"{item.summary} {item.detail}") for item in self.findings)
+        return [*findings, *(("Major" if point.major else "Minor", point.text) for point in self.points)]
+
     def numbered(self) -> list[str]:
-        """List every finding and point as text, in the order in which the researcher's answers number them."""
-        findings = (f"(Audit of {item.experiment}) {item.summary} {item.detail}" for item in self.findings)
-        return [*findings, *(f"({'Major' if point.major else 'Minor'}) {point.text}" for point in self.points)]
+        return [f"({weight}) {text}" for weight, text in self.weighted()]
 
     def as_request(self) -> str:
         points = "\n".join(f"{number}. {text}" for number, text in enumerate(self.numbered(), 1))
@@ -93,3 +104,14 @@ class ResearchDecision(Record):
     """If the primary hypothesis was not supported: the most informative first."""
     report: RefereeReport | None = None
     """The referee's, if it looked at the study this time."""
+
+
+def reports_with_fates(outputs: Iterable[Record | None]) -> list[tuple[RefereeReport, list[Fate]]]:
+    """Pick the referee's reports from a run's outputs, each with the outcomes of the points taken up in code."""
+    history: list[tuple[RefereeReport, list[Fate]]] = []
+    for output in outputs:
+        if isinstance(output, ResearchDecision) and output.report:
+            history.append((output.report, []))
+        elif isinstance(output, Execution) and history and not history[-1][1]:
+            history[-1][1].extend(output.fates)
+    return history

@@ -18,7 +18,7 @@ from labwright.pipeline.data_sets import declared_data
 from labwright.pipeline.history import History
 from labwright.pipeline.paper_inputs import brief_of, caveats, code_texts, latest_account, literature_of
 from labwright.pipeline.run import Run
-from labwright.pipeline.stages.analysis.outputs import Findings, RefereePoint, RefereeReport, ResearchDecision
+from labwright.pipeline.stages.analysis.outputs import Findings, RefereePoint, RefereeReport, ResearchDecision, reports_with_fates
 from labwright.pipeline.stages.experiment.outputs import Execution, Fate
 from labwright.pipeline.stages.literature.full_texts import sources_of
 from labwright.pipeline.text_types import Text
@@ -166,14 +166,8 @@ def _as_differences(run: History, code: Mapping[str, str]) -> dict[str, str]:
 
 def referee_history(run: History) -> list[tuple[RefereeReport, list[Fate]]]:
     """List each of the referee's reports, with the outcomes of the points that the researcher took up in code."""
-    history: list[tuple[RefereeReport, list[Fate]]] = []
-    for visit in run.state.finished:
-        output = run.output(visit) if run.stages[visit.stage].makes in (ResearchDecision, Execution) else None
-        if isinstance(output, ResearchDecision) and output.report:
-            history.append((output.report, []))
-        elif isinstance(output, Execution) and history and not history[-1][1]:
-            history[-1][1].extend(output.fates)
-    return history
+    visits = (visit for visit in run.state.finished if run.stages[visit.stage].makes in (ResearchDecision, Execution))
+    return reports_with_fates(map(run.output, visits))
 
 
 def referee_record(run: History, *, awaits_answers: bool = False) -> str:
