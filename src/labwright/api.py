@@ -54,7 +54,7 @@ if TYPE_CHECKING:
     from labwright.pipeline.revision.versions import version_of, versions_checked
     from labwright.pipeline.runs import ListedRun, runs
     from labwright.pipeline.stages.analysis.outputs import Findings, ResearchDecision, reports_with_fates
-    from labwright.pipeline.stages.design.outputs import Registration
+    from labwright.pipeline.stages.design.outputs import Design, Registration
     from labwright.pipeline.stages.experiment.outputs import Execution
     from labwright.pipeline.stages.scope.outputs import Scope
     from labwright.pipeline.stages.writing.outputs import Draft
@@ -70,6 +70,7 @@ if TYPE_CHECKING:
         run,
     )
     from labwright.pipeline.status import RunStatus, status
+    from labwright.pipeline.steering.add_papers import add_papers
     from labwright.pipeline.steering.advice import guide, leave_advice, takes_advice
     from labwright.pipeline.steering.approve import approve
     from labwright.pipeline.steering.artifacts import history_of

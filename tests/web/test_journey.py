@@ -96,12 +96,12 @@ def start_and_steer(page, site, place):
 
     approve(page, "the shortlist")
     # The model is kept waiting, and all that follows must arrive in this very page.
-    expect(page.locator("#live-roles")).to_contain_text(re.compile("theorist", re.IGNORECASE))
+    expect(page.locator("#live-roles")).to_contain_text("Researcher")
     expect(page.locator("#run-status")).to_have_text("running")
     inspect(page)
-    expect(page.locator("#live-timeline")).not_to_contain_text("Experiment design")
+    expect(page.locator("#live-timeline")).not_to_contain_text("began Plan")
     site.go_on.set()
-    expect(page.locator("#live-timeline")).to_contain_text("Experiment design")
+    expect(page.locator("#live-timeline")).to_contain_text("began Plan")
     approve(page, "the plan")
     expect(page.locator("#live-plots img").first).to_be_visible()
     approve(page, "the paper")

@@ -141,7 +141,7 @@ def test_progress_has_the_stages_the_roles_at_work_and_the_trials(site, member, 
     shown = member.call("GET", f"{run.api}/progress")
     states = [stage["state"] for stage in shown["stages"]]
     assert states == ["done", "done", "skipped", "done", "current"] + 18 * ["pending"]
-    assert [(role["role"], role["last_call"]) for role in shown["roles"]] == [("literature reviewer", "shell")]
+    assert [(role["role"], role["last_call"]) for role in shown["roles"]] == [("literature reader", "ran a command")]
     assert [shown["trials"][name] for name in ("pilot", "total", "ended", "failed")] == [True, 3, 2, 1]
     page = member.get(run.page).text
     assert "$1.50 of $20.00" in page
@@ -193,6 +193,7 @@ def test_the_page_follows_a_run_across_a_restart_and_keeps_what_the_reader_has(t
         page.goto(run.page)
         expect.set_options(timeout=120_000)
         expect(page.get_by_text("no worker is alive")).to_be_visible()
+        page.get_by_role("link", name="Stages and calls").click()
         rows, box = page.locator("#live-timeline li .gist"), page.locator("#live-timeline")
         page.get_by_role("button", name="Show older events").click()
         expect(rows).to_have_count(60)

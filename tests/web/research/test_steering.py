@@ -162,7 +162,7 @@ def past_the_plan(lab, past_the_shortlist, tmp_path_factory):
 
 def test_advice_reaches_the_plan_which_is_then_shown(past_the_plan):
     assert "Mind the noise." in past_the_plan.design.text
-    assert "sgd, heavy_ball" in past_the_plan.plan_page
+    assert '<th scope="row">heavy_ball</th><td>0.8</td>' in past_the_plan.plan_page
 
 
 def test_an_edit_is_checked_and_shown_as_text(lab, past_the_plan):
@@ -193,6 +193,7 @@ def finished(past_the_plan):
 
 def test_the_papers_pages_are_shown_and_each_gate_is_approved_once(finished):
     assert "Page 1 of the paper" in finished.paper_page
+    assert "were not shown the researcher" in finished.paper_page
     assert [act["stage"] for act in finished.events["steered"] if act["action"] == "approve"] == [5, 9, 20]
 
 

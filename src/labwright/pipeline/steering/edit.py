@@ -11,8 +11,9 @@ from pathlib import Path
 from labwright.core.errors import BadInput, RunFailed
 from labwright.core.events import Decider, Steered
 from labwright.core.files import write_text
-from labwright.core.run_folder import Return, RunFolder, Visit
+from labwright.core.run_folder import Return, RunFolder, RunState, Visit
 from labwright.core.schema import Record
+from labwright.core.settings import Settings
 from labwright.core.stages import Stage, stage_number
 from labwright.core.text import read_user_text
 from labwright.pipeline.blinding.folders import is_hidden
@@ -40,6 +41,7 @@ from labwright.pipeline.steering.decision_log import is_registered, record_acts
 from labwright.pipeline.steering.decisions import open_to_steer
 from labwright.pipeline.steering.paper_edit import edited_draft, save_for_editing
 from labwright.pipeline.workflow import stages_of
+from labwright.stats.decisions import BUDGET
 
 MAX_CHARACTERS = 1_000_000
 MAX_FILE_MB = 200
@@ -82,11 +84,14 @@ def edit(
     *,
     by: Decider = "person",
     at: Visit | None = None,
+    alpha: float | None = None,
 ) -> str:
     """Put `text` in place of what a stage made, if it passes the checks that the model's reply had to pass.
 
     A path stands for that file. The paper may also come as it was printed, in Markdown or as a Word file.
     `at` is the visit whose text was edited, in case the run has moved on meanwhile.
+    `alpha` sets the significance level, up to 0.5, and one round of hypotheses. It is taken only with an edit of the
+    first plan, while that waits at its gate and no code has been written.
     """
     content = text.removeprefix("\ufeff").replace("\r\n", "\n") if isinstance(text, str) else _read(Path(text))
     if isinstance(content, str) and len(content) > MAX_CHARACTERS:
@@ -101,6 +106,7 @@ def edit(
                 f"Your text is in {folder.logs / 'edits'}.",
                 code="edit_outdated",
             )
+        settings = _with_level(folder.state, found, alpha)
         if isinstance(content, str):
             if "\0" in content:
                 raise BadInput("The edit is not text: it holds a null character.")
@@ -112,7 +118,7 @@ def edit(
             place = Path(scratch, "stage")
             try:
                 edited, notices = _edited(folder, found, content, by)
-                if not (diff := _diff(found.text, as_text(edited))):
+                if not (diff := _diff(found.text, as_text(edited)) + _level_diff(folder.state.settings, settings)):
                     found.unfinished.unlink(missing_ok=True)
                     return " ".join(["Nothing was changed.", *notices])
                 shutil.copytree(folder.path(found.visit), place, symlinks=True)
@@ -127,10 +133,33 @@ def edit(
                 raise BadInput(error.cause, remedy, code="edit_refused", facts={"advice": error.remedy}) from error
             act = Steered(action="edit", by=by, stage=found.visit.stage, detail=diff)
             _install(folder, place, found.visit, editor.going_back, act)
+        folder.state.settings = settings
         record_acts(folder, log, act)
         unseal(folder)
         found.unfinished.unlink(missing_ok=True)
         return " ".join([folder.state.message, *notices])
+
+
+def may_change_the_level(state: RunState) -> bool:
+    """Whether the first plan waits at its gate, so that no result can have guided the choice of a level."""
+    at_the_plan = state.waiting and state.finished[-1].stage == Stage.experiment_design
+    return at_the_plan and not state.parent and max(state.versions) == Stage.experiment_design
+
+
+def _with_level(state: RunState, found: Editable, alpha: float | None) -> Settings:
+    if alpha is None:
+        return state.settings
+    if not (may_change_the_level(state) and found.visit == state.finished[-1]):
+        raise BadInput("The significance level can be changed only at the first plan's gate, before any code exists.")
+    return state.settings.changed({"alpha": alpha, "max_iterations": 1})
+
+
+def _level_diff(old: Settings, new: Settings) -> str:
+    said = [
+        f"Significance level: {each.alpha or BUDGET:g}, over at most {each.max_iterations} round(s)\n"
+        for each in (old, new)
+    ]
+    return _diff(*said)
 
 
 def save_editable(folder: RunFolder, file: Path, stage: str | int | None = None) -> None:

@@ -1,5 +1,7 @@
 """Describes the work that a paused run waits on, for the person who decides."""
 
+import json
+from collections.abc import Mapping
 from typing import Any
 
 from labwright.core.run_folder import RunFolder, Visit
@@ -8,19 +10,22 @@ from labwright.core.stages import Stage
 from labwright.pipeline.history import History
 from labwright.pipeline.paper_inputs import brief_of, caveats, read_paper
 from labwright.pipeline.prompts import as_yaml, shorten
-from labwright.pipeline.registration import level_and_standing
+from labwright.pipeline.registration import level_and_standing, level_of
 from labwright.pipeline.stages.analysis.outputs import Findings, ResearchDecision
 from labwright.pipeline.stages.analysis.referee import referee_record
 from labwright.pipeline.stages.design.outputs import Registration, Theory
 from labwright.pipeline.stages.experiment.outputs import Code, Execution, Resources
-from labwright.pipeline.stages.literature.outputs import Shortlist
+from labwright.pipeline.stages.literature.outputs import Candidates, Shortlist
+from labwright.pipeline.stages.publish.independence import readers_independence
 from labwright.pipeline.stages.review.outputs import GateResult, Reviews
 from labwright.pipeline.stages.writing.outputs import Draft, Outline
 from labwright.pipeline.steering.artifacts import as_text, editable_part, history_of
 from labwright.pipeline.steering.decisions import awaited, rejection_target
+from labwright.pipeline.steering.edit import may_change_the_level
 from labwright.pipeline.steering.estimate import forecast
 
 _SHOWN = 5000
+_KEPT_APART = "The readers who referee the study and check its claims were not shown the researcher's conversation."
 _NEXT = {
     "proceed": "Next, the paper is written.",
     "refine": "Next, the study goes back to its code.",
@@ -68,13 +73,16 @@ def stage_parts(run: History, stage: int) -> dict[str, Any]:
     """
     match output := run.every(run.stages[stage].makes)[-1]:
         case Shortlist():
-            return {"shortlist": output, "sources": sorted(output.decisions, key=lambda item: not item.keep)}
+            sources = sorted(output.decisions, key=lambda item: not item.keep)
+            return {"shortlist": output, "sources": sources, "unreadable": _unreadable(run)}
         case Registration(design=design):
             tests = [
                 (each, each.test.model_dump(exclude_defaults=True) | {"level": level_and_standing(run, each)})
                 for each in design.plan.hypotheses
             ]
-            return {"design": design, "tests": tests, "criteria": brief_of(run).requirements, "prose": design.rationale}
+            level = level_of(run, run.round) if tests and may_change_the_level(run.state) else None
+            criteria = brief_of(run).requirements
+            return {"design": design, "tests": tests, "criteria": criteria, "prose": design.rationale, "level": level}
         case Theory():
             return {"hypotheses": output.hypotheses, "prose": output.theory}
         case ResearchDecision():
@@ -95,6 +103,7 @@ def _lines(run: History, output: Record) -> list[str]:
                 f"{len(kept)} of {len(output.decisions)} sources are kept.",
                 *(f"- {item.source.title} ({item.source.year or 'no year'}): {item.reason}" for item in kept),
                 *(f"- Left out: {item.source.title}: {item.reason}" for item in output.decisions if not item.keep),
+                *(f"- {file} is left out: {why}." for file, why in _unreadable(run).items()),
             ]
         case Registration():
             return _plan(run, output)
@@ -116,6 +125,14 @@ def _lines(run: History, output: Record) -> list[str]:
     return [as_text(part) if part else as_yaml(output)]
 
 
+def _unreadable(run: History) -> dict[str, str]:
+    return run.every(Candidates)[-1].unreadable
+
+
+def _with_values(params: Mapping[str, object]) -> str:
+    return ", ".join(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in params.items())
+
+
 def _plan(run: History, registration: Registration) -> list[str]:
     design, plan = registration.design, registration.design.plan
     lines = [
@@ -129,6 +146,8 @@ def _plan(run: History, registration: Registration) -> list[str]:
         parts = {"conditions": [*item.conditions], "grid over": [*item.grid], "metrics": [*item.metrics]}
         said = [f"{name} {', '.join(values)}" for name, values in parts.items() if values]
         lines.append(f"Experiment {item.id}: {'; '.join([f'{item.trial_count} trial(s)', *said])}")
+        lines += [f"  {name}: {_with_values(params)}" for name, params in item.conditions.items() if params]
+        lines += [f"  Grid: {_with_values(item.grid)}"] if item.grid else []
     for hypothesis in plan.hypotheses:
         test = hypothesis.test.model_dump(mode="json", exclude_defaults=True)
         lines.append(f"Hypothesis {hypothesis.id}: {hypothesis.statement}")
@@ -167,6 +186,7 @@ def _paper(run: History, output: Draft | GateResult) -> tuple[str, list[str]]:
         *(f"- {caveat}" for caveat in caveats(run)),
     ]
     if isinstance(output, GateResult):
+        lines += readers_independence(run.folder.logs) or [_KEPT_APART]
         lines.append(f"{output.claims} claim(s) were checked against the record, and none is false.")
         lines += [f"- Could not be checked: {claim}" for claim in output.unchecked_claims]
     return reading.text, lines

@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import quote
 
-from django.http import Http404
 from django.template.loader import render_to_string
-from pydantic import BaseModel, ConfigDict
 
 from labwright.api import PAUSE_MODES
 from labwright.core.errors import LabwrightError

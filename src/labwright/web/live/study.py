@@ -103,7 +103,9 @@ def study_of(root: Path, state: RunState) -> tuple[Study, tuple[Plot, ...], tupl
 
 
 @lru_cache(maxsize=128)
-def _read(root: Path, visits: Visits, now: int, hides: bool, discards: int) -> tuple[Study, tuple[Plot, ...], tuple[Report, ...]]:
+def _read(
+    root: Path, visits: Visits, now: int, hides: bool, discards: int
+) -> tuple[Study, tuple[Plot, ...], tuple[Report, ...]]:
     """Read the study. `discards` keys the cache, since a discarded version's visits can come again."""
     outputs = _Outputs(root, visits)
     scope = outputs.latest(api.Scope, Stage.topic_init)
@@ -184,7 +186,10 @@ def _figures(found: "api.Findings", version: int) -> tuple[Plot, ...]:
 
 
 def _reports(outputs: _Outputs, hides: bool) -> tuple[Report, ...]:
-    kinds: dict[int, type[Record]] = {Stage.iterative_refine: api.Execution, Stage.research_decision: api.ResearchDecision}
+    kinds: dict[int, type[Record]] = {
+        Stage.iterative_refine: api.Execution,
+        Stage.research_decision: api.ResearchDecision,
+    }
     if hides:
         kinds[Stage.result_analysis] = api.Findings
     records = [outputs.read(kinds[stage], stage, version) for stage, version in outputs.visits_to(*map(Stage, kinds))]

@@ -83,16 +83,16 @@ def resume_run(request: HttpRequest, key: str, body: schemas.Resumption = schema
 
 
 @router.post("/runs/{key}/approve", response=RunOut)
-def approve(request: HttpRequest, key: str, body: schemas.Decision = schemas.Decision()) -> Run:  # noqa: B008
+def approve(request: HttpRequest, key: str, body: schemas.Approval = schemas.Approval()) -> Run:  # noqa: B008
     """Accept what the run waits on, and go on."""
-    steering.approve(run := to_change(request, key), body.at)
+    steering.approve(run := to_change(request, key), body.at, body.budget)
     return run
 
 
 @router.post("/runs/{key}/reject", response=RunOut)
 def reject(request: HttpRequest, key: str, body: schemas.Rejection) -> Run:
     """Have what the run waits on done again. The model is told the reason."""
-    steering.reject(run := to_change(request, key), body.reason, body.at)
+    steering.reject(run := to_change(request, key), body.reason, body.at, body.budget)
     return run
 
 
@@ -100,6 +100,22 @@ def reject(request: HttpRequest, key: str, body: schemas.Rejection) -> Run:
 def edit(request: HttpRequest, key: str, body: schemas.Edit) -> Run:
     """Replace what the run waits on, if your text passes the checks. It then comes to you again for approval."""
     steering.edit(run := to_change(request, key), body.text, body.at)
+    return run
+
+
+@router.post("/runs/{key}/plan", response=RunOut, openapi_extra=openapi_of_form(schemas.PlanChange))
+def change_plan(request: HttpRequest, key: str) -> Run:
+    """Change the seeds, conditions, grid or significance level of the plan that waits. It then comes to you again."""
+    steering.change_plan(run := to_change(request, key), read_form(request, schemas.PlanChange)[0])
+    return run
+
+
+@router.post(
+    "/runs/{key}/papers", response=RunOut, openapi_extra=openapi_of_form(schemas.Decision, several=("papers",))
+)
+def add_papers(request: HttpRequest, key: str) -> Run:
+    """Add papers or bibliographies at the gate of the sources. The run begins again with them."""
+    steering.add_papers(run := to_change(request, key), *read_form(request, schemas.Decision, "papers"))
     return run
 
 

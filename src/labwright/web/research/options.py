@@ -31,7 +31,7 @@ _NOT_THE_SERVERS = {
     *("profile", "mode", "pause", "auto_approve", "budget", "knowledge_dir", "project", "knowledge_from"),
     *AgentOptions.model_fields.keys() - {"venue_kit"},
 }
-_ONLY_AT_THE_START = {"environment", "max_iterations", "packages", "skills", "venue", "venue_kit", "prompts"}
+_ONLY_AT_THE_START = {"alpha", "environment", "max_iterations", "packages", "skills", "venue", "venue_kit", "prompts"}
 
 
 class ModelChoice(Schema):

@@ -58,7 +58,22 @@ class Decision(RequestBody):
     """The gate's `at`. With it, the request is refused if the run has moved on."""
 
 
-class Rejection(Decision):
+class Approval(Decision):
+    budget: Dollars | None = None
+    """A new one for the whole run, with what it has already cost."""
+
+
+class PlanChange(Decision):
+    """The plan's form. Its other fields are named after an experiment's id, such as `main.seeds`."""
+
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
+    __pydantic_extra__: dict[str, str]
+
+    alpha: Annotated[float, Field(gt=0, le=0.5)] | None = None
+    """The significance level. It can be changed only for the first plan, and allows one round of hypotheses."""
+
+
+class Rejection(Approval):
     reason: str
 
 

@@ -10,6 +10,7 @@ from labwright import api
 from labwright.core.errors import BadInput, LabwrightError
 from labwright.core.files import write_text
 from labwright.core.run_folder import RunFolder, Visit
+from labwright.core.stages import Stage
 from labwright.sandbox import remove_tree
 from labwright.sandbox.outputs import tree_size
 from labwright.web.access import Conflict
@@ -19,7 +20,7 @@ from labwright.web.jobs import queue
 from labwright.web.jobs.in_request import run_in_child
 from labwright.web.models import Run
 from labwright.web.research import options, tracking, uploads
-from labwright.web.research.schemas import Revision, Uploads
+from labwright.web.research.schemas import Decision, PlanChange, Revision, Uploads
 
 
 def resume(run: Run, budget: float | None = None, model: str | None = None) -> None:
@@ -50,36 +51,53 @@ def mark_of(visit: Visit) -> str:
     return f"{visit.stage}-{visit.version}"
 
 
-def approve(run: Run, at: str | None) -> None:
-
-    with _deciding(run):
+def approve(run: Run, at: str | None, budget: float | None = None) -> None:
+    with _deciding(run, budget):
         api.approve(run.folder, at=awaited(run, at))
 
 
-def reject(run: Run, reason: str, at: str | None) -> None:
-
-    with _deciding(run):
+def reject(run: Run, reason: str, at: str | None, budget: float | None = None) -> None:
+    with _deciding(run, budget):
         api.reject(run.folder, reason, at=awaited(run, at))
 
 
 def edit(run: Run, text: str, at: str | None) -> None:
-
     with _deciding(run), uploads.scratch(run.owner) as job_dir:
         folder = RunFolder.open(run.folder)
         awaited(run, at)
         run_in_child(run, job_dir, "edit", text=text, visit=api.editable(folder).visit.model_dump())
 
 
+def change_plan(run: Run, change: PlanChange) -> None:
+    with _deciding(run), uploads.scratch(run.owner) as job_dir:
+        if (visit := awaited(run, change.at)).stage != Stage.experiment_design:
+            raise Conflict("The run is not waiting for a decision on its plan.")
+        run_in_child(
+            run, job_dir, "change_plan", fields=change.model_extra, alpha=change.alpha, visit=visit.model_dump()
+        )
+
+
+def add_papers(run: Run, decision: Decision, files: Uploads) -> None:
+    with _deciding(run), uploads.scratch(run.owner) as place:
+        visit = awaited(run, decision.at)
+        if not (papers := uploads.save(files["papers"], place / "papers")):
+            raise BadInput("No paper was sent.", "Choose a file.")
+        require_storage(run.owner, tree_size(place))
+        run_in_child(run, place, "add_papers", files=list(map(str, papers)), visit=visit.model_dump())
+
+
 @contextmanager
-def _deciding(run: Run) -> Iterator[None]:
+def _deciding(run: Run, budget: float | None = None) -> Iterator[None]:
     """Wrap a decision: word its errors for the web, and afterwards queue the run unless it still waits."""
+    if budget is not None:  # One that would be refused must not leave the decision half made.
+        options.choose_budget(run, budget)
     with web_errors(run.folder):
         yield
     run.refresh_from_db()
     queue.refresh(run)
     try:
         if not run.waiting:
-            resume(run)
+            resume(run, budget)
     except LabwrightError as error:
         refusal = Conflict(f"Your decision is saved, but the run cannot go on yet. {error.cause}", error.remedy)
         queue.store(run, {"message": str(refusal)})
@@ -87,7 +105,6 @@ def _deciding(run: Run) -> Iterator[None]:
 
 
 def guide(run: Run, text: str, stage: str | int | None) -> str:
-
     _require_not_imported(run)
     require_storage(run.owner)
     with web_errors(run.folder):

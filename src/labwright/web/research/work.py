@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from labwright import api
-from labwright.core.errors import LabwrightError, Paused
+from labwright.core.errors import BadInput, LabwrightError, Paused
+from labwright.core.records import dump_yaml
 from labwright.core.run_folder import RunFolder, Visit
 from labwright.sandbox import remove_tree
 from labwright.web.errors import web_errors
+from labwright.web.research import plan_form
 
 REVIEWS = "logs/reviews"
 """Where reviews wait for their job. The manifest leaves logs/ out, so the run still verifies."""
@@ -52,6 +54,24 @@ async def edit(folder: Path, ceiling_usd: None, text: str, visit: dict[str, int]
     with web_errors(folder):
         _open(folder)
         await asyncio.to_thread(api.edit, folder, text, at=Visit(**visit))
+
+
+async def change_plan(
+    folder: Path, ceiling_usd: None, fields: dict[str, str], alpha: float | None, visit: dict[str, int]
+) -> None:
+    with web_errors(folder):
+        design = api.editable(_open(folder)).part
+        assert isinstance(design, api.Design)
+        if unknown := sorted(name for name in fields if name.partition(".")[0] not in design.plan.by_id):
+            raise BadInput(f"The plan has nothing called {unknown[0]}.")
+        content = design.model_dump(mode="json", exclude_defaults=True)
+        content["plan"]["experiments"] = [plan_form.changed(each, fields) for each in design.plan.experiments]
+        await asyncio.to_thread(api.edit, folder, dump_yaml(content), at=Visit(**visit), alpha=alpha)
+
+
+async def add_papers(folder: Path, ceiling_usd: None, files: list[str], visit: dict[str, int]) -> None:
+    with web_errors(Path(files[0]).parent, folder):
+        api.add_papers(_open(folder).root, list(map(Path, files)), at=Visit(**visit))
 
 
 def _open(folder: Path) -> RunFolder:

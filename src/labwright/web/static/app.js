@@ -63,10 +63,11 @@
   const discardedBy = (control) =>
     control.dataset.discards ? [...document.querySelectorAll(control.dataset.discards)].filter((form) => form !== control) : [];
   document.addEventListener("htmx:confirm", (event) => {
-    const form = discardedBy(event.detail.elt).find((form) => keptFields(form).some(isChanged));
-    if (!form || confirm(`${form.dataset.unsent} Go on without it?`)) return;
+    const unsentIn = (form) => [...keptFields(form), ...form.querySelectorAll("[type=file]")].find(isChanged);
+    const forms = discardedBy(event.detail.elt).filter(unsentIn);
+    if (!forms.length || confirm(`${forms.map((form) => form.dataset.unsent).join(" ")} Go on without that?`)) return;
     event.preventDefault();
-    const field = keptFields(form).find(isChanged);
+    const field = unsentIn(forms[0]);
     reveal(field);
     field.focus();
   });

@@ -18,7 +18,13 @@ from labwright.pipeline.data_sets import declared_data
 from labwright.pipeline.history import History
 from labwright.pipeline.paper_inputs import brief_of, caveats, code_texts, latest_account, literature_of
 from labwright.pipeline.run import Run
-from labwright.pipeline.stages.analysis.outputs import Findings, RefereePoint, RefereeReport, ResearchDecision, reports_with_fates
+from labwright.pipeline.stages.analysis.outputs import (
+    Findings,
+    RefereePoint,
+    RefereeReport,
+    ResearchDecision,
+    reports_with_fates,
+)
 from labwright.pipeline.stages.experiment.outputs import Execution, Fate
 from labwright.pipeline.stages.literature.full_texts import sources_of
 from labwright.pipeline.text_types import Text
