@@ -174,12 +174,12 @@ def level_of(run: History, round: int) -> float:
     return level(round, run.rounds_allowed, run.settings.alpha or BUDGET)
 
 
-def level_and_standing(run: History, hypothesis: Hypothesis) -> str:
+def level_and_standing(run: History, hypothesis: Hypothesis, hint: str = "") -> str:
     """Describe, for the user's approval, a hypothesis's significance level and whether it is exploratory."""
     family = len(run.every(Registration)[-1].design.plan.hypotheses)
     said = f"Two-sided level {level_of(run, hypothesis.round):.3g}"
     if run.rounds_allowed > 1:
-        said += f" ({run.settings.alpha or BUDGET:g} over {run.rounds_allowed} allowed rounds; --alpha sets one level)"
+        said += f" ({run.settings.alpha or BUDGET:g} over {run.rounds_allowed} allowed rounds{hint})"
     if family > 1:
         said += f", with Holm's correction for {family} tests"
     reason = _why_outcomes_were_visible(run, hypothesis.round)

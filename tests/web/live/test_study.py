@@ -61,6 +61,9 @@ def test_a_point_is_open_until_the_researcher_answers_it(run):
     assert fates() == [("Fixed", "It walks twice as far."), ("Left to the paper's text", "")]
     assert "Walk &lt;b&gt;further" in run.page()
     assert "these results may change" in run.page()
+    assert "on earlier results" not in run.page()
+    run.stand_after(1, 9, 14, 15, 13, 14)
+    assert "on earlier results" in run.page()
 
 
 def test_a_rehearsal_gives_no_finding_or_figure_and_its_report_is_marked(run):

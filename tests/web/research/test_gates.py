@@ -1,5 +1,7 @@
 """One run, steered in a browser from a wrong key to its plan. Each step below is one thing that its user must meet."""
 
+import re
+import shutil
 import threading
 
 import pytest
@@ -11,6 +13,14 @@ from support.study import QUESTION, Study, write_pdf
 
 from labwright import api
 from labwright.core.errors import BadInput
+from labwright.core.event_log import EventLog
+from labwright.core.events import ModelCall
+from labwright.core.run_folder import RunFolder
+
+SET_HIDDEN = """value => {
+    Object.defineProperty(document, "hidden", {value, configurable: true});
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
 
 
 def inspect(page, view):
@@ -45,6 +55,16 @@ def test_from_a_wrong_key_through_the_gates_to_a_stop(site, provider, monkeypatc
         api.edit(site.folder(run), "plan: {}", "experiment_design", alpha=0.2)
 
 
+def test_the_papers_gate_says_if_a_reader_was_not_independent(finished_run, tmp_path):
+    folder = RunFolder.open(shutil.copytree(finished_run, tmp_path / "run"))
+    unknown = dict.fromkeys(("input_tokens", "cached_tokens", "output_tokens", "cost_usd"))
+    said = {"role": "reviewer", "call": "referee#1", "model": "relay", "prompt": "", "reply": "", "seconds": 1}
+    EventLog(folder.logs).emit(ModelCall(**said, **unknown, independent=False))
+    history = api.history_of(folder)
+    assert "were not independent" in api.describe_stage(history, 20, whole=False)
+    assert "were not independent" in " ".join(api.stage_parts(history, 20)["checks"])
+
+
 def a_wrong_key_leads_to_the_account(page, me):
     link = page.locator("#live-standing").get_by_role("link", name="your Account page")
     expect(link).to_have_attribute("href", "/account/")
@@ -77,6 +97,9 @@ def the_next_gate_is_in_view_with_its_values(page):
     with page.expect_navigation():
         press(page, "Approve and go on")
     page.keyboard.press("End")
+    page.evaluate(SET_HIDDEN, True)
+    expect(page).to_have_title(re.compile("^Waiting for you"))
+    page.evaluate(SET_HIDDEN, False)
     expect(page.get_by_role("heading", name="Your decision on the plan")).to_be_in_viewport()
     expect(page.locator(".work").get_by_role("row", name="heavy_ball")).to_contain_text("0.8")
 
@@ -95,7 +118,7 @@ def a_yaml_error_leads_to_its_line(page):
 
 def approving_asks_about_an_unsaved_edit(page):
     page.reload()
-    assert "seeds: 4: 5" in page.get_by_label("Your version").input_value()
+    expect(page.get_by_label("Your version")).to_have_value(re.compile("seeds: 4: 5"))
     asked = []
     page.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
     press(page, "Approve and go on")

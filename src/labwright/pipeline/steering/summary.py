@@ -77,7 +77,7 @@ def stage_parts(run: History, stage: int) -> dict[str, Any]:
             return {"shortlist": output, "sources": sources, "unreadable": _unreadable(run)}
         case Registration(design=design):
             tests = [
-                (each, each.test.model_dump(exclude_defaults=True) | {"level": level_and_standing(run, each)})
+                (each, each.test.model_dump(exclude_defaults=True), level_and_standing(run, each))
                 for each in design.plan.hypotheses
             ]
             level = level_of(run, run.round) if tests and may_change_the_level(run.state) else None
@@ -152,7 +152,7 @@ def _plan(run: History, registration: Registration) -> list[str]:
         test = hypothesis.test.model_dump(mode="json", exclude_defaults=True)
         lines.append(f"Hypothesis {hypothesis.id}: {hypothesis.statement}")
         lines.append(f"  Test: {', '.join(f'{key} {value}' for key, value in test.items())}")
-        lines.append(f"  {level_and_standing(run, hypothesis)}")
+        lines.append(f"  {level_and_standing(run, hypothesis, '; --alpha sets one level')}")
     lines += [f"Data: {item.name} ({item.origin})" for item in design.data_sets]
     return [*lines, f"Each of the {plan.trial_count} trials may take up to {plan.limits.seconds:g} s."]
 

@@ -78,6 +78,8 @@ class Report(FrozenModel):
     summary: str
     points: tuple[Point, ...]
     of_a_rehearsal: bool
+    of_earlier_results: bool
+    """The analysis has been done again since."""
 
 
 class Study(FrozenModel):
@@ -186,30 +188,30 @@ def _figures(found: "api.Findings", version: int) -> tuple[Plot, ...]:
 
 
 def _reports(outputs: _Outputs, hides: bool) -> tuple[Report, ...]:
-    kinds: dict[int, type[Record]] = {
-        Stage.iterative_refine: api.Execution,
-        Stage.research_decision: api.ResearchDecision,
-    }
-    if hides:
-        kinds[Stage.result_analysis] = api.Findings
-    records = [outputs.read(kinds[stage], stage, version) for stage, version in outputs.visits_to(*map(Stage, kinds))]
-    rehearsed, is_rehearsal, awaited = set(), False, None
-    for record in records:
-        if isinstance(record, api.Findings):
-            is_rehearsal = record.is_rehearsal
-        elif isinstance(record, api.Execution):
+    visits = outputs.visits_to(Stage.iterative_refine, Stage.result_analysis, Stage.research_decision)
+    records: list[Record | None] = []
+    rehearsed: list[bool] = []  # one for each report
+    is_rehearsal, outdated, awaited = False, 0, None
+    for stage, version in visits:
+        if stage == Stage.result_analysis:
+            found = outputs.read(api.Findings, stage, version) if hides else None
+            is_rehearsal, outdated = bool(found and found.is_rehearsal), len(rehearsed)
+        elif stage == Stage.iterative_refine:
+            records.append(outputs.read(api.Execution, stage, version) if rehearsed else None)
             awaited = None
-        elif isinstance(record, api.ResearchDecision):
-            awaited = record.report if record.action == "refine" else None
-            rehearsed |= {id(record.report)} if is_rehearsal else set()
+        elif (decision := outputs.read(api.ResearchDecision, stage, version)) and decision.report:
+            records.append(decision)
+            rehearsed.append(is_rehearsal)
+            awaited = decision.report if decision.action == "refine" else None
     reports = []
-    for report, fates in api.reports_with_fates(records):
+    for index, (report, fates) in enumerate(api.reports_with_fates(records)):
         said = {fate.point: (_FATES[fate.outcome], fate.how) for fate in fates}
         otherwise = ("Not yet answered" if report is awaited else _FATES["in the text"], "")
-        points = (
+        points = tuple(
             Point(weight=weight, text=text, fate=fate, how=how)
             for number, (weight, text) in enumerate(report.weighted()[:_MOST_ITEMS], 1)
             for fate, how in [said.get(number, otherwise)]
         )
-        reports.append(Report(summary=report.summary, points=tuple(points), of_a_rehearsal=id(report) in rehearsed))
+        marks = {"of_a_rehearsal": rehearsed[index], "of_earlier_results": index < outdated}
+        reports.append(Report(summary=report.summary, points=points, **marks))
     return tuple(reports)
