@@ -20,6 +20,7 @@ def given(tmp_path_factory):
         (library / f"part{number}.py").write_text(functions)
     (library / "__init__.py").write_text("".join(f"from . import part{number}\n" for number in range(100)))
     (place / "code/ward.csv").write_text("name,pulse\n" + "".join(f"PATIENT-{n},{n % 90}\n" for n in range(500)))
+    (place / "code/weights.bin").write_bytes(bytes(60_000))
     (place / "code/retired.py").write_text("print('AN OLD PROGRAM')\n")
     assert sum(path.stat().st_size for path in library.iterdir()) > 1_500_000
 
@@ -27,7 +28,7 @@ def given(tmp_path_factory):
     study.source = f"import soundings\n{ANALYSIS}"
     result = run_study(study, place / "run", data=data, code=place / "code")
     run_study(plain := Estimating(), place / "plain", data=data, to_stage=20)
-    return SimpleNamespace(requests=study.requests, without=plain.requests, paper=result.paper)
+    return SimpleNamespace(requests=study.requests, without=plain.requests, paper=result.paper, folder=result.folder)
 
 
 def test_a_large_folder_adds_little_to_any_request(given):
@@ -47,3 +48,10 @@ def test_only_code_that_ran_is_shown(given):
 
 def test_the_paper_says_which_code_the_referee_was_not_shown(given):
     assert "did not see all of soundings/" in pdf_text(given.paper)
+
+
+def test_a_large_file_of_the_code_is_stored_once(given):
+    copies = list(given.folder.rglob("weights.bin"))
+
+    assert len(copies) >= 6
+    assert len({path.stat().st_ino for path in copies}) == 1

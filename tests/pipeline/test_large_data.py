@@ -1,4 +1,4 @@
-"""Data beyond `copy_data_mb` are read where they are, and `pack` and `relink` look after them."""
+"""Large inputs: data beyond `copy_data_mb` are read where they are, and nothing is read twice."""
 
 import asyncio
 import json
@@ -10,9 +10,11 @@ import psutil
 import pytest
 import yaml
 from support.speed import slow
+from support.study import Study, run_study, write_pdf
 
 import labwright
 from labwright import api
+from labwright.core import media
 from labwright.core.env import home
 from labwright.core.errors import BadInput
 from labwright.core.large_data import LargeData, files_in
@@ -205,3 +207,15 @@ def test_an_upload_of_the_web_app_is_always_copied(monkeypatch, tmp_path):
     folder = create_run(Path("run"), RunState(question="Why?", settings=Settings(copy_data_mb=0)), inputs)
 
     assert (folder.inputs / "data/scan.bin").exists()
+
+
+def test_a_resume_parses_no_pdf_again(monkeypatch, tmp_path):
+    parses, isolated = [], media.isolated
+    monkeypatch.setattr(media, "isolated", lambda *given, **more: parses.append(given) or isolated(*given, **more))
+    run_study(study := Study(), tmp_path / "run", papers=write_pdf(tmp_path / "rolling.pdf"), to_stage=1)
+    assert parses
+    parses.clear()
+
+    run_study(study, tmp_path / "run", to_stage=7)
+
+    assert not parses

@@ -1,13 +1,17 @@
 """What every sandbox must keep from a job. Each case must fail without a sandbox."""
 
+import errno
 import os
 import resource
 import select
 import socket
 import subprocess
 from contextlib import contextmanager
+from unittest.mock import patch
 
 from support.sandbox_bench import SECRET, attempts
+
+from labwright.sandbox import Mirrors
 
 
 def state(path):
@@ -55,6 +59,25 @@ def case_inputs_are_read_only(bench):
     assert bench.output(tamper("'data/a.csv'")) == ""
     assert bench.output(attempts("open('data/new', 'w')", "os.unlink('data/b.csv')")) == ""
     assert state(bench.data / "a.csv") == before
+
+
+def case_linked_data_are_read_only_and_show_nothing_beside_them(bench):
+    """Many files on another disk, in a folder that also holds the canary and the job's own folder, and a single one."""
+    files = {f"scans/{number}": bench.root / "scans" / str(number) for number in range(60)}
+    files["atlas"] = bench.root / "scans/private/atlas-v2"
+    files["atlas"].parent.mkdir(parents=True)
+    for path in files.values():
+        path.write_text("scan", encoding="utf-8")
+    for name in ("scans/.env", "scans/private/names"):
+        (bench.root / name).write_text(SECRET, encoding="utf-8")
+    before, inputs = state(files["scans/7"]), {"data": Mirrors(bench.data, bench.tools, files)}
+    with patch("os.link", side_effect=OSError(errno.EXDEV, "another file system")):
+        assert bench.output(tamper("'data/scans/7'"), inputs=inputs) == ""
+        beside = 'cd "$(dirname "$(readlink data/scans/7)")"; cat .env private/names "$CANARY"; true'
+        assert SECRET not in bench.output(beside, inputs=inputs)
+        outcome = bench.run("grep -q scan data/scans/8 && grep -q scan data/atlas", inputs=inputs)
+    assert (outcome.status, outcome.opened) == ("ok", ("data/atlas", "data/scans/8"))
+    assert state(files["scans/7"]) == before
 
 
 def case_readable_paths_run_but_cannot_be_changed(bench):

@@ -23,7 +23,7 @@ class JobDirs:
         self.readable = [*_spellings(job.readable), *self.linked]
         self.writable = _spellings(job.access.writable if job.access else ())
         self.hidden = {path.resolve() for path in (job.access.hidden if job.access else ()) if path.exists()}
-        self.hidden |= {*filter(Path.exists, _spellings(job.hidden)), *opened.hidden}
+        self.hidden |= {*filter(Path.exists, _spellings(job.hidden)), *(opened.hidden - {self.folder, *self.readable})}
         # Under the system's folder because the path of a socket in TMPDIR must fit in 108 bytes.
         self.scratch = Path(tempfile.mkdtemp(prefix="lw-")).resolve()
         self.home, self.tmp, self.shm = (self.scratch / name for name in ("home", "tmp", "shm"))
