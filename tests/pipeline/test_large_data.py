@@ -155,6 +155,17 @@ def test_an_updated_and_forked_run_stands_alone_once_it_is_packed(finished):
     assert not list(fork.rglob("large_data.json"))
 
 
+def test_a_file_that_was_corrected_where_it_lies_can_be_given_as_an_update(finished):
+    Path("store/scan.bin").write_bytes(bytes(2 * SIZE))
+
+    labwright.update(finished, "store/scan.bin")
+
+    assert record(finished)["results"]["metrics"] == {"size": 2 * SIZE + 3}
+    assert "Earlier ones lack 1 file(s)" in labwright.pack(finished)
+    (fault,) = api.verify(finished)
+    assert fault.endswith("(version 1)")
+
+
 def test_a_folder_cannot_name_a_file_of_this_machine(monkeypatch, tmp_path):
     folder = intake(**{"wages.txt": b"private"})
     monkeypatch.setenv("LABWRIGHT_HOME", str(tmp_path / "another user"))

@@ -23,7 +23,7 @@ class Lineage(Record):
     code: list[str] = []
     """The frozen code of both lists, as paths in the run folder."""
     data: list[str] = []
-    """The files that they read, likewise."""
+    """The files that they read, likewise, or the folders of these where a trial read over 100."""
 
 
 class ProvenanceEntry(Record):
@@ -140,5 +140,5 @@ def _lineage(ids: Sequence[str], known: Mapping[str, Trial]) -> Lineage:
         trials=list(ids),
         upstream=reached[len(ids) :],
         code=sorted({f"code/{trial.code}" for trial in trials if trial.code}),
-        data=sorted({f"inputs/{name}" for trial in trials for name in trial.data_read}),
+        data=sorted({f"inputs/{name.rstrip('/')}" for trial in trials for name in trial.data_read}),
     )

@@ -29,8 +29,12 @@ def pack(run: PathLike) -> str:
     folder = RunFolder.open(Path(run))
     with folder.hold():
         versions = _large_data(folder.root)
-        for large in versions:
-            large.require(folder.root)
+        LargeData(folder.inputs / "data").require(folder.root)
+        lost = [
+            f"{large.folder.parent.relative_to(folder.root)}/{fault}"
+            for large in versions
+            for fault in _drop_lost(large)
+        ]
         sizes = {file.sha256: file.size for large in versions for file in large.files.values()}
         if (size := sum(sizes.values())) > (free := shutil.disk_usage(folder.root).free):
             raise DiskFull(
@@ -45,6 +49,8 @@ def pack(run: PathLike) -> str:
                 copies[sha256] = target
             LargeData(large.folder).save()
     copied = f"Copied {len(sizes):,} file(s) of {size / 1e6:,.0f} MB in. " if sizes else ""
+    if lost:
+        return f"{copied}The latest version has all its data. Earlier ones lack {len(lost):,} file(s): {lost[0]}"
     return f"{copied}{folder.root} holds all its data."
 
 
@@ -87,6 +93,13 @@ def _large_data(root: Path) -> list[LargeData]:
     for inputs in (found := inputs_of_all_versions(root)):
         _require_no_link(inputs)
     return [LargeData(inputs / "data") for inputs in found if inputs.is_dir()]
+
+
+def _drop_lost(large: LargeData) -> list[str]:
+    """Leave out the files that cannot be had, and return a sentence for each."""
+    faults = large.faults()
+    large.files = {name: file for name, file in large.files.items() if name not in faults}
+    return list(faults.values())
 
 
 def _require_no_link(path: Path) -> None:

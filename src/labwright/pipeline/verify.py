@@ -49,11 +49,11 @@ def open_finished(root: Path) -> History:
     return run
 
 
-def verify(root: Path, *, read_large_data: bool = True) -> list[str]:
+def verify(root: Path, *, large_data: bool = True) -> list[str]:
     """Check every version of a run, and return one line for each fault, starting with its file.
 
-    The checks after that of the manifest hold even if the manifest was rewritten. Without `read_large_data`, the data
-    that the run reads elsewhere are hashed only if they seem changed, and an earlier version's are not looked for.
+    The checks after that of the manifest hold even if the manifest was rewritten. `large_data` has it hash the data
+    that the run reads elsewhere too.
     """
     state = RunFolder.open(root).state
     faults = [] if is_being_revised(state) else _faults(open_finished(root))
@@ -63,20 +63,20 @@ def verify(root: Path, *, read_large_data: bool = True) -> list[str]:
         except BadInput:
             found = [f"versions/{version}/run.json is missing or damaged."]
         faults += [f"{fault} (version {version})" for fault in found if fault not in faults]
-    return faults + _faults_in_large_data(root.resolve(), thorough=read_large_data)
+    return faults + _faults_in_large_data(root.resolve()) if large_data else faults
 
 
-def _faults_in_large_data(root: Path, *, thorough: bool) -> list[str]:
+def _faults_in_large_data(root: Path) -> list[str]:
     """Check the data that the run reads elsewhere. A file that several versions share is read once."""
     faults: list[str] = []
     seen: set[tuple[str, str]] = set()
-    for inputs in inputs_of_all_versions(root)[: None if thorough else 1]:
+    for inputs in inputs_of_all_versions(root):
         with suppress(BadInput):  # a damaged list is a fault of the manifest
             large = LargeData(inputs / "data")
             large.files = {name: file for name, file in large.files.items() if (name, file.sha256) not in seen}
             seen |= large.hashes.items()
             version = "" if inputs.parent == root else f" (version {inputs.parent.name})"
-            faults += [f"{fault} {remedy_for(root)}{version}" for fault in large.faults(thorough=thorough).values()]
+            faults += [f"{fault} {remedy_for(root)}{version}" for fault in large.faults(thorough=True).values()]
     return faults
 
 

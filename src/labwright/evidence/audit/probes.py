@@ -137,9 +137,8 @@ def _cell(trial: Trial, without: str | None = None) -> str:
 
 
 def _data_unread(root: Path, plan: Plan, trials: Sequence[Trial]) -> Iterator[AuditFinding]:
-    given = given_files(root)
     all_ran = {trial.experiment for trial in trials} >= set(plan.by_id)
-    if OPENS_ARE_RECORDED and given and all_ran and not any(trial.data_read for trial in trials):
+    if OPENS_ARE_RECORDED and all_ran and not any(trial.data_read for trial in trials) and (given := given_files(root)):
         yield AuditFinding(
             kind="data_unread",
             experiment=plan.in_order()[0].id,

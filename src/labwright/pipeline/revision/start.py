@@ -46,6 +46,7 @@ def new_version(run: PathLike, feedback: Paths, *, keep_budget: bool = True, **s
         if state.kind != "research":
             raise BadInput(f"{folder.root} is no research run, so it has no paper to revise.")
         require_a_sound_version(folder)
+        LargeData(folder.inputs / "data").require(folder.root)
         state.recording = None  # it has no reply to these reviews
         if not keep_budget:  # it would bar a model whose price is unknown
             state.settings.budget = None
@@ -73,7 +74,7 @@ def begin_version(folder: RunFolder, back: Return) -> None:
 
 
 def require_a_sound_version(folder: RunFolder) -> None:
-    """Raise BadInput unless the run is finished, and verifies."""
+    """Raise BadInput unless the run is finished, and verifies. Its large data are left for the caller to check."""
     if folder.state.status != "done":
         version, work = version_of(folder.state), "paper" if folder.state.kind == "research" else "experiment"
         is_new = version > 1 and not version_returns(folder.state)[-1].reopened
@@ -82,8 +83,7 @@ def require_a_sound_version(folder: RunFolder) -> None:
     # Loaded only now: it takes seconds, and other bad input should be refused at once.
     from labwright.pipeline.verify import verify
 
-    LargeData(folder.inputs / "data").require(folder.root)
-    faults, kept = verify(folder.root, read_large_data=False), kept_at(folder.root, version_of(folder.state))
+    faults, kept = verify(folder.root, large_data=False), kept_at(folder.root, version_of(folder.state))
     is_ours = any((kept / name).is_dir() for name in ("feedback", "inputs"))
     if is_ours and all(fault.startswith(f"versions/{kept.name}/") for fault in faults):
         remove_tree(kept)  # a spare copy, left by a process that was killed as it began or discarded a version

@@ -1,6 +1,7 @@
 """Begins an update. From then on it is an ordinary run, which `resume` carries on."""
 
 import asyncio
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -99,6 +100,9 @@ def _take_in(folder: RunFolder, inputs: Inputs, target: Path, replaces: str | No
     pseudonymise_again(state, inputs)
     inputs.copy(arrived, state.settings.copy_data_mb)
     old = {name: path for name, path in files_in(folder.inputs / "data").items() if f"data/{name}" in state.inputs}
+    # A large file may have been corrected where it lies. Then nothing is left to compare the new one with.
+    lost = LargeData(folder.inputs / "data").faults()
+    old |= dict.fromkeys(lost, Path(os.devnull))
     new, hashes = files_in(arrived / "data"), hash_data_files(arrived / "data")
     files = [
         compare_files(given, name, new[given], old.get(name), state.unit)
@@ -118,11 +122,13 @@ def _take_in(folder: RunFolder, inputs: Inputs, target: Path, replaces: str | No
         else:
             move(new[file.given], target / "data" / file.name)
             large.files.pop(file.name, None)
-    large.save()
     new_large.forget()
+    large.require(folder.root)
+    large.save()
     if state.blinding and state.blinding.withhold:
         from labwright.pipeline.blinding.copies import withhold_again
 
         remove_tree(target / WITHHELD)
         withhold_again(state, target / "data", target / SHOWN, target / WITHHELD)
-    return DataUpdate(files=files, notices=describe_left_out(inputs.left_out))
+    notices = [f"{fault} Until it is back, the last version cannot be verified." for fault in lost.values()]
+    return DataUpdate(files=files, notices=[*describe_left_out(inputs.left_out), *notices[:5]])
