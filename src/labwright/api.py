@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from labwright.pipeline.fork import afork, fork, new_fork
     from labwright.pipeline.intake.inputs import (
         MAX_FILES,
-        MAX_GB,
         UPLOAD_PREFIX,
         Inputs,
         create_run,

@@ -121,17 +121,19 @@ def _mounts(job: SandboxJob, dirs: JobDirs) -> list[Mount]:
     for name, mirror in dirs.inputs.items():
         (dirs.folder / name).mkdir()
         mounts.append((mirror, f"{_workdir(job)}/{name}", False))
-    for path in dict.fromkeys([*job.readable, *dirs.linked]):
-        if (place := inside(path)).startswith("/tmp/"):
-            point = dirs.tmp / place.removeprefix("/tmp/")
-            (point.parent if path.is_file() else point).mkdir(parents=True, exist_ok=True)
-            point.touch()
-        mounts.append((path.resolve(), place, False))
+    ours = {PurePosixPath(place): source for source, place, _ in mounts}
     for number, path in enumerate(dirs.hidden):
-        cover = dirs.scratch / f"empty-{number}"
+        ours[PurePosixPath(inside(path))] = cover = dirs.scratch / f"empty-{number}"
         (Path.mkdir if path.is_dir() else Path.touch)(cover)
         mounts.append((cover, inside(path), False))
-    return mounts
+    for path in dict.fromkeys([*job.readable, *dirs.linked]):
+        place = PurePosixPath(inside(path))
+        if above := next((parent for parent in place.parents if parent in ours), None):
+            point = ours[above] / place.relative_to(above)
+            (point.parent if path.is_file() else point).mkdir(parents=True, exist_ok=True)
+            point.touch()
+        mounts.append((path.resolve(), str(place), False))
+    return sorted(mounts, key=lambda mount: mount[1].count("/"))
 
 
 def _init_script(job: SandboxJob) -> bytes:

@@ -217,3 +217,10 @@ def test_imported_runs_are_never_running_and_are_listed_in_pages(site):
 def test_too_many_files_are_refused_in_the_apis_own_form(site):
     reply = site.member().post("/api/runs", files=[("data", (f"{number}.csv", b"1")) for number in range(1001)])
     assert (reply.status_code, reply.json()["cause"]) == (400, "A request takes at most 1,000 files.")
+
+
+def test_an_imported_run_keeps_no_list_of_data_outside_it(site):
+    files = {"run.json": json.dumps(STATE), "inputs/large_data.json": "{}", "versions/1/inputs/large_data.json": "{}"}
+    run = send(site.member(), zipped(files)).json()
+
+    assert not list(site.folder(run["id"]).rglob("large_data.json"))

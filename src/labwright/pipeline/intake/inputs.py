@@ -28,8 +28,6 @@ from labwright.pipeline.intake.credentials import Secrets, is_credential_path
 from labwright.pipeline.intake.gitignore import GitIgnores
 
 MAX_FILES = 100_000
-MAX_GB = 20
-"""The most that the web app unpacks from an archive."""
 UPLOAD_PREFIX = ".upload-"
 """Begins the name of a temporary folder under LABWRIGHT_HOME whose files a run takes over, and need not copy."""
 MAX_QUESTION = 200_000
@@ -180,14 +178,9 @@ class Inputs:
         # A sandbox is given many files as the folder that holds them, in which the copied ones would have to be hidden.
         chosen = sorted(names if len(rest) > _FEW_LARGE_FILES else rest)
         # The web app's uploads, and the copies with pseudonyms, are gone once the run is made.
-        fleeting = tuple(
-            f"{path}{os.sep}" for place in (home(), self.scratch) for path in (place.absolute(), place.resolve())
-        )
-        found = {
-            name: self.files[name].resolve()
-            for name in chosen
-            if not str(self.files[name].absolute()).startswith(fleeting)
-        }
+        fleeting = (f"{home()}{os.sep}", f"{self.scratch}{os.sep}")
+        given = {name: self.files[name].absolute() for name in chosen}
+        found = {name: path.resolve() for name, path in given.items() if not str(path).startswith(fleeting)}
         return {name: path for name, path in found.items() if self._can_stay(path)}
 
     def _can_stay(self, path: Path) -> bool:

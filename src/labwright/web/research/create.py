@@ -12,6 +12,7 @@ from django.core.files.uploadedfile import UploadedFile
 from labwright import api
 from labwright.core.env import only_variables
 from labwright.core.errors import BadInput
+from labwright.core.large_data import LARGE_DATA_FILE, inputs_of_all_versions
 from labwright.core.run_folder import RunFolder, RunState
 from labwright.core.settings import Settings
 from labwright.sandbox import remove_tree
@@ -71,6 +72,9 @@ def import_run(user: User, archive: UploadedFile) -> Run:
     with _creating_folder(run) as place:
         uploads.unpack(archive, place / "run", user)
         state = _imported_state(place / "run")
+        for inputs in inputs_of_all_versions(place / "run"):  # it would lead to files outside the run
+            if inputs.is_dir():
+                remove_tree(inputs / LARGE_DATA_FILE)
         run.folder.parent.mkdir(exist_ok=True)
         (place / "run").rename(run.folder)
         _set_title_and_size(run, state)

@@ -28,6 +28,7 @@ from labwright.web.models import User
 
 _LONGEST_NAME, _LONGEST_PATH, _DEEPEST = 200, 1000, 50
 _HEADER_BYTES, _ZIP_INDEX_BYTES = 2048 * api.MAX_FILES, 400 * api.MAX_FILES
+_MOST_GB = 20
 _LOCK_SECONDS = 30
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, KeyError, RecursionError)
 
@@ -116,8 +117,8 @@ def _files_within_limits(members: Iterator[Member], user: User) -> list[tuple[Pu
     files, size = [], 0
     for count, member in enumerate(members, start=1):
         size += max(member.size, BLOCK)
-        if count > api.MAX_FILES or size > api.MAX_GB * 1e9:
-            raise BadInput(f"The archive holds over {api.MAX_FILES:,} files or {api.MAX_GB} GB, which are the limits.")
+        if count > api.MAX_FILES or size > _MOST_GB * 1e9:
+            raise BadInput(f"The archive holds over {api.MAX_FILES:,} files or {_MOST_GB} GB, which are the limits.")
         # macOS packs a shadow of each file.
         if (member.open or member.link) and "__MACOSX" not in (name := _safe_path(member.name)).parts:
             is_shadow = name.name.startswith("._") or name.name == ".DS_Store"
