@@ -29,6 +29,18 @@ def rows(database, table, columns="*"):
     return ", ".join(f'"{column[0]}"' for column in cursor.description), cursor.fetchall()
 
 
+def add_a_deactivated_user(database):
+    """With a run whose link was closed, and would have opened again with the account."""
+    database.executescript("""
+        create temp table them as select * from web_user limit 1;
+        create temp table theirs as select * from web_run limit 1;
+        update them set id = 99, username = 'gone', is_active = 0;
+        update theirs set id = hex(zeroblob(16)), owner_id = 99, share_key = 'closed';
+        insert into web_user select * from them;
+        insert into web_run select * from theirs;
+    """)
+
+
 def copy_to_postgres(source, target, url):
     """The release's rows, in the tables that the release makes there."""
     subprocess.run([sys.executable, "-c", FIRST_SCHEMA], env=os.environ | {"DATABASE_URL": url}, check=True)
@@ -48,12 +60,15 @@ def test_every_row_is_kept_and_a_link_gives_the_paper_alone(kind, tmp_path):
     with ExitStack() as stack:
         file = tmp_path / "site/home/web/labwright.sqlite3"
         database = released = stack.enter_context(closing(sqlite3.connect(file, isolation_level=None)))
+        add_a_deactivated_user(released)
         if kind == "postgresql":
             url = variables["DATABASE_URL"] = stack.enter_context(postgres())
             database = stack.enter_context(psycopg.connect(url, autocommit=True))
             copy_to_postgres(released, database, url)
         before = {table: rows(database, table) for table in TABLES}
         assert all(before[table][1] for table in ("web_user", "web_providerkey", "web_run", "web_job"))
+        columns, runs = before["web_run"]
+        before["web_run"] = columns, [tuple(None if cell == "closed" else cell for cell in run) for run in runs]
 
         site = stack.enter_context(Site(tmp_path / "site", variables, ["--runs", "0"]))
 

@@ -2,7 +2,7 @@
 
 import secrets
 from copy import copy
-from itertools import islice
+from itertools import islice, takewhile
 
 from django.db.models import Value
 from django.db.models.functions import Coalesce
@@ -19,6 +19,7 @@ from labwright.web.viewer.archive import walk
 from labwright.web.viewer.visible import file_filter
 
 _LISTED = 200
+_FROM_A_FOLDER = 100
 # The others name the server's folders, hosts and services.
 _SHOWN = (
     *("model", "profile", "mode", "pause", "venue", "max_iterations", "max_trials", "max_hours"),
@@ -50,7 +51,7 @@ class Link(Schema):
 
 class Preview(Schema):
     files: list[str]
-    """The first 200, as paths in the run folder."""
+    """As paths in the run folder: the first 100 of each folder at its top."""
     more: bool
 
 
@@ -93,9 +94,14 @@ def preview(run: Run, choice: Choice) -> Preview:
     shared = copy(run)
     shared.share_key, shared.share_parts = "preview", choice.as_stored()
     shows = file_filter(VisibleRun(shared, "preview", mine=False))
-    paths = (path for path, is_folder in walk(run.folder.resolve(), shows) if not is_folder)
-    files = [path.encode(errors="replace").decode() for path in islice(paths, _LISTED + 1)]
-    return Preview(files=files[:_LISTED], more=len(files) > _LISTED)
+    root, found = run.folder.resolve(), Preview(files=[], more=False)
+    for name, is_folder in takewhile(lambda entry: "/" not in entry[0], walk(root, shows)):
+        # Each folder has its own limit, so that many trials cannot push the reviews off the list.
+        inside = (path for path, holds_more in walk(root, shows, f"{name}/") if not holds_more)
+        paths = list(islice(inside, _FROM_A_FOLDER + 1)) if is_folder else [name]
+        found.files += [path.encode(errors="replace").decode() for path in paths[:_FROM_A_FOLDER]]
+        found.more |= len(paths) > _FROM_A_FOLDER
+    return found
 
 
 def share(run: Run, choice: Choice) -> None:

@@ -68,9 +68,12 @@ def _member(name: str, about: os.stat_result) -> zipfile.ZipInfo:
     return member
 
 
-def walk(root: Path, shows: FileFilter) -> Iterator[tuple[str, bool]]:
-    """Yield every path below the root that may be seen, and whether it is a folder. No link is followed."""
-    waiting = [""]
+def walk(root: Path, shows: FileFilter, top: str = "") -> Iterator[tuple[str, bool]]:
+    """Yield every path below the root that may be seen, and whether it is a folder. No link is followed.
+
+    With `top`, which ends in a slash, only that folder is entered.
+    """
+    waiting = [top]
     while waiting:
         folder, found = waiting.pop(), []
         with suppress(Http404), open_folder(root / folder) as entries:
