@@ -40,7 +40,8 @@ def test_text_without_a_code_loses_its_paths_and_commands():
 def test_a_wrong_key_gets_the_remedy_of_its_page_and_its_owner():
     error = RunFailed("The model m failed in v2/01-topic_init/lead: HTTP 401.", "Check A_API_KEY.", code="wrong_key")
     assert web_message(error, again="score it again") == (
-        "The model m failed in “Goal”: HTTP 401. Save a working key on your Account page, and score it again."
+        "The model m failed in “Goal”: HTTP 401. "
+        "The key was refused. Save a working one on your Account page, and score it again."
     )
     assert "Account" not in web_message(error, own_key=False)
     assert "Tell an admin" in web_message(error, own_key=False)

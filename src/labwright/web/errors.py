@@ -22,7 +22,7 @@ _REMEDIES: Mapping[ErrorCode, str] = {
     "nothing_to_review": "Start a new run that gives the papers.",
     "edit_refused": "{advice}",
     "edit_outdated": "Reload the page, and look at it again.",
-    "wrong_key": "Save a working key on your Account page, and {again}.",
+    "wrong_key": "The key was refused. Save a working one on your Account page, and {again}.",
     "no_credit": "Add credit or raise the limit with your provider, or save another key on your Account page. "
     "Then {again}.",
     "model_setup": "Tell an admin. Or choose another model, and {again}.",

@@ -113,7 +113,7 @@ def _first_sentences(reply: str) -> str:
         return reply
     start = reply[: 8 * _SUMMARY_CHARACTERS]
     if sentence := next((text for text in _STRING.findall(start) if text.count(" ") > 3), None):
-        return sentence.replace("\\n", " ")
+        return str(sentence).replace("\\n", " ")
     words = _JSON_MARKS.sub(" ", _EMPTY.sub(": none", start)).replace("_", " ")
     return " ".join(words.split()).replace(" :", ":").replace(" ,", ",").capitalize() or "Nothing to report"
 
