@@ -48,9 +48,10 @@ if TYPE_CHECKING:
     from labwright.pipeline.recovery.state import open_to_resume
     from labwright.pipeline.reproduce import TOLERANCES, reproduce
     from labwright.pipeline.revision.discard import discard
-    from labwright.pipeline.revision.reviews import read_reviews
+    from labwright.pipeline.revision.outputs import ANSWERS_FILE, AnsweredPoint, Answers
+    from labwright.pipeline.revision.reviews import COMMENTS_FILE, comment_passage, read_reviews
     from labwright.pipeline.revision.start import arevise, new_version, revise
-    from labwright.pipeline.revision.versions import version_of, versions_checked
+    from labwright.pipeline.revision.versions import can_discard, version_of, versions_checked
     from labwright.pipeline.runs import ListedRun, runs
     from labwright.pipeline.stages.analysis.outputs import Findings, ResearchDecision, reports_with_fates
     from labwright.pipeline.stages.design.outputs import Design, Registration
@@ -77,6 +78,7 @@ if TYPE_CHECKING:
     from labwright.pipeline.steering.discussion import discuss
     from labwright.pipeline.steering.edit import edit, editable, save_editable
     from labwright.pipeline.steering.estimate import forecast, spend_by_stage_and_role
+    from labwright.pipeline.steering.paragraph_edit import edit_paragraphs
     from labwright.pipeline.steering.pauses import PAUSE_MODES
     from labwright.pipeline.steering.summary import describe_stage, pause_summary, stage_parts
     from labwright.pipeline.stored_settings import trust_stored_settings

@@ -1,7 +1,7 @@
 """The inputs of a paper, and the results of checking its draft."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,8 @@ class AppendedSection:
     heading: str
     paragraphs: Sequence[str]
     tables: Sequence[Table] = ()
+    trials: Mapping[int, list[str]] = field(default_factory=dict)
+    """The trials behind each paragraph that states results, by its index."""
 
 
 class DraftFault(Record):

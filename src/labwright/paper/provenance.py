@@ -1,6 +1,7 @@
 """provenance.json: the facts, trials, code and data behind each number, figure, table and table cell of a paper."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -8,10 +9,12 @@ from pydantic import model_validator
 from labwright.core.schema import Record
 from labwright.evidence.facts import Evidence, Figure, Table
 from labwright.experiments.trial import Trial
-from labwright.paper.materials import Materials, PrintedNumber
+from labwright.paper.materials import AppendedSection, Materials, PrintedNumber
 
 PROVENANCE_FILE = "provenance.json"
 CONSTANT = "A constant of the method: "
+DRAWN = "Drawn by code: "
+VERDICT_TABLE = "all_hypotheses"
 
 
 class Lineage(Record):
@@ -30,8 +33,8 @@ class ProvenanceEntry(Record):
     """One thing that the paper prints, and where it comes from."""
 
     id: str
-    """Such as 7 for a number, figure-1, table-S2, or table-S2-r3-c4 for a cell."""
-    kind: Literal["number", "constant", "stated", "figure", "table", "cell"]
+    """Such as 7 for a number, figure-1, table-S2, table-S2-r3-c4 for a cell, or note-1 for a paragraph that code wrote."""
+    kind: Literal["number", "constant", "stated", "figure", "table", "cell", "note"]
     text: str
     """As the paper prints it."""
     origin: str
@@ -58,15 +61,19 @@ class Provenance(Record):
 
 
 def trace_provenance(
-    numbers: Sequence[PrintedNumber], figures: Mapping[str, Figure], tables: Mapping[str, Table], materials: Materials
+    numbers: Sequence[PrintedNumber],
+    figures: Mapping[str, Figure],
+    tables: Mapping[str, Table],
+    materials: Materials,
+    notes: Sequence[AppendedSection] = (),
 ) -> Provenance:
-    """Trace each of a paper's numbers, figures, tables and cells to its trials.
+    """Trace each of a paper's numbers, figures, tables, cells and notes on results to its trials.
 
     Figures and tables are keyed by their printed numbers. A number that is printed twice has one entry.
     """
     entries = []
     places: dict[tuple[str, ...], int] = {}
-    for entry, trials in _entries(numbers, figures, tables, materials.evidence):
+    for entry, trials in chain(_entries(numbers, figures, tables, materials.evidence), _note_entries(notes)):
         entry.lineage = places.setdefault(tuple(dict.fromkeys(trials)), len(places))
         entries.append(entry)
     known = {trial.id: trial for trial in materials.trials}
@@ -114,11 +121,17 @@ def _entries(
         yield ProvenanceEntry(id=name, kind="figure", text=f"Figure {label}", origin=path, file=path), figure.trials
 
     for label, table in tables.items():
-        origin = f"Drawn by code: {table.name}"
+        origin = DRAWN + table.name
         yield ProvenanceEntry(id=f"table-{label}", kind="table", text=f"Table {label}", origin=origin), table.trials
         for row, column, text, facts in _cells_with_facts(table):
             name, origin = cell_id(label, row, column), evidence.facts[facts[0]].about
             yield ProvenanceEntry(id=name, kind="cell", text=text, origin=origin, facts=facts), trials_of(facts)
+
+
+def _note_entries(notes: Sequence[AppendedSection]) -> Iterator[tuple[ProvenanceEntry, list[str]]]:
+    measured = ((note.paragraphs[place], trials) for note in notes for place, trials in note.trials.items())
+    for count, (paragraph, trials) in enumerate(measured, 1):
+        yield ProvenanceEntry(id=f"note-{count}", kind="note", text="The record", origin=paragraph), trials
 
 
 def _cells_with_facts(table: Table) -> Iterator[tuple[int, int, str, list[str]]]:

@@ -225,4 +225,4 @@ def _standing_points(run: History) -> list[str]:
 
 
 def as_notes(appendices: list[Appendix]) -> list[AppendedSection]:
-    return [AppendedSection(item.heading, item.paragraphs, item.tables) for item in appendices]
+    return [AppendedSection(item.heading, item.paragraphs, item.tables, item.trials) for item in appendices]

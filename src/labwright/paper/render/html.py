@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from labwright.evidence.facts import Table
 from labwright.evidence.recalled import RECALLED_MARK
+from labwright.paper.explanations import explain
 from labwright.paper.layout import SUPPLEMENT
 from labwright.paper.marks import MARKS, Formula
 from labwright.paper.materials import PrintedNumber
@@ -19,6 +20,7 @@ from labwright.paper.render.writer import BYLINE, TEMPLATES, AssembledPaper, Wri
 
 _TRIALS_IN_PANEL, _TRIALS_REPEATED = 40, 2000
 """Trials get a panel of their own if there are more than the first, or more than the second over all their uses."""
+_NUMBER_IN_A_NOTE = re.compile(r"((?<![\w.-])[−-]?\d+(?:[.,]\d+)*(?:×10[⁻⁰¹²³⁴-⁹]+|%)?(?![\w-]))")
 
 
 class HtmlWriter(Writer):
@@ -33,6 +35,7 @@ class HtmlWriter(Writer):
             for entry in entries
             if entry.kind in ("number", "constant", "stated")
         }
+        self._measured_notes = {entry.origin: entry.id for entry in entries if entry.kind == "note"}
 
     def render(self) -> str:
         return TEMPLATES.get_template("paper.html.j2").render(
@@ -43,10 +46,20 @@ class HtmlWriter(Writer):
             statuses={trial.id: trial.status for trial in self.paper.materials.trials},
             evidence=self.paper.materials.evidence,
             address=_address,
+            explain=explain,
         )
 
     def number(self, mark: str, number: PrintedNumber) -> list[Node]:
         return [self.raw(self._number_link(mark))]
+
+    def note(self, paragraph: str) -> list[Node]:
+        if (entry := self._measured_notes.get(paragraph)) is None:
+            return super().note(paragraph)
+        nodes = []
+        for place, part in enumerate(_NUMBER_IN_A_NOTE.split(clean(paragraph.strip()))):
+            text = html.escape(part)
+            nodes.append(self.raw(f"{_link(entry)}{text}</a>" if place % 2 else text))
+        return nodes
 
     def code(self, item: Node) -> list[Node]:
         def linked(match: re.Match[str]) -> str:

@@ -109,7 +109,7 @@ class AssembledPaper:
         printed = {
             label: table.model_copy(update={"rows": printed_cells(table)[1:]}) for label, table in tables.items()
         }
-        return trace_provenance(reading.numbers, figures, printed, self.materials)
+        return trace_provenance(reading.numbers, figures, printed, self.materials, self.notes)
 
     @property
     def title(self) -> str:
@@ -314,12 +314,16 @@ class Writer(ABC):
         texts = [[re.sub(r"\\[a-z]+|[${}]", "", self.lifted.spell(text_of(cell))) for cell in row] for row in cells]
         return Grid([[self.fill(cell) for cell in row] for row in cells], texts)
 
+    def note(self, paragraph: str) -> list[Node]:
+        """Write a paragraph of a section that code appends."""
+        return self.text(paragraph.strip())
+
     def _notes(self) -> list[Node]:
         blocks, labels = [], iter(self.paper.note_labels)
         for note in self.paper.notes:
             title = self.text(note.heading)
             blocks += self._next_heading(3, title) if self.in_supplement else self.heading(2, "", title)
-            blocks += [node("Para", self.text(paragraph.strip())) for paragraph in note.paragraphs]
+            blocks += [node("Para", self.note(paragraph)) for paragraph in note.paragraphs]
             for table in note.tables:
                 blocks += self.table(self._grid(table), next(labels), self.text(table.caption), table)
         return blocks

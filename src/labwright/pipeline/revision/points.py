@@ -9,7 +9,7 @@ from labwright.llm import Rejected
 from labwright.pipeline.paper_inputs import read_paper
 from labwright.pipeline.prompts import render
 from labwright.pipeline.revision.outputs import Need, Point, describe, requests
-from labwright.pipeline.revision.reviews import passages_of, read_reviews
+from labwright.pipeline.revision.reviews import comments_in, passages_of, read_reviews
 from labwright.pipeline.revision.versions import kept_at, version_of
 from labwright.pipeline.run import Run
 from labwright.pipeline.stages.analysis.stages import may_refine
@@ -39,7 +39,7 @@ async def read_outside_reviews(run: Run, draft: Draft) -> Reviews:
         for number, (file, review) in enumerate(zip(files, read_reviews(files), strict=True), start=1)
     )
     reviews = Reviews(reviews={}, outside=[point for points in found for point in points])
-    run.write("reviews.md", reviews.markdown())
+    run.write("reviews.md", reviews.markdown(for_a_model=False))
     asked = requests(reviews.outside)
     needed = [describe(number, point) for number, point in asked.items() if point.needs == "experiment"]
     run.say(f"The reviews make {len(asked)} point(s), of which {len(needed)} need an experiment or a figure.")
@@ -62,7 +62,13 @@ async def _split(run: Run, number: int, file: str, review: str, paper: str) -> l
         "lead", Split, template="revision_points", label=f"review-{number}", check=check, paper=paper, passages=passages
     )
     return [
-        Point(file=file, quote=_quote(passages, sorted(set(part.passages))), needs=part.needs, task=part.task)
+        Point(
+            file=file,
+            quote=_quote(passages, sorted(set(part.passages))),
+            needs=part.needs,
+            task=part.task,
+            comments=comments_in(file, [passages[number] for number in part.passages]),
+        )
         for part in sorted(split.parts, key=lambda part: min(part.passages))
     ]
 

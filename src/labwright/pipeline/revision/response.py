@@ -1,9 +1,10 @@
 """Writes the point-by-point response to the reviews, which can name only changes that code found."""
 
+from pathlib import Path
 from typing import Literal
 
-from labwright.core.files import hash_value
-from labwright.core.markdown import escape_line
+from labwright.core.files import hash_value, write_json, write_text
+from labwright.core.markdown import escape_line, unescape_markdown
 from labwright.core.schema import Record
 from labwright.evidence.claims import check_claims
 from labwright.evidence.fact_listing import catalogue
@@ -14,7 +15,7 @@ from labwright.paper.render.escape import clean
 from labwright.pipeline.code_listing import code_that_ran
 from labwright.pipeline.paper_inputs import gather_evidence, gather_materials, latest_account
 from labwright.pipeline.revision.changes import Pair
-from labwright.pipeline.revision.outputs import Point, describe, requests
+from labwright.pipeline.revision.outputs import ANSWERS_FILE, AnsweredPoint, Answers, Point, describe, requests
 from labwright.pipeline.revision.versions import version_of
 from labwright.pipeline.run import Run
 from labwright.pipeline.stages.experiment.outputs import Execution
@@ -39,7 +40,8 @@ class Response(Record):
     responses: list[Answer]
 
 
-async def respond(run: Run, pairs: list[Pair], trials: dict[str, str]) -> str:
+async def respond(run: Run, pairs: list[Pair], trials: dict[str, str], out: Path) -> None:
+    """Write the response into `out`: as a letter, and as a record."""
     points = run.every(Reviews)[-1].outside
     asked, changed = requests(points), {pair.id: pair for pair in pairs if pair.id}
     answers = await _ask(run, asked, changed, trials) if asked else []
@@ -59,7 +61,25 @@ async def respond(run: Run, pairs: list[Pair], trials: dict[str, str]) -> str:
         parts.append("\n".join(listed) or "Nothing was changed for this point.")
     if rest := [_quoted(point) for point in points if point.needs == "nothing"]:
         parts += ["## Taken to ask for nothing", *rest]
-    return "\n\n".join(parts) + "\n"
+    write_text(out / "response.md", "\n\n".join(parts) + "\n")
+    answered = [_answered(run, asked[answer.point], answer, changed) for answer in answers]
+    answered += [
+        AnsweredPoint(comments=point.comments, quote=point.quote, outcome="asks for nothing", reply=point.task)
+        for point in points
+        if point.needs == "nothing"
+    ]
+    write_json(out / ANSWERS_FILE, Answers(points=answered))
+
+
+def _answered(run: Run, point: Point, answer: Answer, changed: dict[str, Pair]) -> AnsweredPoint:
+    blocks = (block for name in answer.changes if name in changed and (block := changed[name].new))
+    return AnsweredPoint(
+        comments=point.comments,
+        quote=point.quote,
+        outcome=answer.outcome,
+        reply=unescape_markdown(answer.reply),
+        changed=[unescape_markdown(_shown(run, block.text)) for block in blocks],
+    )
 
 
 async def _ask(run: Run, asked: dict[int, Point], changed: dict[str, Pair], trials: dict[str, str]) -> list[Answer]:

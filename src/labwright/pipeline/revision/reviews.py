@@ -9,6 +9,8 @@ from labwright.core.text import split_sentences
 from labwright.literature.documents import read_pages
 
 MAX_CHARACTERS = 100_000
+COMMENTS_FILE = "comments-on-the-paper.txt"
+_COMMENT = re.compile(r"Comment (\d{1,6}), on ")
 _PARAGRAPH_OR_ITEM = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*•#]|\(?\w{1,3}[.)])\s)")
 
 
@@ -29,6 +31,17 @@ def _read(file: Path) -> str:
 
 
 def passages_of(review: str) -> list[str]:
-    """Split a review into sentences, which between them hold every word."""
-    sentences = (sentence for part in _PARAGRAPH_OR_ITEM.split(review) for sentence in split_sentences(part))
+    """Split a review into sentences, which between them hold every word. A comment on the paper stays whole."""
+    parts = _PARAGRAPH_OR_ITEM.split(review)
+    sentences = (each for part in parts for each in ([part] if _COMMENT.match(part) else split_sentences(part)))
     return [" ".join(words) for sentence in sentences if (words := sentence.split())]
+
+
+def comment_passage(number: int, about: str, text: str) -> str:
+    """Write a comment on a part of the paper as one paragraph of COMMENTS_FILE, by which its answer is found again."""
+    return " ".join(f"Comment {number}, on {about}: {text}".split()) + "\n\n"
+
+
+def comments_in(file: str, passages: list[str]) -> list[int]:
+    """Return the numbers of the comments on the paper among these passages of a review."""
+    return [int(found[1]) for found in map(_COMMENT.match, passages) if found and file == COMMENTS_FILE]

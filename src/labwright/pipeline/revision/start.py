@@ -16,7 +16,7 @@ from labwright.core.stages import LAST_STAGE, Stage
 from labwright.pipeline.deliverables import replacing
 from labwright.pipeline.intake.credentials import Secrets
 from labwright.pipeline.revision.reviews import read_reviews
-from labwright.pipeline.revision.versions import READS_THE_REVIEWS, REPLACED, kept_at, version_of, version_returns
+from labwright.pipeline.revision.versions import READS_THE_REVIEWS, REPLACED, can_discard, kept_at, version_of
 from labwright.pipeline.rewind import unseal
 from labwright.pipeline.start import PathLike, Paths, aresume, as_paths, change_settings
 from labwright.pipeline.status import RunStatus
@@ -77,8 +77,7 @@ def require_a_sound_version(folder: RunFolder) -> None:
     """Raise BadInput unless the run is finished, and verifies. Its large data are left for the caller to check."""
     if folder.state.status != "done":
         version, work = version_of(folder.state), "paper" if folder.state.kind == "research" else "experiment"
-        is_new = version > 1 and not version_returns(folder.state)[-1].reopened
-        back = ", or restore the last version with `labwright discard`" if is_new else ""
+        back = ", or restore the last version with `labwright discard`" if can_discard(folder.state) else ""
         raise BadInput(f"Version {version} of the {work} is not finished.", f"Go on with `labwright resume`{back}.")
     # Loaded only now: it takes seconds, and other bad input should be refused at once.
     from labwright.pipeline.verify import verify

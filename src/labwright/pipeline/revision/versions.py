@@ -40,6 +40,11 @@ def is_being_revised(state: RunState) -> bool:
     return version_of(state) > 1 and state.status != "done"
 
 
+def can_discard(state: RunState) -> bool:
+    """Whether the run has a new version that has never been finished."""
+    return is_being_revised(state) and not version_returns(state)[-1].reopened
+
+
 def versions_checked(root: Path) -> str:
     """Say in a sentence which versions `verify` covers, or nothing if the paper was never revised."""
     state = RunFolder.open(root).state

@@ -82,32 +82,57 @@
     if (chosen) tree.scrollTop = chosen.offsetTop - tree.clientHeight / 3;
   }
 
+  // An open panel is one step in the history: Back from a trial's file returns to it, and Back from it to the text.
   function explain(paper, panel) {
-    const content = panel.querySelector("[data-content]");
-    const close = () => {
-      const opener = paper.querySelector("[aria-current]");
-      panel.classList.remove("open");
-      markCurrent(paper, null);
-      opener?.focus({ preventScroll: true });
-    };
-    const show = async (link) => {
-      if (!(await draw(content, link.href))) return;
+    const OPENERS = 'a[href^="from/"], a[href^="source/"]';
+    const openers = [...paper.querySelectorAll(OPENERS)];
+    const follow = async () => {
+      const { evidence, opener } = history.state ?? {};
+      const last = paper.querySelector("[aria-current]");
+      markCurrent(paper, openers[opener]);
+      panel.classList.toggle("open", Boolean(evidence));
+      if (!evidence) return last?.focus({ preventScroll: true });
+      // As a sheet, the panel would cover the sentence.
+      if (getComputedStyle(panel).position === "fixed") openers[opener]?.scrollIntoView({ block: "start" });
+      if (!(await draw(panel.querySelector("[data-content]"), evidence))) return;
       panel.scrollTop = 0;
       panel.focus({ preventScroll: true });
     };
-    onPlainClick(paper, 'a[href^="from/"], a[href^="source/"]', (link) => {
-      markCurrent(paper, link);
-      panel.classList.add("open");
-      // As a sheet, the panel would cover the sentence.
-      if (getComputedStyle(panel).position === "fixed") link.scrollIntoView({ block: "start" });
-      show(link);
-    });
-    onPlainClick(panel, "a[data-more]", show);
+    const open = (link, opener = openers.indexOf(link)) => {
+      history[history.state?.evidence ? "replaceState" : "pushState"]({ evidence: link.href, opener }, "");
+      follow();
+    };
+    const close = () => {
+      if (!history.state?.evidence) return;
+      const place = scrollY; // The reader may have read on since.
+      addEventListener("popstate", () => requestAnimationFrame(() => scrollTo(0, place)), { once: true });
+      history.back();
+    };
+    onPlainClick(paper, OPENERS, open);
+    onPlainClick(paper, 'figure:has(a[href^="from/figure-"]) > img', (image) => open(image.parentElement.querySelector(OPENERS)));
+    onPlainClick(panel, "a[data-more]", (link) => open(link, history.state.opener));
     panel.querySelector("[data-close]").addEventListener("click", close);
-    addEventListener("keydown", ({ key }) => key === "Escape" && close());
+    addEventListener("keydown", ({ key, defaultPrevented }) => key === "Escape" && !defaultPrevented && close());
+    addEventListener("popstate", follow);
+    follow();
+  }
+
+  // On a narrow screen, a table that does not fit has each row's cells one under another, each beside its heading.
+  function stackWideTables() {
+    for (const table of document.querySelectorAll(".paper .scroll > table")) {
+      const [head, ...rows] = table.rows;
+      for (const cell of rows.flatMap((row) => [...row.cells])) cell.dataset.heading = head.cells[cell.cellIndex]?.textContent ?? "";
+      table.classList.remove("stacked");
+      const room = table.parentElement.clientWidth;
+      table.classList.toggle("stacked", room < 560 && table.offsetWidth > room + 1);
+    }
   }
 
   const one = (selector) => document.querySelector(selector);
   if (one(".browser")) browse(one(".browser .tree"), one("#preview"));
   if (one("#evidence")) explain(one(".paper"), one("#evidence"));
+  stackWideTables();
+  let width = innerWidth; // A phone's height changes as it scrolls.
+  addEventListener("resize", () => width !== (width = innerWidth) && stackWideTables());
+  document.addEventListener("toggle", ({ target }) => target.querySelector(".paper") && stackWideTables(), true);
 })();

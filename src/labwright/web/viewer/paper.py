@@ -17,7 +17,7 @@ from labwright.web.viewer.versions import VersionFolder
 PAPER_MB = 20
 _CLASSES = ("title", "abstract", "equation", "number", "references", "right", "scroll", "supplement")
 _ANCHOR = re.compile(r"(?:fig|tbl|eq|ref)-S?[0-9]{1,6}")
-_PANEL = re.compile(r"#from-((?:figure-|table-)?S?[0-9]{1,6}(?:-r[0-9]{1,6}-c[0-9]{1,6})?)")
+_PANEL = re.compile(r"#from-((?:figure-|table-|note-)?S?[0-9]{1,6}(?:-r[0-9]{1,6}-c[0-9]{1,6})?)")
 
 
 def stored_page(version: VersionFolder) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """What stands behind each number, figure, table and cell of a paper: its facts and its trials."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import cycle
@@ -13,7 +14,8 @@ from pydantic import BaseModel
 from labwright.core.errors import BadInput
 from labwright.evidence.facts import Evidence, Fact
 from labwright.experiments.trial import Trial
-from labwright.paper.provenance import PROVENANCE_FILE, Lineage, Provenance
+from labwright.paper.explanations import explain
+from labwright.paper.provenance import DRAWN, PROVENANCE_FILE, VERDICT_TABLE, Lineage, Provenance, ProvenanceEntry
 from labwright.web.viewer.file_urls import FileUrls
 from labwright.web.viewer.files import is_file, read_trial
 from labwright.web.viewer.legacy_provenance import provenance_from_panels
@@ -25,7 +27,7 @@ _HEIGHTS = (14, 8, 20, 11, 17)
 """On one line, equal values would hide each other."""
 TRIALS = 40
 _MOST = 20
-_METRICS = 4
+_METRICS = 30
 
 
 class NumberListed(BaseModel):
@@ -52,7 +54,11 @@ class TrialRow(BaseModel):
     params: dict[str, Any] = {}
     seed: int | None = None
     metrics: dict[str, float] = {}
-    """Those that the facts name, or else the first few."""
+    """Those that the facts name, or else the first thirty."""
+    intervals: dict[str, tuple[float, float]] = {}
+    """Of those metrics that are estimates."""
+    tables: dict[str, str] = {}
+    """The paths of the tables that it wrote: those that the facts name, or else all."""
     files: dict[str, str] = {}
     """The paths of its record, log and code."""
     upstream: bool = False
@@ -65,6 +71,8 @@ class Derivation(BaseModel):
     id: str
     text: str
     origin: str
+    explanation: list[str]
+    """In plain words: what it is, and then how to read it."""
     facts: list[Fact]
     files: list[str]
     trials: list[TrialRow]
@@ -124,8 +132,9 @@ def derivation(version: VersionFolder, name: str, start: int = 0) -> Derivation:
     provenance = read_provenance(version)
     if (entry := next((each for each in provenance.entries if each.id == name), None)) is None:
         raise Http404("The paper has no such number.")
-    lineage, start = provenance.lineages[entry.lineage], max(start, 0)
-    facts = [fact for each in entry.facts[:_MOST] if (fact := read_evidence(version).fact(each))]
+    lineage, start = _completed(provenance.lineages[entry.lineage], entry, version), max(start, 0)
+    evidence = read_evidence(version) if entry.facts else Evidence()
+    facts = [fact for each in entry.facts[:_MOST] if (fact := evidence.fact(each))]
     trials = lineage.trials + lineage.upstream
     rows = [_trial_row(version.root, trial, facts) for trial in trials[start : start + TRIALS]]
     for place, row in enumerate(rows, start):
@@ -136,12 +145,25 @@ def derivation(version: VersionFolder, name: str, start: int = 0) -> Derivation:
         id=name,
         text=entry.text,
         origin=entry.origin,
+        explanation=explain(entry, lineage, evidence),
         facts=facts,
         files=[own_file, *files] if is_file(version.root, own_file) else files,
         trials=rows,
         total=len(trials),
         next=start + TRIALS if start + TRIALS < len(trials) else None,
     )
+
+
+def _completed(lineage: Lineage, entry: ProvenanceEntry, version: VersionFolder) -> Lineage:
+    """Add what a paper of the first release did not list: the trials of its verdicts, and those that a figure plots."""
+    if entry.origin == DRAWN + VERDICT_TABLE and not lineage.trials:
+        verdicts = read_evidence(version).tables.get("hypotheses")
+        return Lineage(trials=verdicts.trials if verdicts else [])
+    if entry.kind == "figure" and not version.has(PROVENANCE_FILE):
+        own = filter(None, (read_trial(version.root, name) for name in lineage.trials[:TRIALS]))
+        needs = dict.fromkeys(need for trial in own for need in trial.needs)
+        return lineage.model_copy(update={"upstream": list(needs)})
+    return lineage
 
 
 def _files(lineage: Lineage) -> list[str]:
@@ -157,16 +179,24 @@ def _trial_row(root: Path, name: str, facts: list[Fact]) -> TrialRow:
         scripts = (f"code/{trial.code}/{word}" for word in trial.command.split()[:5])
         files["code"] = next((path for path in scripts if is_file(root, path)), f"code/{trial.code}")
     told = trial.model_dump(include={"status", "reason", "experiment", "condition", "params", "seed"})
-    return TrialRow(id=name, metrics=_metrics(trial, facts), files=files, **told)
+    return TrialRow(id=name, files=files, **told, **_values(trial, facts))
 
 
-def _metrics(trial: Trial, facts: list[Fact]) -> dict[str, float]:
-    """Choose the few of a trial's metrics to show: those that the facts name, or else the first."""
-    measured = trial.results.metrics | {name: each.value for name, each in trial.results.estimates.items()}
+def _values(trial: Trial, facts: list[Fact]) -> dict[str, Any]:
+    """Choose which of a trial's metrics, estimates and tables to show: those that the facts name, or else all."""
+    results = trial.results
+    measured = results.metrics | {name: each.value for name, each in results.estimates.items()}
+    reported = measured.keys() | results.tables.keys()
     in_names = {word for fact in facts for word in fact.name.split(".")}
     in_words = {word for fact in facts for word in re.findall(r"\w+", fact.about)}
-    named = measured.keys() & in_names or measured.keys() & in_words or measured.keys()
-    return dict([item for item in measured.items() if item[0] in named][:_METRICS])
+    named = reported & in_names or reported & in_words or reported
+    metrics = dict([item for item in measured.items() if item[0] in named][:_METRICS])
+    tables = [(name, table.path) for name, table in results.tables.items() if name in named][:_MOST]
+    return {
+        "metrics": metrics,
+        "intervals": {name: each.ci for name, each in results.estimates.items() if each.ci and name in metrics},
+        "tables": {name: f"trials/{trial.id}/{path}" for name, path in tables},
+    }
 
 
 def panel_context(found: Derivation, urls: FileUrls) -> dict[str, Any]:
@@ -187,27 +217,35 @@ def _table(trials: list[TrialRow], urls: FileUrls) -> dict[str, Any]:
     rows = [
         {
             "trial": trial,
-            "cells": [f"{trial.metrics[name]:.5g}" if name in trial.metrics else "" for name in metrics],
+            "cells": {name.replace("_", " "): _printed(trial, name) for name in metrics},
             "links": {name: urls.link(path) for name, path in trial.files.items()},
+            "tables": {name.replace("_", " "): urls.link(path) for name, path in trial.tables.items()},
         }
         for trial in trials
     ]
-    return {"metrics": metrics, "rows": rows, "upstream": trials[0].upstream}
+    return {"rows": rows, "upstream": trials[0].upstream}
+
+
+def _printed(trial: TrialRow, metric: str) -> str:
+    value = f"{trial.metrics[metric]:.5g}" if metric in trial.metrics else ""
+    return "{} [{:.5g}, {:.5g}]".format(value, *ends) if (ends := trial.intervals.get(metric)) else value
 
 
 def _plot(groups: dict[tuple[str, str, str], list[TrialRow]]) -> dict[str, Any] | None:
-    """Lay out a strip of dots for each group, if they are few, have one metric between them, and it varies."""
-    measured = [item for trials in groups.values() for trial in trials for item in trial.metrics.items()]
-    names, values = {name for name, _ in measured}, {value for _, value in measured}
-    if len(names) != 1 or len(values) == 1 or len(groups) > _STRIPS:
+    """Lay out a strip of dots for each group, of the metric that most trials have, if it varies and they are few."""
+    counts = Counter(name for trials in groups.values() for trial in trials for name in trial.metrics)
+    metric = max(counts, key=counts.__getitem__, default="")
+    groups = {key: kept for key, trials in groups.items() if (kept := [t for t in trials if metric in t.metrics])}
+    values = {trial.metrics[metric] for trials in groups.values() for trial in trials}
+    if len(values) < 2 or len(groups) > _STRIPS:
         return None
     low, high = min(values), max(values)
     conditions, strips = [condition for _, condition, _ in groups], []
     for (_, condition, params), trials in groups.items():
-        points = [(trial.seed, value) for trial in trials for value in trial.metrics.values()]
+        points = [(trial.seed, trial.metrics[metric]) for trial in trials]
         dots = [
             {"x": f"{3 + 94 * (value - low) / (high - low):.1f}%", "y": y, "title": f"Seed {seed}: {value:.5g}"}
             for (seed, value), y in zip(points, cycle(_HEIGHTS), strict=False)
         ]
         strips.append((f"{condition}, {params}" if conditions.count(condition) > 1 else condition, dots))
-    return {"metric": names.pop(), "low": f"{low:.5g}", "high": f"{high:.5g}", "strips": strips}
+    return {"metric": metric.replace("_", " "), "low": f"{low:.5g}", "high": f"{high:.5g}", "strips": strips}

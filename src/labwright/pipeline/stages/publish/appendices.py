@@ -1,14 +1,18 @@
 """Writes the appendices that code, and not the writer, adds to every paper."""
 
+import re
 from collections import Counter
 
+from labwright.evidence.fact_names import word_for
 from labwright.evidence.facts import Table
 from labwright.experiments.environment import describe_versions
 from labwright.experiments.runner import read_pins
+from labwright.paper.provenance import VERDICT_TABLE
 from labwright.pipeline.blinding.wording import blinding_record
 from labwright.pipeline.data_sets import data_notes
 from labwright.pipeline.external_agent.credit import how_it_ran
-from labwright.pipeline.paper_inputs import caveats, persons_part
+from labwright.pipeline.paper_inputs import caveats, counted_trials, persons_part
+from labwright.pipeline.revision.versions import version_returns
 from labwright.pipeline.run import Run
 from labwright.pipeline.stages.analysis.outputs import Findings
 from labwright.pipeline.stages.analysis.referee import referee_history
@@ -19,6 +23,7 @@ from labwright.pipeline.stages.literature.report import describe_search, review_
 from labwright.pipeline.stages.publish.independence import readers_independence
 from labwright.pipeline.stages.publish.outputs import Appendix
 from labwright.pipeline.steering.involvement import involvement
+from labwright.pipeline.update.verdicts import update_notes
 
 
 def write_appendices(run: Run) -> list[Appendix]:
@@ -31,9 +36,12 @@ def write_appendices(run: Run) -> list[Appendix]:
         *novelty_notes(run, run.latest(Theory)),
     ]
     tables = [_hypotheses(findings)] if findings and findings.plan.hypotheses else []
+    behind = _trials_behind(run, findings) if findings else {}
+    trials = {place: behind[text] for place, text in enumerate(record) if behind.get(text)}
+    study = Appendix(heading="Record of the study", paragraphs=record, tables=tables, trials=trials)
     return [
         *review_appendices(run),
-        *([Appendix(heading="Record of the study", paragraphs=record, tables=tables)] if record or tables else []),
+        *([study] if record or tables else []),
         Appendix(
             heading="How this paper was made, and how to check it",
             paragraphs=[
@@ -45,6 +53,24 @@ def write_appendices(run: Run) -> list[Appendix]:
             ],
         ),
     ]
+
+
+def _trials_behind(run: Run, findings: Findings) -> dict[str, list[str]]:
+    """Find the trials behind the record's paragraphs: of the hypotheses and experiments that one names with a number."""
+    named = {name: list(outcome.trials) for name, outcome in findings.analysis.summary.hypotheses.items()}
+    for trial in counted_trials(run)[1]:
+        named.setdefault(trial.experiment, []).append(trial.id)
+    behind = {
+        note: [trial for word in dict.fromkeys(re.findall(r"[\w-]+", note)) for trial in named.get(word, [])]
+        for note in findings.analysis.notes
+        if re.search(r"(?<!\w)\d", note)
+    }
+    updates = [version for version, back in enumerate(version_returns(run.state), start=2) if back.update]
+    for version, note in zip(updates, update_notes(run), strict=False):
+        both = filter(None, (run.latest_in_version(Findings, number) for number in (version, version - 1)))
+        outcomes = (outcome for each in both for outcome in each.analysis.summary.hypotheses.values())
+        behind[note] = [trial for outcome in outcomes for trial in outcome.trials]
+    return behind
 
 
 def _commands_and_packages(run: Run) -> list[str]:
@@ -83,8 +109,10 @@ def _refereeing(run: Run) -> list[str]:
 
 
 def _hypotheses(findings: Findings) -> Table:
+    outcomes = findings.analysis.summary.hypotheses
+    verdicts = {name: [f"{word}.verdict"] for name, word in word_for(outcomes).items()}
     return Table(
-        name="all_hypotheses",
+        name=VERDICT_TABLE,
         caption="Every hypothesis that was tested, and its verdict.",
         header=["Id", "Round", "Statement", "Standing", "Verdict"],
         rows=[
@@ -93,10 +121,12 @@ def _hypotheses(findings: Findings) -> Table:
                 str(hypothesis.round),
                 hypothesis.statement,
                 "exploratory" if hypothesis.id in findings.exploratory else "registered",
-                findings.analysis.summary.hypotheses[hypothesis.id].verdict,
+                outcomes[hypothesis.id].verdict,
             ]
             for hypothesis in findings.plan.hypotheses
         ],
+        trials=[trial for outcome in outcomes.values() for trial in outcome.trials],
+        cell_facts=[[[], [], [], [], verdicts[hypothesis.id]] for hypothesis in findings.plan.hypotheses],
     )
 
 

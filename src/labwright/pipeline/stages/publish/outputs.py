@@ -20,6 +20,8 @@ class Appendix(Record):
     heading: str
     paragraphs: list[str]
     tables: list[Table] = []
+    trials: dict[int, list[str]] = {}
+    """The trials behind each paragraph that states results, by its index."""
 
 
 class Publication(Record):

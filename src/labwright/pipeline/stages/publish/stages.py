@@ -75,7 +75,7 @@ async def export_publish(run: Run, draft: Draft, reviews: Reviews, execution: Ex
     write_json(out / "requirements.json", [{"text": wanted[item.requirement], **dict(item)} for item in draft.coverage])
     drafts = list(zip(run.visits(Draft), run.every(Draft), strict=True))[-len(run.of_this_version(Draft)) :]
     answers = [item.answer for visit, item in drafts if visit.stage == Stage.paper_revision]
-    parts = [referee_record(run), reviews.markdown(), "## The writer's answers", *answers]
+    parts = [referee_record(run), reviews.markdown(for_a_model=False), "## The writer's answers", *answers]
     write_text(out / "reviews.md", "\n\n".join(filter(None, parts)) + "\n")
     if version_of(run.state) > 1:
         await _show_what_changed(run, publication, out)
@@ -96,4 +96,4 @@ async def _show_what_changed(run: Run, publication: Publication, out: Path) -> N
         numbers = read_paper(run, run.every(Draft)[-1].text).numbers
         write_changes(run, out, in_text={name for number in numbers for name in number.facts})
     else:
-        write_text(out / "response.md", await respond(run, pairs, trials))
+        await respond(run, pairs, trials, out)

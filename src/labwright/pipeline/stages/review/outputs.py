@@ -28,9 +28,9 @@ class Reviews(Record):
     def ask_for_changes(self) -> bool:
         return bool(requests(self.outside)) or any(item.points or item.experiments for item in self.reviews.values())
 
-    def markdown(self) -> str:
+    def markdown(self, *, for_a_model: bool = True) -> str:
         if self.outside:
-            return "\n".join(describe(number, point) for number, point in requests(self.outside).items())
+            return "\n".join(describe(*item, for_a_model=for_a_model) for item in requests(self.outside).items())
         return "\n".join(
             f"## Review of the {focus}\n\n{review.summary}\n\n"
             + "".join(f"{number}. {point}\n" for number, point in enumerate([*review.points, *review.experiments], 1))
