@@ -33,7 +33,7 @@ class ProvenanceEntry(Record):
     """One thing that the paper prints, and where it comes from."""
 
     id: str
-    """Such as 7 for a number, figure-1, table-S2, table-S2-r3-c4 for a cell, or note-1 for a paragraph that code wrote."""
+    """Such as 7 for a number, figure-1, table-S2, table-S2-r3-c4 for a cell, or note-1 for a paragraph by code."""
     kind: Literal["number", "constant", "stated", "figure", "table", "cell", "note"]
     text: str
     """As the paper prints it."""

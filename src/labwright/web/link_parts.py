@@ -48,7 +48,7 @@ PARTS: dict[Part, LinkPart] = {
     "reviews": LinkPart(
         "Reviews and responses",
         "The referees' reports, your feedback, and the answers to them.",
-        ("{paper}/reviews.md|response.md", "versions/*/feedback/**/*"),
+        ("{paper}/reviews.md|response.md|response.json", "versions/*/feedback/**/*"),
     ),
     "data": LinkPart(
         "Data",

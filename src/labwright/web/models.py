@@ -156,6 +156,25 @@ class Run(models.Model):
         return None if self.unpriced_calls else self.priced_usd
 
 
+class Comment(models.Model):
+    """The owner's comment on a passage of a run's paper, or their edit of one that is not yet applied."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="comments")
+    kind = models.CharField(max_length=10)
+    """comment or edit."""
+    label = models.CharField(max_length=20, blank=True)
+    passage = models.TextField(blank=True)
+    quote = models.TextField(blank=True)
+    text = models.TextField()
+    sent_for = models.PositiveIntegerField(null=True)
+    """The version whose revision was given it."""
+    number = models.PositiveIntegerField(null=True)
+    """Its number in that revision."""
+
+    class Meta:
+        ordering = ["id"]
+
+
 class Job(models.Model):
     """One queued action on a run. It outlives the run, since it is also the record of what its owner spent."""
 

@@ -7,11 +7,12 @@ from labwright.core.errors import BadInput
 from labwright.web.access import OR_SHARED, to_change, to_read, user_of
 from labwright.web.jobs import queue
 from labwright.web.models import Run
-from labwright.web.research import create, gates, knowledge, listing, schemas, sharing, steering
+from labwright.web.research import create, gates, knowledge, listing, revising_api, schemas, sharing, steering
 from labwright.web.research import options as choices
 from labwright.web.research.schemas import RunOut, openapi_of_form, read_form
 
 router = Router(tags=["research"])
+router.add_router("", revising_api.router)
 
 
 @router.get("/options", response=choices.Options)
@@ -123,13 +124,6 @@ def add_papers(request: HttpRequest, key: str) -> Run:
 def guide(request: HttpRequest, key: str, body: schemas.Advice) -> schemas.Advised:
     """Advise one stage or all, even while the run is working."""
     return schemas.Advised(message=steering.guide(to_change(request, key), body.text, body.stage))
-
-
-@router.post("/runs/{key}/revise", response=RunOut, openapi_extra=openapi_of_form(schemas.Revision, several=("files",)))
-def revise(request: HttpRequest, key: str) -> Run:
-    """Begin a new version of a finished paper, from `feedback` and files of reviews (.pdf, .txt or .md)."""
-    steering.revise(run := to_change(request, key), *read_form(request, schemas.Revision, "files"))
-    return run
 
 
 @router.get("/runs/{key}/gate", response=gates.Gate)

@@ -1,17 +1,12 @@
-"""Deciding at a gate, advising, resuming and revising."""
+"""Deciding at a gate, advising and resuming."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-
-from django.db import transaction
 
 from labwright import api
 from labwright.core.errors import BadInput, LabwrightError
-from labwright.core.files import write_text
 from labwright.core.run_folder import RunFolder, Visit
 from labwright.core.stages import Stage
-from labwright.sandbox import remove_tree
 from labwright.sandbox.outputs import tree_size
 from labwright.web.access import Conflict
 from labwright.web.accounts.quotas import require_storage
@@ -20,11 +15,11 @@ from labwright.web.jobs import queue
 from labwright.web.jobs.in_request import run_in_child
 from labwright.web.models import Run
 from labwright.web.research import options, tracking, uploads
-from labwright.web.research.schemas import Decision, PlanChange, Revision, Uploads
+from labwright.web.research.schemas import Decision, PlanChange, Uploads
 
 
 def resume(run: Run, budget: float | None = None, model: str | None = None) -> None:
-    _require_idle(run)
+    require_idle(run)
     state = tracking.state_of(run)
     if state.status == "done":
         raise Conflict("The run is finished.", "To have the paper changed, give feedback on it.")
@@ -38,7 +33,7 @@ def resume(run: Run, budget: float | None = None, model: str | None = None) -> N
 
 
 def awaited(run: Run, at: str | None = None) -> Visit:
-    _require_idle(run)
+    require_idle(run)
     state = tracking.state_of(run)
     if not state.waiting:
         raise Conflict("The run is not waiting for a decision.", "Reload the page to see where it stands.")
@@ -112,45 +107,11 @@ def guide(run: Run, text: str, stage: str | int | None) -> str:
     return f"{said} The run has already come to that stage, so it may not read it." if passed else said
 
 
-def revise(run: Run, wish: Revision, files: Uploads) -> None:
-    from labwright.web.research.work import REVIEWS
-
-    _require_idle(run)
-    if (state := tracking.state_of(run)).status != "done":
-        raise Conflict("The paper is not finished, so it cannot be revised yet.", "Resume the run.")
-    if not (wish.feedback.strip() or files["files"]):
-        raise BadInput("There is no feedback.", "Write some, or upload a review.")
-    run.model = wish.model or run.model
-    if not run.model:
-        raise BadInput("The demo's recording has no reply to your feedback.", "Choose a model.")
-    options.choose_budget(run, wish.budget)
-    with uploads.scratch(run.owner) as place:
-        reviews = _save_reviews(wish.feedback, files, place / "reviews")
-        require_storage(run.owner, tree_size(place))
-        run_in_child(run, place, "check_reviews", files=[str(review) for review in reviews])
-        # No worker sees the job before its reviews are there, and a second request that is refused moves none.
-        with transaction.atomic():
-            queue.enqueue(run, "revise", settings=options.job_settings(run), version=api.version_of(state))
-            remove_tree(run.folder / REVIEWS)
-            (place / "reviews").rename(run.folder / REVIEWS)
-
-
-def _save_reviews(feedback: str, files: Uploads, into: Path) -> list[Path]:
-    """Save typed and uploaded reviews, each in a numbered folder, which keeps their order and their names."""
-    paths = []
-    if feedback.strip():
-        write_text(typed := into / "0000" / "feedback.md", feedback)
-        paths.append(typed)
-    for number, file in enumerate(files["files"], start=1):
-        paths += uploads.save([file], into / f"{number:04}")
-    return paths
-
-
 def _require_not_imported(run: Run) -> None:
     if run.imported:
         raise Conflict("An imported run can be read, but not worked on.")
 
 
-def _require_idle(run: Run) -> None:
+def require_idle(run: Run) -> None:
     _require_not_imported(run)
     queue.require_idle(run)

@@ -74,6 +74,12 @@ async def add_papers(folder: Path, ceiling_usd: None, files: list[str], visit: d
         api.add_papers(_open(folder).root, list(map(Path, files)), at=Visit(**visit))
 
 
+async def edit_paragraphs(folder: Path, ceiling_usd: None, edits: list[list[str]]) -> None:
+    with web_errors(folder):
+        _open(folder)
+        await asyncio.to_thread(api.edit_paragraphs, folder, edits)
+
+
 def _open(folder: Path) -> RunFolder:
     """Open a run whose settings are the server's own: an imported run never gets a job."""
     return api.trust_stored_settings(RunFolder.open(folder))

@@ -35,7 +35,8 @@ def get_file(
 ) -> HttpResponseBase:
     """One file's bytes, or with `page`, that page of a PDF as a PNG."""
     seen = to_read(request, key, part="paper")
-    return previews.send(seen.run.folder, visible.require_file(seen, path), download, page)
+    name = versions.download_name(seen.run.folder, path, seen.run.title)
+    return previews.send(seen.run.folder, visible.require_file(seen, path), download, page, name)
 
 
 @router.get("/runs/{key}/archive")

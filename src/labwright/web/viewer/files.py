@@ -124,7 +124,7 @@ def read_trial(root: Path, name: str) -> Trial | None:
         return None
 
 
-def file_response(found: Path, download: bool = False) -> HttpResponseBase:
+def file_response(found: Path, download: bool = False, name: str | None = None) -> HttpResponseBase:
     """Send a file.
 
     All but images and PDFs go as plain text, HTML too: no policy would stop its `<link rel=preconnect>`.
@@ -133,7 +133,7 @@ def file_response(found: Path, download: bool = False) -> HttpResponseBase:
     size = os.fstat(file.fileno()).st_size
     kind = _TYPES.get(suffix, "application/octet-stream" if download else "text/plain; charset=utf-8")
     # An SVG can hold HTML. As an attachment it still shows in <img>, where it can run and load nothing.
-    response = streamed(chunks(file, size), kind, found.name, download or suffix == ".svg")
+    response = streamed(chunks(file, size), kind, name or found.name, download or suffix == ".svg")
     response["Content-Length"] = size
     return response
 

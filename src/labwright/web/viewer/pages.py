@@ -11,14 +11,14 @@ from django.urls import path
 from django.views.decorators.vary import vary_on_headers
 
 from labwright.core.errors import BadInput
-from labwright.web.access import VisibleRun, to_read, user_of
-from labwright.web.research.options import models_of
+from labwright.web.access import VisibleRun, to_read
 from labwright.web.viewer import citations, diff, provenance, visible
 from labwright.web.viewer.file_tree import render_tree
 from labwright.web.viewer.file_urls import FileUrls, run_file_urls
 from labwright.web.viewer.files import is_file
 from labwright.web.viewer.paper import paper_html
 from labwright.web.viewer.previews import render_preview
+from labwright.web.viewer.revising import revising_context
 from labwright.web.viewer.versions import VersionFolder, describe_version, files_in, find_version, version_folders
 
 _REPORT = "deliverables/report.md"
@@ -76,10 +76,9 @@ def paper(request: HttpRequest, key: str) -> HttpResponse:
         "unfinished": every[-1].folder != "deliverables",
         "pdf": _pdf(seen, version),
         "downloads": _downloads(seen, version.folder),
-        "revisable": seen.mine and run.status == "done" and not run.imported and version == every[-1],
     }
-    if context["revisable"]:
-        context["models"] = models_of(user_of(request))
+    if seen.mine and not run.imported:
+        context |= revising_context(run, version, is_latest=version == every[-1])
     try:
         context["paper"] = paper_html(version, urls)
     except BadInput as error:

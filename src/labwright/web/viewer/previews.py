@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import posixpath
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -39,6 +40,8 @@ _LANGUAGES = {".py": "python", ".json": "json", ".yaml": "yaml", ".yml": "yaml",
 _LANGUAGES |= {".r": "r", ".jl": "julia"}
 _PAGE_PIXELS = 1600
 _SHEETS = 10
+_REVIEW = re.compile(r"versions/\d+/feedback/[^/]+\.(?:md|txt)")
+"""Shown as it was typed, which is how the model reads it."""
 
 PreviewContext = dict[str, Any]
 
@@ -57,11 +60,13 @@ def render_preview(root: Path, path: str, urls: FileUrls) -> SafeString:
     return render_to_string("reading/preview.html", head | shown)
 
 
-def send(root: Path, path: str, download: bool = False, page: int | None = None) -> HttpResponseBase:
+def send(
+    root: Path, path: str, download: bool = False, page: int | None = None, name: str | None = None
+) -> HttpResponseBase:
     """Send a file, or one page of a PDF as an image: phones show no PDF within a page."""
     found = find(root, path)
     if page is None:
-        return file_response(found, download)
+        return file_response(found, download, name)
     return streamed(iter([pdf_page(found, page)]), "image/png", f"page-{page}.png", download)
 
 
@@ -117,6 +122,8 @@ def _preview_context(found: Path, path: str, urls: FileUrls) -> PreviewContext:
         raise BadInput("This kind of file has no preview.")
     if not text.strip():
         return {"problem": "This file is empty."}
+    if _REVIEW.fullmatch(path):
+        return {"typed": text, "note": note}
     if suffix in (".md", ".markdown"):
         return {"markdown": render_markdown(text, urls.raw, urls.link, posixpath.dirname(path)), "note": note}
     if suffix in (".csv", ".tsv"):

@@ -1,6 +1,7 @@
 """Finds the versions of a run's paper from its folder alone, without trusting run.json."""
 
 import filecmp
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -9,6 +10,7 @@ from django.http import Http404
 from pydantic import BaseModel, ValidationError
 
 from labwright.core.errors import BadInput
+from labwright.core.files import slug
 from labwright.core.manifest import MANIFEST_FILE
 from labwright.web.viewer.file_tree import FileEntry, listing
 from labwright.web.viewer.files import find, is_file, read_whole, status
@@ -80,6 +82,19 @@ def find_version(root: Path, number: int | None = None) -> VersionFolder:
     if found := [each for each in version_folders(root) if number in (None, each.number)]:
         return found[-1]
     raise Http404("This run has no paper yet." if number is None else f"This paper has no version {number}.")
+
+
+def download_name(root: Path, path: str, title: str) -> str | None:
+    """Name a paper's file for its study, its version and any venue, so that no two download under one name."""
+    if not (
+        found := re.fullmatch(r"((?:versions/\d+/)?deliverables)/(?:venues/([\w-]+)/)?paper(?:_final)?(\.\w+)", path)
+    ):
+        return None
+    folder, venue, suffix = found.groups()
+    versions = version_folders(root)
+    # While a revision is under way, deliverables/ still holds the last version.
+    number = next((each.number for each in versions if each.folder == folder), len(versions))
+    return "-".join(filter(None, [slug(title)[:40].strip("_-") or "paper", f"v{number}", venue])) + suffix
 
 
 def describe_version(version: VersionFolder) -> Version:

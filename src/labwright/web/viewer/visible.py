@@ -105,6 +105,7 @@ def derivation_for(seen: VisibleRun, version: VersionFolder, name: str, start: i
             # A record names the machine, and a failure's reason quotes the log.
             files = {"values": f"trials/{trial.id}/results.json"} if trial.status == "ok" else {}
             trial.files = {kind: path for kind, path in (files | trial.files).items() if _leads_somewhere(shows, path)}
+            trial.tables = {name: path for name, path in trial.tables.items() if shows(path)}
             trial.reason = ""
     return found
 

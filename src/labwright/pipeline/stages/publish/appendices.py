@@ -56,7 +56,7 @@ def write_appendices(run: Run) -> list[Appendix]:
 
 
 def _trials_behind(run: Run, findings: Findings) -> dict[str, list[str]]:
-    """Find the trials behind the record's paragraphs: of the hypotheses and experiments that one names with a number."""
+    """Find the trials behind each paragraph of the record that has a number: those of what it names."""
     named = {name: list(outcome.trials) for name, outcome in findings.analysis.summary.hypotheses.items()}
     for trial in counted_trials(run)[1]:
         named.setdefault(trial.experiment, []).append(trial.id)

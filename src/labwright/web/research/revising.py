@@ -1,0 +1,96 @@
+"""Changes a finished paper: begins a revision, discards an unfinished one, and applies the owner's own edits."""
+
+from pathlib import Path
+
+from django.db import transaction
+
+from labwright import api
+from labwright.core.errors import BadInput
+from labwright.core.files import write_text
+from labwright.sandbox import remove_tree
+from labwright.sandbox.outputs import tree_size
+from labwright.web.access import Conflict
+from labwright.web.accounts.quotas import require_storage
+from labwright.web.errors import web_errors
+from labwright.web.jobs import queue
+from labwright.web.jobs.in_request import run_in_child
+from labwright.web.models import Run
+from labwright.web.research import comments, options, steering, tracking, uploads
+from labwright.web.research.schemas import Revision, Uploads
+
+TYPED_FEEDBACK = "feedback.txt"
+
+
+def revise(run: Run, wish: Revision, files: Uploads) -> None:
+    """Queue a revision from the feedback, the files and the open comments. It replaces one that is unfinished."""
+    from labwright.web.research.work import REVIEWS
+
+    steering.require_idle(run)
+    if tracking.state_of(run).status != "done" and not can_discard(run):
+        raise Conflict("The paper is not finished, so it cannot be revised yet.", "Resume the run.")
+    if run.status == "done" and comments.open_ones(run, "edit"):
+        raise Conflict("You have edits that are not in the paper yet.", "Apply them first, or undo them.")
+    sent = comments.open_ones(run, "comment")
+    if not (wish.feedback.strip() or files["files"] or sent):
+        raise BadInput("There is no feedback.", "Write some, comment on the paper, or upload a review.")
+    run.model = wish.model or run.model
+    if not run.model:
+        raise BadInput("The demo's recording has no reply to your feedback.", "Choose a model.")
+    options.choose_budget(run, wish.budget)
+    with uploads.scratch(run.owner) as place:
+        written = {api.COMMENTS_FILE: comments.as_review(sent), TYPED_FEEDBACK: wish.feedback}
+        reviews = _save_reviews(written, files, place / "reviews")
+        require_storage(run.owner, tree_size(place))
+        run_in_child(run, place, "check_reviews", files=[str(review) for review in reviews])
+        if can_discard(run):
+            discard(run)
+        version = api.version_of(tracking.state_of(run))
+        # No worker sees the job before its reviews are there, and a second request that is refused moves none.
+        with transaction.atomic():
+            queue.enqueue(run, "revise", settings=options.job_settings(run), version=version)
+            comments.mark_sent(run, sent, version + 1)
+            remove_tree(run.folder / REVIEWS)
+            (place / "reviews").rename(run.folder / REVIEWS)
+
+
+def _save_reviews(written: dict[str, str], files: Uploads, into: Path) -> list[Path]:
+    """Save written and uploaded reviews in numbered folders, which keeps their order and their names."""
+    paths = []
+    for name, text in written.items():
+        if text.strip():
+            write_text(typed := into / "0000" / name, text)
+            paths.append(typed)
+    for number, file in enumerate(files["files"], start=1):
+        paths += uploads.save([file], into / f"{number:04}")
+    return paths
+
+
+def can_discard(run: Run) -> bool:
+    """Whether the run is at rest in a revision or an update that has never been finished."""
+    is_at_rest = not (run.imported or run.active or run.status == "done")
+    return is_at_rest and (run.folder / "versions").is_dir() and api.can_discard(tracking.state_of(run))
+
+
+def discard(run: Run) -> None:
+    """Give up the unfinished version, so that the last one stands and its comments are open again."""
+    steering.require_idle(run)
+    if not api.can_discard(state := tracking.state_of(run)):
+        raise Conflict("There is no unfinished version to discard.", "A finished version is never discarded.")
+    with web_errors(run.folder):
+        api.discard(run.folder)
+    run.comments.filter(sent_for=api.version_of(state)).update(sent_for=None)
+    queue.refresh(run)
+
+
+def apply_edits(run: Run) -> None:
+    """Put the open edits into the draft, all or none, and queue the paper's checks."""
+    steering.require_idle(run)
+    if why := comments.why_not_editable(run):
+        raise Conflict(why)
+    if not (edits := comments.open_ones(run, "edit")):
+        raise BadInput("There are no edits to apply.")
+    with uploads.scratch(run.owner) as job_dir:
+        run_in_child(run, job_dir, "edit_paragraphs", edits=[(edit.passage, edit.text) for edit in edits])
+    run.comments.filter(pk__in=[edit.id for edit in edits]).delete()
+    queue.refresh(run)
+    steering.resume(run)
