@@ -8,6 +8,7 @@ import pytest
 from support.command import events, labwright, pdf_text, read_json
 from support.killing import results, run_with_kills, steps
 from support.model_server import ModelServer
+from support.paper_walk import walk_paper
 from support.study import NO_CLAIMS
 from support.wheel import install_wheel
 
@@ -56,6 +57,18 @@ def test_the_papers_numbers_come_out_of_the_raw_trial_files_by_the_test_for_spli
     outcome = read_json(demo / "deliverables/analysis_summary.json")["hypotheses"]["H1"]
     assert (outcome["verdict"], outcome["test"]) == ("supported", "resampled paired t")
     assert labwright("verify", demo).returncode == 0
+
+
+def test_every_number_cell_and_figure_leads_to_its_trials(demo):
+    walk = walk_paper(demo)
+    assert walk.faults == []
+    assert walk.counts.keys() >= {"number", "interval", "cell", "figure", "table", "note", "quoted"}
+
+
+def test_a_figure_leads_to_the_values_that_it_plots(demo):
+    trials = walk_paper(demo).found["figure-1"].trials
+    plotted = [trial.metrics["accuracy"] for trial in trials if trial.upstream and trial.experiment == "compare"]
+    assert sorted(plotted) == sorted(value for values in accuracies(demo).values() for value in values)
 
 
 def test_the_demo_keeps_within_its_calls_and_prompt_characters(demo):

@@ -53,6 +53,7 @@ def lab(tmp_path_factory, finished_run):
         owner.call("POST", "/api/account/tokens", json={"name": SECRET})
         owner.call("POST", "/api/admin/invitations", json={"note": SECRET})
         assert owner.at_rest(f"/api/bench/runs/{bench}")["status"] == "done"
+        owner.call("POST", f"/api/runs/{run}/comments", json={"text": SECRET})
         link = owner.call("POST", f"/api/runs/{run}/share")["link"]
         ids = {table: site.sql(f"select min(id) from web_{table}")[0][0] for table in ("apitoken", "invitation")}
         number = re.search(r'href="from/([\w-]+)/', owner.get(f"/runs/{run}/paper/").text)[1]
@@ -100,7 +101,7 @@ def send(member, call, **options):
 
 
 def belongings(lab):
-    tables = ("run", "job", "providerkey", "apitoken", "invitation")
+    tables = ("run", "job", "providerkey", "apitoken", "invitation", "comment")
     rows = [lab.site.sql(f"select * from web_{table}") for table in tables]
     return rows, lab.site.sql("select * from web_user where id = 1"), hash_files(lab.home / "research")
 
@@ -165,7 +166,9 @@ def test_a_shared_link_only_reads_and_can_be_revoked(lab):
     before = belongings(lab)
     for call in calls:
         reply = send(visitor, call)
-        private = call.method != "GET" or re.search("/(gate|manage|manage/shared|share|details)/?$", call.route)
+        private = call.method != "GET" or re.search(
+            "/(gate|manage|manage/shared|share|details|comments)/?$", call.route
+        )
         assert is_refused(reply) == bool(private), (call, reply.text)
         assert str(lab.site.home) not in reply.text or "/archive" in call.route, call
     assert belongings(lab) == before

@@ -1,13 +1,17 @@
 """A study of given data whose test is a regression that Labwright fits."""
 
+import re
+import shutil
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from support.command import pdf_text
+from support.paper_walk import walk_paper
 from support.study import Study, calls, run_study, write
 
+from labwright.core.files import read_text, write_text
 from labwright.pipeline.verify import verify
 
 pytestmark = pytest.mark.xdist_group("regression")
@@ -75,6 +79,21 @@ def test_the_pilot_fails_on_a_missing_column_and_then_shows_the_coefficients(reg
     assert "h1 cannot be tested, because the table has no column 'Months'" in failed
     assert "The pilot passes" not in failed
     assert "Arm: Drug vs Placebo" in passed
+
+
+def test_every_number_cell_and_figure_leads_to_its_trials(regressed):
+    walk = walk_paper(regressed.run)
+    assert walk.faults == []
+    assert walk.counts.keys() >= {"number", "interval", "cell", "figure", "table", "note"}
+
+
+@pytest.mark.parametrize("place", ["<td", "<p>The", "rests on"])
+def test_the_walk_finds_a_result_that_is_no_link(regressed, place, tmp_path):
+    page = shutil.copytree(regressed.run, tmp_path / "run") / "deliverables/paper.html"
+    text = read_text(page)
+    link = re.compile(r'<a class="number"[^>]*>([^<]*\d[^<]*)</a>').search(text, text.index(place))
+    write_text(page, text[: link.start()] + link[1] + text[link.end() :])
+    assert any("is no link" in fault for fault in walk_paper(tmp_path / "run").faults)
 
 
 def test_the_paper_has_the_verdict_and_the_dropped_rows_and_verifies(regressed):

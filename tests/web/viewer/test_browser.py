@@ -1,4 +1,4 @@
-"""What only a browser can show of a run's files."""
+"""What only a browser can show of a run's files and paper."""
 
 import socket
 
@@ -52,3 +52,30 @@ def test_hostile_files_do_nothing_and_a_late_preview_is_dropped(site, tmp_path):
         elsewhere.setblocking(False)
         with pytest.raises(BlockingIOError):
             elsewhere.accept()
+
+
+def test_the_evidence_is_legible_on_a_phone_and_survives_back(site, finished_run):
+    member = site.member()
+    with chromium() as browser:
+        page = open_page(browser, site.url, member, viewport={"width": 320, "height": 800})
+        page.goto(f"/runs/{site.adopt(member, finished_run)}/paper/")
+        panel = page.get_by_role("complementary", name="Evidence")
+        assert page.locator(".paper .scroll").evaluate_all("all => all.every(e => e.scrollWidth <= e.clientWidth + 1)")
+
+        page.get_by_alt_text("Figure 1").click()
+        expect(panel).to_contain_text("Labwright drew this figure")
+        for theme in ("light", "dark"):
+            page.evaluate("theme => document.documentElement.dataset.theme = theme", theme)
+            label = page.locator("figcaption [aria-current] b")
+            assert label.evaluate("b => getComputedStyle(b).color === getComputedStyle(b.parentElement).color")
+        code = panel.get_by_role("link", name="code", exact=True).first
+        assert code.evaluate("link => link.getBoundingClientRect().right <= innerWidth")
+
+        with page.expect_navigation():
+            code.click()
+        page.go_back()
+        expect(panel).to_contain_text("Labwright drew this figure")
+        page.go_back()
+        expect(panel).to_be_hidden()
+        expect(page.locator(".paper")).to_be_visible()
+        assert page.problems == []

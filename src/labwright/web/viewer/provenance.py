@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from labwright.core.errors import BadInput
 from labwright.evidence.facts import Evidence, Fact
-from labwright.experiments.trial import Trial
+from labwright.experiments.trial import SUPPLIED, Trial
 from labwright.paper.explanations import explain
 from labwright.paper.provenance import DRAWN, PROVENANCE_FILE, VERDICT_TABLE, Lineage, Provenance, ProvenanceEntry
 from labwright.web.viewer.file_urls import FileUrls
@@ -174,6 +174,8 @@ def _files(lineage: Lineage) -> list[str]:
 def _trial_row(root: Path, name: str, facts: list[Fact]) -> TrialRow:
     files = {"record": f"trials/{name}/record.json", "log": f"trials/{name}/log.txt"}
     if (trial := read_trial(root, name)) is None:
+        if (row := re.fullmatch(r"\w+-row-(\d+)", name)) and (root / "inputs" / "results").is_dir():
+            return TrialRow(id=name, status=SUPPLIED, reason=f"Row {row[1]} of the table of results that was given.")
         return TrialRow(id=name, reason="Its record is missing or damaged.")
     if trial.code:
         scripts = (f"code/{trial.code}/{word}" for word in trial.command.split()[:5])

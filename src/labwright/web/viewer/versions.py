@@ -94,7 +94,7 @@ def download_name(root: Path, path: str, title: str) -> str | None:
     versions = version_folders(root)
     # While a revision is under way, deliverables/ still holds the last version.
     number = next((each.number for each in versions if each.folder == folder), len(versions))
-    return "-".join(filter(None, [slug(title)[:40].strip("_-") or "paper", f"v{number}", venue])) + suffix
+    return "-".join(filter(None, [slug(title).strip("_") or "paper", f"v{number}", venue])) + suffix
 
 
 def describe_version(version: VersionFolder) -> Version:

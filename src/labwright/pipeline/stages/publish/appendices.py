@@ -27,7 +27,7 @@ from labwright.pipeline.update.verdicts import update_notes
 
 
 def write_appendices(run: Run) -> list[Appendix]:
-    findings = run.latest(Findings)
+    findings, execution = run.latest(Findings), run.latest(Execution)
     record = [
         *_commands_and_packages(run),
         *blinding_record(run.state),
@@ -38,6 +38,7 @@ def write_appendices(run: Run) -> list[Appendix]:
     tables = [_hypotheses(findings)] if findings and findings.plan.hypotheses else []
     behind = _trials_behind(run, findings) if findings else {}
     trials = {place: behind[text] for place, text in enumerate(record) if behind.get(text)}
+    counted = [trial.id for trial in execution.trials] if execution and not execution.agent else []
     study = Appendix(heading="Record of the study", paragraphs=record, tables=tables, trials=trials)
     return [
         *review_appendices(run),
@@ -51,6 +52,7 @@ def write_appendices(run: Run) -> list[Appendix]:
                 describe_search(run),
                 _checking(run),
             ],
+            trials={1: counted} if len(counted) > 1 else {},
         ),
     ]
 
