@@ -139,7 +139,7 @@ def revise(it, page):
     it.answers = [note_below(page, passage) for passage in (".abstract p", "#fig-1")]
     it.axe += axe_findings(page)
     page.goto(f"/runs/{it.run}/versions/")
-    page.get_by_text("The reviews of version 1").click()
+    page.get_by_text("The reviews of version 1, and").click()
     expect(page.locator(".round")).to_be_visible()
     it.reviews, it.letter = page.locator(".round > div").all_inner_texts()
 
