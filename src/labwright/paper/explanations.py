@@ -8,7 +8,7 @@ from labwright.paper.provenance import DRAWN, Lineage, ProvenanceEntry
 
 _CELL = re.compile(r"table-(\w+)-r(\d+)-c(\d+)")
 _BRACKETS = re.compile(r"(?:(\S+) )?\[(\S+), (\S+)\]")
-_OF_A_TABLE = re.compile(r"(.*) for (.*) in the table \S+")
+_OF_A_TABLE = re.compile(r" in the table \S+?(?=, with its \w+$|$)")
 _INTERVAL = "An interval shows the uncertainty: the values inside it are compatible with the data."
 _CHANCE = "It is the chance of a result at least this far from no effect, if there were none."
 _MEANINGS = {
@@ -31,8 +31,10 @@ def explain(entry: ProvenanceEntry, lineage: Lineage, evidence: Evidence) -> lis
     if entry.kind == "note":
         return [entry.origin, "Labwright wrote this from the trials below."]
     facts = [fact for name in entry.facts if (fact := evidence.fact(name))]
-    if (place := _OF_A_TABLE.fullmatch(entry.origin.removesuffix(", with its interval"))) and facts:
-        what, how = f"“{place[1]}” for “{place[2]}”", "The study's own code wrote this into a table."
+    if facts and _OF_A_TABLE.search(entry.origin):
+        what, how = _OF_A_TABLE.sub("", entry.origin), "The study's own code wrote this into a table."
+    elif facts and len(facts[0].trials) == 1 and entry.origin.startswith(("Mean: ", "Value: ")):
+        what, how = entry.origin.partition(": ")[2], "The study's own code reported this."
     else:
         what, how = entry.origin, _meaning(entry, facts)
     cell = _CELL.fullmatch(entry.id)

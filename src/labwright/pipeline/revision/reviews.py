@@ -9,7 +9,7 @@ from labwright.core.text import split_sentences
 from labwright.literature.documents import read_pages
 
 MAX_CHARACTERS = 100_000
-COMMENTS_FILE = "comments-on-the-paper.txt"
+COMMENTS_FILE = "comments_on_the_paper.txt"
 _COMMENT = re.compile(r"Comment (\d{1,6}), on ")
 _PARAGRAPH_OR_ITEM = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*•#]|\(?\w{1,3}[.)])\s)")
 

@@ -72,7 +72,7 @@ def comments_of(run: Run) -> list[CommentOut]:
 
 
 def _describe(comment: Comment, answers: list[Answer]) -> CommentOut:
-    is_sent = comment.sent_for is not None and comment.run.active
+    is_sent = comment.sent_for is not None and (comment.run.active or comment.run.waiting)
     return CommentOut(
         **{name: getattr(comment, name) for name in ("id", "kind", "label", "quote", "passage", "text")},
         state="answered" if answers else "sent" if is_sent else "open",
@@ -85,8 +85,8 @@ def _answered_points(version: VersionFolder) -> "list[api.AnsweredPoint]":
     return version.read_record(api.ANSWERS_FILE, api.Answers).points if version.has(api.ANSWERS_FILE) else []
 
 
-def open_ones(run: Run, kind: str) -> list[CommentOut]:
-    return [comment for comment in comments_of(run) if (comment.state, comment.kind) == ("open", kind)]
+def unanswered(run: Run, kind: str) -> list[CommentOut]:
+    return [comment for comment in comments_of(run) if comment.kind == kind and not comment.answers]
 
 
 def add(run: Run, wish: NewComment) -> CommentOut:

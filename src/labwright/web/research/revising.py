@@ -14,7 +14,7 @@ from labwright.web.accounts.quotas import require_storage
 from labwright.web.errors import web_errors
 from labwright.web.jobs import queue
 from labwright.web.jobs.in_request import run_in_child
-from labwright.web.models import Run
+from labwright.web.models import ACTIVE, Run
 from labwright.web.research import comments, options, steering, tracking, uploads
 from labwright.web.research.schemas import Revision, Uploads
 
@@ -28,9 +28,9 @@ def revise(run: Run, wish: Revision, files: Uploads) -> None:
     steering.require_idle(run)
     if tracking.state_of(run).status != "done" and not can_discard(run):
         raise Conflict("The paper is not finished, so it cannot be revised yet.", "Resume the run.")
-    if run.status == "done" and comments.open_ones(run, "edit"):
+    if run.status == "done" and comments.unanswered(run, "edit"):
         raise Conflict("You have edits that are not in the paper yet.", "Apply them first, or undo them.")
-    sent = comments.open_ones(run, "comment")
+    sent = comments.unanswered(run, "comment")
     if not (wish.feedback.strip() or files["files"] or sent):
         raise BadInput("There is no feedback.", "Write some, comment on the paper, or upload a review.")
     run.model = wish.model or run.model
@@ -67,8 +67,15 @@ def _save_reviews(written: dict[str, str], files: Uploads, into: Path) -> list[P
 
 def can_discard(run: Run) -> bool:
     """Whether the run is at rest in a revision or an update that has never been finished."""
-    is_at_rest = not (run.imported or run.active or run.status == "done")
-    return is_at_rest and (run.folder / "versions").is_dir() and api.can_discard(tracking.state_of(run))
+    return not run.active and is_under_revision(run)
+
+
+def is_under_revision(run: Run) -> bool:
+    """Whether the run has an unfinished version, or a job that is about to begin one."""
+    if run.imported or run.status == "done":
+        return False
+    has_begun = (run.folder / "versions").is_dir() and api.can_discard(tracking.state_of(run))
+    return has_begun or run.jobs.filter(action="revise", state__in=ACTIVE).exists()
 
 
 def discard(run: Run) -> None:
@@ -87,7 +94,7 @@ def apply_edits(run: Run) -> None:
     steering.require_idle(run)
     if why := comments.why_not_editable(run):
         raise Conflict(why)
-    if not (edits := comments.open_ones(run, "edit")):
+    if not (edits := comments.unanswered(run, "edit")):
         raise BadInput("There are no edits to apply.")
     with uploads.scratch(run.owner) as job_dir:
         run_in_child(run, job_dir, "edit_paragraphs", edits=[(edit.passage, edit.text) for edit in edits])

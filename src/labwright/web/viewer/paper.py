@@ -77,6 +77,7 @@ def _cleaned(body: str, version: VersionFolder, urls: FileUrls) -> str:
         attribute_filter=vetted,
         set_tag_attribute_values={"div": {"tabindex": "0"}, "pre": {"tabindex": "0"}},
     )
+    cleaned = cleaned.replace('<math display="block"', '<math tabindex="0" display="block"')  # It may scroll.
     # A screen reader takes a formula whole, and would miss a link within it.
     first, *rest = cleaned.split("<math")
     formulas = (f' role="group"{part}' if "<a " in part.partition("</math>")[0] else part for part in rest)

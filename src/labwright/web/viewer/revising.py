@@ -11,6 +11,9 @@ from labwright.web.research.options import models_of
 from labwright.web.viewer.files import find, read_whole
 from labwright.web.viewer.versions import VersionFolder, files_in
 
+_CONTEXT = 6
+"""The words that are shown on each side of a change."""
+
 
 def revising_context(run: Run, version: VersionFolder, is_latest: bool) -> dict[str, Any]:
     """Gather what the paper page shows to the owner of a run that was made on this server."""
@@ -26,7 +29,7 @@ def revising_context(run: Run, version: VersionFolder, is_latest: bool) -> dict[
     return context | {
         "commentable": True,
         "not_editable": comments.why_not_editable(run),
-        "open_comments": sum((each.state, each.kind) == ("open", "comment") for each in shown),
+        "open_comments": sum(each.kind == "comment" and not each.answers for each in shown),
         "open_edits": sum(each.kind == "edit" for each in shown),
         "stalled": stalled,
         "revisable": stalled or run.status == "done",
@@ -40,8 +43,12 @@ def _changes(comment: comments.CommentOut) -> list[tuple[str, str]]:
     if comment.kind != "edit":
         return []
     old, new = (readable(text).split() for text in (comment.passage, comment.text))
-    runs = edits(old, new)
-    return [(change, " ".join((old if change == "del" else new)[at] for at in places)) for change, places in runs]
+    runs = []
+    for change, places in edits(old, new):
+        words = [(old if change == "del" else new)[place] for place in places]
+        is_long = change == "same" and len(words) > 3 * _CONTEXT
+        runs.append((str(change), " ".join([*words[:_CONTEXT], "…", *words[-_CONTEXT:]] if is_long else words)))
+    return runs
 
 
 def _typed_feedback(version: VersionFolder) -> str:
