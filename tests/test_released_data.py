@@ -12,6 +12,7 @@ import pytest
 from click.testing import CliRunner
 from support.command import events, pdf_text, read_json
 from support.model_server import ModelServer
+from support.paper_walk import walk_paper
 from support.revising import Reviser
 from support.study import Study, calls
 from support.website import Site
@@ -215,6 +216,12 @@ def test_a_paper_without_a_provenance_file_still_leads_to_its_trials(website):
     losses = [trial["metrics"]["loss"] for trial in found["trials"]]
     assert sum(losses) / len(losses) == pytest.approx(found["facts"][0]["value"])
     assert found["files"][0].startswith("code/")
+
+
+def test_a_released_papers_figure_and_verdicts_lead_to_the_trials_that_measured_them(unpacked):
+    walk = walk_paper(unpacked / "revised")
+    assert [fault for fault in walk.faults if "is no link" not in fault] == []
+    assert {trial.experiment for trial in walk.found["figure-2"].trials} == {"plots", "main", "extra"}
 
 
 def test_a_shared_link_still_opens_the_paper(website):

@@ -10,6 +10,7 @@ from labwright.web.access import to_read, user_of
 from labwright.web.live import log_events, sse, tail, timeline
 from labwright.web.live.progress import render_parts, with_run_key
 from labwright.web.research.options import models_of
+from labwright.web.research.revising import is_under_revision
 
 
 @login_not_required
@@ -20,6 +21,7 @@ def progress(request: HttpRequest, key: str) -> HttpResponse:
     parts = {name: with_run_key(part, key) for name, part in render_parts(seen.run).items()}
     context = {"seen": seen, "tab": "live", "parts": parts, "stretch": timeline.rows_before(log, tail.boundary(log))}
     steers = seen.mine and not seen.run.imported
+    context["under_revision"] = steers and is_under_revision(seen.run)
     models = models_of(user_of(request)) if steers and seen.run.kind == "research" and seen.run.model else []
     return render(request, "live/page.html", context | {"steers": steers, "models": models})
 
