@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -130,6 +131,14 @@ def read_start(file: BinaryIO, most_bytes: int) -> tuple[str, bool]:
         # Half a character would make the whole pass for another encoding.
         content = content[:-4] + re.sub(_SPLIT_CHARACTER.get(content[:2], _SPLIT_IN_UTF_8), b"", content[-4:])
     return decode_for_showing(content), cut
+
+
+def without_accents(text: str) -> str:
+    """Return a text in lower case and without accents, for a search that ignores both."""
+    lower = text.casefold()
+    if lower.isascii():
+        return lower
+    return "".join(char for char in unicodedata.normalize("NFKD", lower) if not unicodedata.combining(char))
 
 
 def list_names(names: Sequence[str], most: int = 40, rest: str = "more") -> str:

@@ -2,12 +2,12 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
+from labwright.core.text import without_accents
 from labwright.fields.catalogue import BUILT_IN_ORIGIN
 from labwright.fields.plugin import Plugin
 
@@ -29,8 +29,7 @@ class Detection:
 @lru_cache(maxsize=4096)
 def words(text: str) -> Phrase:
     """Split a text into words, without case, accents and plural endings."""
-    plain = "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char))
-    return tuple(map(_singular, re.findall(r"[^\W_]+", plain)))
+    return tuple(map(_singular, re.findall(r"[^\W_]+", without_accents(text))))
 
 
 def _singular(word: str) -> str:

@@ -29,6 +29,8 @@ class Note(Schema):
     """The question and the goal of its run."""
     run: UUID | None
     """Null once the run has been deleted."""
+    study: str
+    """The question of its run."""
 
 
 class Notes(Schema):
@@ -65,9 +67,10 @@ def _find(user: User, kind: str, name: str) -> Path:
 
 
 def _read(user: User, path: Path) -> Note:
-    note, run = api.read_note(path), None
+    note, run, study = api.read_note(path), None, ""
     with suppress(ValueError):
-        run = user.runs.filter(pk=UUID(Path(note.run).name)).values_list("pk", flat=True).first()
+        run, study = user.runs.filter(pk=UUID(Path(note.run).name)).values_list("pk", "title").first() or (None, "")
     # A lesson may quote the message with which its run stopped.
     body = redact(note.body, Path(note.run)) if note.kind == "lesson" and note.run else note.body
-    return Note.model_validate(note._asdict() | {"id": f"{path.parent.name}/{path.stem}", "body": body, "run": run})
+    own = {"id": f"{path.parent.name}/{path.stem}", "body": body, "run": run, "study": study or note.about}
+    return Note.model_validate(note._asdict() | own)
