@@ -191,6 +191,15 @@
     else watchFragment(detail.xhr, detail.target);
   });
 
+  // A browser cannot point at an invalid field that is out of sight, and would refuse the form without a word.
+  const revealInvalid = ({ target }) => {
+    reveal(target);
+    if (target.getClientRects().length) return;
+    const name = target.labels?.[0]?.textContent.trim() || target.ariaLabel || target.name;
+    say(outputOf(target.form), `${name}: ${target.validationMessage}`, "bad");
+  };
+  document.addEventListener("invalid", revealInvalid, true);
+
   const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
   document.addEventListener("htmx:load", ({ target }) => {
     for (const time of target.querySelectorAll('time[datetime*="T"]')) {

@@ -47,8 +47,10 @@
   }
 
   function pick(form) {
-    const fit = () => (form.budget.disabled = !form.model.selectedOptions[0]?.hasAttribute("data-priced"));
-    form.addEventListener("change", fit);
+    // An outside agent hides the budget, which must then not keep the form from being sent.
+    const takesBudget = () => !form.querySelector("[data-outside]:checked") && form.model.selectedOptions[0]?.hasAttribute("data-priced");
+    const fit = () => (form.budget.disabled = !takesBudget());
+    form.addEventListener("input", fit);
     fit();
   }
 
