@@ -41,6 +41,7 @@ if TYPE_CHECKING:
         is_tools_folder,
         walk,
     )
+    from labwright.pipeline.intake.preview import preview_inputs
     from labwright.pipeline.knowledge import notes_folder
     from labwright.pipeline.knowledge.index import search as search_notes
     from labwright.pipeline.knowledge.notes import read_note
@@ -77,7 +78,7 @@ if TYPE_CHECKING:
     from labwright.pipeline.steering.decisions import reject, rejection_target
     from labwright.pipeline.steering.discussion import discuss
     from labwright.pipeline.steering.edit import edit, editable, save_editable
-    from labwright.pipeline.steering.estimate import forecast, spend_by_stage_and_role
+    from labwright.pipeline.steering.estimate import estimate_rest, forecast, spend_by_stage_and_role
     from labwright.pipeline.steering.paragraph_edit import edit_paragraphs
     from labwright.pipeline.steering.pauses import PAUSE_MODES
     from labwright.pipeline.steering.summary import describe_stage, pause_summary, stage_parts

@@ -48,6 +48,8 @@ def lab(tmp_path_factory, finished_run):
         run = site.adopt(owner, finished_run, title=SECRET)
         home = site.folder(run).parents[1]
         write_text(site.folder(run) / "deliverables/code/fit.py", SECRET)
+        write_text(place / "analysis/out/deliverables/code/fit.py", SECRET)
+        analysis = site.adopt(owner, place / "analysis", kind="analyses", task="analyze", title=SECRET)
         write_text(home / "knowledge/lesson/mine.md", f"# {SECRET}\n\n{SECRET}\n")
         owner.call("PUT", "/api/account/keys/openai", json={"key": SECRET})
         owner.call("POST", "/api/account/tokens", json={"name": SECRET})
@@ -61,6 +63,7 @@ def lab(tmp_path_factory, finished_run):
             r"/bench/runs/\{key\}": f"/bench/runs/{bench}",
             r"/bench/tasks/\{\w+\}": "/bench/tasks/Example_000",
             r"/runs/\{key\}": f"/runs/{run}",
+            r"/analyses/\{key\}": f"/analyses/{analysis}",
             r"/knowledge/\{kind\}/\{name\}": "/knowledge/lesson/mine",
             r"/tokens/\{number\}": f"/tokens/{ids['apitoken']}",
             r"/invitations/\{number\}": f"/invitations/{ids['invitation']}",

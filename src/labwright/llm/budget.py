@@ -19,6 +19,7 @@ from labwright.llm.messages import CUT_OFF, Conversation, Turn
 from labwright.llm.model_choice import price
 
 REPLY_TOKENS = 32_000
+_FIRST_PROMPT_TOKENS = 40_000
 _WARN_AT = (0.8, 0.5)
 # What providers add around a request and each of its messages, and what they count for an image of our largest size.
 _REQUEST_TOKENS, _MESSAGE_TOKENS, _IMAGE_TOKENS = 2000, 100, 6000
@@ -180,6 +181,12 @@ def worst_case(history: RequestHistory, settings: Settings) -> LostCall:
         output_tokens=reply,
         cost_usd=_highest_price(history, settings, prompt, reply),
     )
+
+
+def first_call_usd(model: str, url: str | None, settings: Settings) -> float | None:
+    """What a budget must have left for a run's first call to be sent, unless its question or inputs are long."""
+    prompt = dict.fromkeys(("input_tokens", "cache_write_tokens", "cache_write_1h_tokens"), _FIRST_PROMPT_TOKENS)
+    return price(model, url, settings.prices, output_tokens=settings.max_output_tokens or REPLY_TOKENS, **prompt)
 
 
 def estimate_usage(turn: Turn, history: RequestHistory, settings: Settings) -> None:

@@ -16,7 +16,7 @@ from labwright.core.table_layout import TITLE_ROWS
 from labwright.core.text import decode
 
 DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".psv")
-_WORKBOOKS = (".xlsx", ".xlsm")
+WORKBOOKS = (".xlsx", ".xlsm")
 _MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 MAX_MEGABYTES = 200
 FORMATS = f"CSV, TSV or xlsx of up to {MAX_MEGABYTES} MB"
@@ -100,7 +100,7 @@ def read_tables(path: Path, name: str) -> TableFile | None:
     """Read a file's tables, which messages will call `name`. None if it is in another format, or too large."""
     if path.stat().st_size > MAX_MEGABYTES * 10**6:
         return None
-    if path.suffix.lower() in _WORKBOOKS:
+    if path.suffix.lower() in WORKBOOKS:
         from python_calamine import CalamineError, CalamineWorkbook
 
         try:

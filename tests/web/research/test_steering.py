@@ -78,7 +78,8 @@ def started(lab, tmp_path_factory):
     it.address, it.folder = f"/api/runs/{it.run['id']}", lab.folder(it.run["id"])
     it.at_the_quota, it.settings = it.at_rest(), read_json(it.folder / "run.json")["settings"]
     it.allow("usd", None)
-    it.do("resume", data={"budget": "0.06"})
+    lab.sql("update web_run set budget_usd = 0.06 where id = ?", it.run["id"].replace("-", ""))  # as if nearly spent
+    it.do("resume")
     it.at_the_budget = it.at_rest()
     return it
 
@@ -206,10 +207,12 @@ def test_a_stopped_run_is_offered_the_servers_models_and_no_other(lab, finished)
 def test_a_run_goes_on_with_another_model(lab):
     it = Journey(lab)
     it.me.call("PUT", "/api/account/keys/anthropic", json={"key": KEY})
-    run = it.me.call("POST", "/api/runs", json={"question": QUESTION, "pause": "steps", "budget": 0.01})
+    it.allow("usd", 0.01)
+    run = it.me.call("POST", "/api/runs", json={"question": QUESTION, "pause": "steps"})
     it.address = f"/api/runs/{run['id']}"
     assert it.at_rest()["model_calls"] == 0
 
+    it.allow("usd", None)
     it.do("resume", data={"model": UNPRICED, "budget": ""})
 
     assert (it.at_rest()["model"], it.at_rest()["waiting"]) == (UNPRICED, True)

@@ -45,7 +45,7 @@ def find_groups(sheet: Sheet, baseline: str | None, condition: str | None, other
     columns = {n: cells for n, cells in zip(sheet.header, sheet.columns, strict=True) if n and fold(n) not in others}
     if "condition" in spelt and (baseline is None or _holds(sheet.column("condition"), baseline)):
         return "condition", {}
-    if not (sheet.header[0] or _has_numbers(sheet.columns[0])) and baseline and _holds(sheet.columns[0], baseline):
+    if not (sheet.header[0] or has_numbers(sheet.columns[0])) and baseline and _holds(sheet.columns[0], baseline):
         return "", {}
     found = [name for name, cells in columns.items() if baseline is None or _holds(cells, baseline)]
     usual = [name for name in found if name in names.CONDITION]
@@ -101,7 +101,7 @@ def _no_baseline(sheet: Sheet, columns: Mapping[str, Sequence[str]], baseline: s
     )
 
 
-def _wide_header(sheet: Sheet) -> list[str]:
+def wide_header(sheet: Sheet) -> list[str]:
     """Name each of Prism's subcolumns after its group, and a first column of row titles too."""
     header = [_SUBCOLUMN.sub("", "" if name.startswith("Unnamed: ") else name) for name in sheet.header]
     starts = [place for place, name in enumerate(header) if name]
@@ -111,25 +111,25 @@ def _wide_header(sheet: Sheet) -> list[str]:
     if (
         not header[0]
         and any(sheet.columns[0])
-        and (not _has_numbers(sheet.columns[0]) or len(set(header)) < len(header))
+        and (not has_numbers(sheet.columns[0]) or len(set(header)) < len(header))
     ):
         header[0] = ROW_TITLE
     return header
 
 
-def _has_numbers(cells: Sequence[str]) -> bool:
+def has_numbers(cells: Sequence[str]) -> bool:
     """Whether a column holds numbers, if only in half of its cells."""
     values = [cell for cell in cells[:1000] if cell not in MISSING]
     return bool(values) and sum(map(is_number, values)) * 2 >= len(values)
 
 
 def _is_measured(cells: Sequence[str]) -> bool:
-    return _has_numbers(cells) or any(fold(cell) in names.ANSWERS for cell in cells[:5])
+    return has_numbers(cells) or any(fold(cell) in names.ANSWERS for cell in cells[:5])
 
 
 def _wide_columns(sheet: Sheet, baseline: str, others: Collection[str]) -> Wide:
     """Find columns that are named for groups (`before`, `after`), or for metrics and groups (`pain before`)."""
-    header = _wide_header(sheet)
+    header = wide_header(sheet)
     columns = {name: cells for name, cells in reversed(list(zip(header, sheet.columns, strict=True))) if name}
     measured = [name for name in dict.fromkeys(header) if name and fold(name) not in others]
     measured = [name for name in measured if name != ROW_TITLE and _is_measured(columns[name])]
@@ -140,7 +140,7 @@ def _wide_columns(sheet: Sheet, baseline: str, others: Collection[str]) -> Wide:
             return {name: (group_label(name), EVENT) for name in flags}  # Prism's table of survival
         before = header[: header.index(base)]
         groups = [n for n in measured if n == base or not _describes_the_row(n, columns[n], n in before)]
-        groups = [name for name in groups if _has_numbers(columns[name]) == _has_numbers(columns[base])]
+        groups = [name for name in groups if has_numbers(columns[name]) == has_numbers(columns[base])]
         return _peers({name: (group_label(name), "value") for name in groups}, baseline)
     wide: Wide = {}
     word = re.compile(rf"(.*[\W_]|){re.escape(baseline)}([\W_].*|)", re.IGNORECASE)
@@ -212,7 +212,7 @@ def name_the_groups(sheet: Sheet, column: str) -> None:
 
 def stack_the_groups(sheet: Sheet, wide: Wide) -> str | None:
     """Give a wide table a row for each group of each row. Returns the column that pairs them, if one does."""
-    header, count = _wide_header(sheet), len(sheet.places)
+    header, count = wide_header(sheet), len(sheet.places)
     blocks: dict[tuple[str, int], dict[str, list[str]]] = {}
     carried, copies = {}, Counter[str]()
     for name, cells in zip(header, sheet.columns, strict=True):

@@ -13,6 +13,7 @@ from labwright.evidence.claims.table_statistics import TableStatistics
 from labwright.evidence.model_interface import Ask
 from labwright.evidence.results_table import ResultsTable
 from labwright.manuscripts import Manuscript, read_manuscript
+from labwright.manuscripts.source import is_file
 
 
 class PaperCheck:
@@ -28,16 +29,22 @@ class PaperCheck:
         table: ResultsTable | None,
         papers: Sequence[Path],
         project: Path | None,
+        *,
+        uploaded: bool = False,
     ) -> None:
+        """Read the files. An `uploaded` paper's own bibliographies are checked, but none outside its `project`."""
         self._name = paper.name if paper else ""
-        self._manuscript = manuscript = read_manuscript(paper, project) if paper else Manuscript()
+        self.manuscript = manuscript = read_manuscript(paper, project) if paper else Manuscript()
+        if uploaded:
+            inside = [file for file in manuscript.bibliographies if file not in manuscript.outside]
+            manuscript.bibliographies = [file for file in inside if file in manuscript.embedded or is_file(file)]
         self._table = table
         self.notes = list(table.notes) if table else []
         self.references = None
         if not (table or bibliographies or manuscript.bibliographies or manuscript.listed_keys):
             missing = "".join(f" {finding.message}" for finding in manuscript.findings)
             raise BadInput(f"There is nothing to check {paper} against.{missing}", "Give --results, or its .bib file.")
-        if bibliographies or not table:
+        if bibliographies or not table or (uploaded and manuscript.bibliographies):
             from labwright.pipeline.checks.bibliography import ReferenceCheck
 
             self.references = ReferenceCheck(bibliographies, manuscript, papers)
@@ -57,7 +64,7 @@ class PaperCheck:
     async def _report(self, settings: Settings, ask: Ask | None) -> dict[str, Any]:
         report: dict[str, Any] = {"findings": [], "unchecked": [], "claims": 0}
         if self._table:
-            passages, measured = self._manuscript.passages, TableStatistics(self._table)
+            passages, measured = self.manuscript.passages, TableStatistics(self._table)
             claims = await check_with_model(ask, passages, measured) if ask else check_numbers(passages, measured)
             report = claims.model_dump()
         if references := self.references:
@@ -67,8 +74,8 @@ class PaperCheck:
             report["findings"] += [item.model_dump() for item in references.findings]
             report["unchecked"] += [item.model_dump() for item in references.unchecked]
             report["references"] = len(references.references)
-        report["findings"][:0] = [item.model_dump() for item in self._manuscript.findings]
-        report["unchecked"][:0] = [item.model_dump() for item in self._manuscript.unchecked]
+        report["findings"][:0] = [item.model_dump() for item in self.manuscript.findings]
+        report["unchecked"][:0] = [item.model_dump() for item in self.manuscript.unchecked]
         if gap := self._nothing_checked(report):
             report["error"] = gap
         return report

@@ -51,6 +51,12 @@ def pseudonymise(inputs: Inputs, private: Sequence[str] = (), keep: Sequence[str
     return record
 
 
+def identifying_headings(inputs: Inputs) -> tuple[set[str], set[str]]:
+    """Return the headings of the columns that get pseudonyms by default, and of those that only may identify people."""
+    record = Pseudonyms()
+    return _Intake(inputs, record, {}).chosen_headings(), set(record.doubtful)
+
+
 def pseudonymise_again(state: RunState, inputs: Inputs) -> None:
     """Do the same to a run's new data, so that a value gets the pseudonym that it had before."""
     if (record := state.pseudonyms) is None:  # Its old data have the real values, which the new must match.
@@ -137,6 +143,9 @@ class _Intake:
         self._doubtful: list[str] = []
         self._choose()
 
+    def chosen_headings(self) -> set[str]:
+        return {heading for chosen in self._chosen.values() for _, heading in chosen}
+
     def require_named_columns(self) -> None:
         known = {heading for headings in self._headings.values() for heading in headings}
         for flag, names in (("--private", self._record.named), ("--keep", self._record.kept)):
@@ -162,7 +171,7 @@ class _Intake:
         pseudonyms: dict[tuple[str, ...], str] = {}
         for name, file in opened.items():
             for column in (column for column in file.columns if self._is_chosen(name, column)):
-                values = _present(set(column.values))
+                values = present_values(set(column.values))
                 self._values[_name(column.heading)] |= set(map(_canonical, values))
                 if _kind_of(column) not in (BIRTH_DATES, FREE_TEXT):
                     pseudonyms |= {
@@ -251,7 +260,7 @@ class _Intake:
                 if self._is_chosen(name, column) or self._joins(column, mentions):
                     file.require_sound()
                     births = _kind_of(column) == BIRTH_DATES
-                    changes = {value: _pseudonym(self._key, value, births) for value in _present(values)}
+                    changes = {value: _pseudonym(self._key, value, births) for value in present_values(values)}
                     replaced.append(mentions.replace(column.heading))
                 texts = (value for value in values - changes.keys() if not NUMBER.fullmatch(value))
                 changes |= {text: new for text in texts if (new := mentions.replace(text)) != text}
@@ -273,7 +282,7 @@ class _Intake:
 
     def _joins(self, column: Column, mentions: _Mentions) -> bool:
         """Whether a column holds a chosen one's values, under the same heading or another."""
-        values = _present(set(column.values))
+        values = present_values(set(column.values))
         if _name(column.heading) in self._kept:
             return False
         if (same := self._values.get(_name(column.heading))) and not same.isdisjoint(map(_canonical, values)):
@@ -307,13 +316,13 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(_canonical(word) if word[0].isdigit() else word.casefold() for word in _WORD.findall(text))
 
 
-def _present(values: Iterable[str]) -> list[str]:
+def present_values(values: Iterable[str]) -> list[str]:
     """Leave out gaps and pseudonyms, and a total's label or a comment, which must not come to look like a person."""
     return [value for value in values if value not in _MISSING and not _NO_VALUE.fullmatch(value)]
 
 
 def _sample(values: list[str]) -> list[str]:
-    present = _present(values)
+    present = present_values(values)
     return present[:: 1 + len(present) // SAMPLE]
 
 

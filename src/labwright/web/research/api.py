@@ -1,5 +1,7 @@
 """The operations on research runs and on the knowledge base."""
 
+from typing import Any
+
 from django.http import HttpRequest
 from ninja import Query, Router, Status
 
@@ -21,6 +23,12 @@ def options(request: HttpRequest) -> choices.Options:
     return choices.options_of(user_of(request))
 
 
+@router.get("/estimate", response=choices.Estimate)
+def estimate(request: HttpRequest, sizes: Query[schemas.Sizes]) -> choices.Estimate:
+    """What a new run may cost, and how long it may take. It needs no key."""
+    return choices.estimate_for(user_of(request), **sizes.model_dump())
+
+
 @router.get("/runs", response=schemas.RunList)
 def list_runs(request: HttpRequest, q: str = "", status: schemas.Status | None = None, page: int = 1) -> object:
     """Your runs, newest first, 25 to a page. `q` searches their questions."""
@@ -36,6 +44,19 @@ def list_runs(request: HttpRequest, q: str = "", status: schemas.Status | None =
 def start_run(request: HttpRequest) -> Status[Run]:
     """Start a run. `code` is a zip or tar.gz of a folder."""
     return Status(201, create.start(user_of(request), *read_form(request, schemas.NewRun, "data", "papers", "code")))
+
+
+@router.post(
+    "/runs/preview",
+    response=dict[str, Any],
+    openapi_extra=openapi_of_form(schemas.RequestBody, several=("data", "papers")),
+)
+def preview_files(request: HttpRequest) -> object:
+    """The `columns` of data that a run might be given, and the `problems` of its data and papers. Nothing is kept.
+
+    A column has its name, what it holds and whether it identifies people, but no number and no row.
+    """
+    return create.preview(user_of(request), read_form(request, schemas.RequestBody, "data", "papers")[1])
 
 
 @router.post("/runs/demo", response={201: RunOut})

@@ -1,17 +1,17 @@
 """Makes a run's folder within the request, so that bad input is refused there and leaves nothing behind."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
+from pydantic_core import to_jsonable_python
 
 from labwright import api
-from labwright.core.env import only_variables
 from labwright.core.errors import BadInput
+from labwright.core.files import read_text
 from labwright.core.large_data import LARGE_DATA_FILE, inputs_of_all_versions
 from labwright.core.run_folder import RunFolder, RunState
 from labwright.core.settings import Settings
@@ -19,6 +19,7 @@ from labwright.sandbox import remove_tree
 from labwright.sandbox.outputs import tree_size
 from labwright.web.accounts.quotas import admit, require_storage
 from labwright.web.errors import web_errors
+from labwright.web.jobs.in_request import run_in_child
 from labwright.web.jobs.queue import enqueue
 from labwright.web.jobs.variables import variables_for
 from labwright.web.models import Run, User
@@ -27,6 +28,7 @@ from labwright.web.research.schemas import NewRun, Pause, Uploads
 
 _LONGEST_TITLE = 1000
 _LARGEST_STATE_MB = 20
+_AS_GIVEN = {"length", "blind", "withhold", "no_blind", "unit", "private", "keep"}
 
 
 def start(user: User, wish: NewRun, files: Uploads) -> Run:
@@ -36,30 +38,40 @@ def start(user: User, wish: NewRun, files: Uploads) -> Run:
         raise BadInput(f"There is no field {wish.field[:100]!r}.", f"Choose from {', '.join(options.fields())}.")
     if len(files["code"]) > 1:
         raise BadInput("The code must be one archive.")
-    run = Run(owner=user, model=wish.model or next((model.name for model in options.models_of(user)), "any"))
+    run = Run(owner=user, model=wish.model or options.default_model(user))
     options.choose_budget(run, wish.budget)
-    variables = variables_for(user, run.model)
+    variables_for(user, run.model)  # refuses a missing key before any file is unpacked
     admit(run)
     flags: dict[str, Any] = options.first_settings(run) | {"experiment_mode": OWN_LOOP, "budget": run.budget_usd}
     flags |= {"profile": wish.field, "mode": wish.mode, "pause": wish.pause}
     flags["project"] = wish.project or str(run.folder)
-    with _creating_folder(run) as place:
-        flags |= {kind: uploads.save(files[kind], place / kind) for kind in ("data", "papers")}
+    flags |= wish.model_dump(include=_AS_GIVEN, exclude_defaults=True)
+    with creating_folder(run) as place:
+        flags |= _save_data_and_papers(files, place)
         for archive in files["code"]:
             uploads.unpack(archive, place / "code", user, is_code=True)
-        code = place / "code" if files["code"] else None
-        with only_variables(variables):
-            # With no file named, it would read the server's labwright.toml, and so the server's models.
-            folder = api.new_research(wish.question, code=code, config=Path(os.devnull), out=run.folder, **flags)
-        _set_title_and_size(run, folder.state)
+        flags["code"] = str(place / "code") if files["code"] else None
+        run_in_child(run, place, "create", question=wish.question, options=to_jsonable_python(flags))
+        _set_title_and_size(run, tracking.state_of(run))
         enqueue(run, "resume", settings=options.job_settings(run))
     return run
+
+
+def preview(user: User, files: Uploads) -> object:
+    """Describe uploaded data and papers, and keep nothing of them."""
+    with uploads.scratch(user) as place:
+        run_in_child(Run(owner=user), place, "preview", **_save_data_and_papers(files, place))
+        return json.loads(read_text(place / "preview.json"))
+
+
+def _save_data_and_papers(files: Uploads, place: Path) -> dict[str, list[str]]:
+    return {kind: list(map(str, uploads.save(files[kind], place / kind))) for kind in ("data", "papers")}
 
 
 def start_demo(user: User, pause: Pause) -> Run:
 
     run = Run(owner=user)
-    with _creating_folder(run):
+    with creating_folder(run):
         folder = api.new_demo(run.folder, None, Settings().changed(options.first_settings(run)), pause=pause)
         _set_title_and_size(run, folder.state)
         enqueue(run, "resume", settings=options.job_settings(run))
@@ -69,7 +81,7 @@ def start_demo(user: User, pause: Pause) -> Run:
 def import_run(user: User, archive: UploadedFile) -> Run:
     """Add a read-only run from an archive of its folder. It gets no job, so its cost is charged to nobody."""
     run = Run(owner=user, imported=True)
-    with _creating_folder(run) as place:
+    with creating_folder(run) as place:
         uploads.unpack(archive, place / "run", user)
         state = _imported_state(place / "run")
         for inputs in inputs_of_all_versions(place / "run"):  # it would lead to files outside the run
@@ -105,7 +117,7 @@ def _imported_state(folder: Path) -> RunState:
 
 
 @contextmanager
-def _creating_folder(run: Run) -> Iterator[Path]:
+def creating_folder(run: Run) -> Iterator[Path]:
     """Give a scratch folder for uploads, and remove the run's folder if the block fails."""
     try:
         with uploads.scratch(run.owner) as place, web_errors(place, run.folder):

@@ -1,6 +1,7 @@
 """What a user may choose for a run, and what the server decides for it."""
 
 from functools import cache
+from math import ceil
 from typing import Any
 
 from ninja import Schema
@@ -9,6 +10,7 @@ from labwright import api
 from labwright.core.errors import BadInput
 from labwright.core.settings import AgentOptions, Settings, load_settings
 from labwright.core.stages import Stage
+from labwright.llm.budget import first_call_usd
 from labwright.web.accounts.quotas import is_priced
 from labwright.web.config import web_settings
 from labwright.web.models import Run, User
@@ -48,7 +50,21 @@ class Options(Schema):
     modes: dict[str, str]
     pauses: dict[str, str]
     default_budget: float
+    default_length: str
     max_upload_mb: int
+
+
+class Estimate(Schema):
+    """The least and the most that a run is expected to take, if no stage has to be redone."""
+
+    cost_usd: tuple[float, float] | None
+    """Null if the model's price is unknown."""
+    tokens: tuple[int, int]
+    minutes: tuple[int, int]
+    """Of the model's time. The trials come on top."""
+    message: str
+    least_budget_usd: float | None
+    """A smaller budget cannot pay for one call, and is refused."""
 
 
 def options_of(user: User) -> Options:
@@ -58,6 +74,7 @@ def options_of(user: User) -> Options:
         modes=MODES,
         pauses=PAUSES,
         default_budget=DEFAULT_BUDGET,
+        default_length=load_settings({}).length,
         max_upload_mb=web_settings().max_upload_mb,
     )
 
@@ -90,6 +107,25 @@ def advisable_stages() -> dict[int, str]:
     return {stage.value: stage_title(stage) for stage in Stage if api.takes_advice(stage)}
 
 
+def estimate_for(user: User, model: str | None, data: int, papers: int, characters: int) -> Estimate:
+    """Estimate a new run from its model, its numbers of files and the length of its question."""
+    run = Run(owner=user, model=model or default_model(user))
+    settings = Settings().changed(first_settings(run))
+    found = api.estimate_rest(" " * characters, ["data/"] * data + ["papers/"] * papers, settings)
+    return Estimate(**vars(found), least_budget_usd=_one_call_usd(run.model))
+
+
+def default_model(user: User) -> str:
+    return next((model.name for model in models_of(user)), "any")
+
+
+def _one_call_usd(model: str) -> float | None:
+    """Return what a run must have left for its first call, rounded up to a cent. None if the price is unknown."""
+    listed = web_settings().model(model)
+    most = first_call_usd(listed.name, listed.url, load_settings({}))
+    return most and ceil(100 * most) / 100
+
+
 def choose_budget(run: Run, given: float | None) -> None:
     """Set what the whole run may cost. It keeps the budget that it has, unless one is given."""
     if not (run.model and is_priced(run.model)):
@@ -102,6 +138,12 @@ def choose_budget(run: Run, given: float | None) -> None:
     elif given <= run.priced_usd:
         raise BadInput(
             f"The run has already cost ${run.priced_usd:,.2f}.", "Give a budget for the whole run, above that."
+        )
+    elif given < round(run.priced_usd + (call := _one_call_usd(run.model) or 0), 2):
+        spent = f" after the ${run.priced_usd:,.2f} that the run has cost" if run.priced_usd else ""
+        raise BadInput(
+            f"A budget of ${given:,.2f} cannot pay for one call{spent}: a call to {run.model} can cost ${call:,.2f}.",
+            f"Give at least ${run.priced_usd + call:,.2f}.",
         )
     else:
         run.budget_usd = given

@@ -2,7 +2,7 @@
 
 import json
 from datetime import datetime
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_origin
 from uuid import UUID
 
 import pydantic
@@ -36,6 +36,28 @@ class NewRun(RequestBody):
     """By default $20, if the model's price is known."""
     project: Annotated[str, Field(pattern=r"^(\*|\w[^\x00-\x1f]{0,99})$")] | None = None
     """Your runs of one project get each other's findings and lessons. With `*`, it is part of all."""
+    length: Literal["brief", "paper"] | None = None
+    """A brief report or a full paper; by default, the server's setting."""
+    blind: list[str] = []
+    """Outcome columns of the data, shuffled until the tests are frozen. Repeat the field for several."""
+    withhold: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """The share of the units that only the registered tests get."""
+    no_blind: bool = False
+    """Do not blind a question that calls its analysis prespecified."""
+    unit: str | None = None
+    """The column that names what was sampled: a patient, an animal, a plot."""
+    private: list[str] = []
+    """Columns to replace by pseudonyms, besides those that identify people."""
+    keep: list[str] = []
+    """Columns that keep their real values, though they identify people."""
+
+
+class Sizes(Schema):
+    model: str | None = None
+    """One of those in /api/options; by default, the first."""
+    data: int = Field(default=0, ge=0, le=100_000, description="How many files of data.")
+    papers: int = Field(default=0, ge=0, le=100_000, description="How many files of papers.")
+    characters: int = Field(default=0, ge=0, le=2_000_000, description="The length of the question.")
 
 
 class NewDemo(RequestBody):
@@ -115,7 +137,7 @@ class RunList(Schema):
     pages: int
 
 
-G = TypeVar("G", bound=RequestBody)
+G = TypeVar("G", bound=BaseModel)
 
 
 def read_form(request: HttpRequest, kind: type[G], *uploads: str) -> tuple[G, Uploads]:
@@ -130,6 +152,9 @@ def read_form(request: HttpRequest, kind: type[G], *uploads: str) -> tuple[G, Up
             raise BadInput("The request is not a JSON object.") from error
     else:
         values = {name: value.replace("\r\n", "\n") for name, value in request.POST.dict().items() if value}
+        for name in values.keys() & kind.model_fields:
+            if get_origin(kind.model_fields[name].annotation) is list:
+                values[name] = list(filter(None, request.POST.getlist(name)))
     if named := sorted(values.keys() & uploads):
         raise BadInput(f"`{named[0]}` takes uploaded files, and no path or text.", "Send it as multipart/form-data.")
     if unknown := sorted(request.FILES.keys() - uploads):
@@ -143,7 +168,7 @@ def read_form(request: HttpRequest, kind: type[G], *uploads: str) -> tuple[G, Up
 
 
 def openapi_of_form(
-    kind: type[RequestBody], *, several: tuple[str, ...] = (), one: tuple[str, ...] = ()
+    kind: type[BaseModel], *, several: tuple[str, ...] = (), one: tuple[str, ...] = ()
 ) -> dict[str, Any]:
     """Build the OpenAPI request body of an operation that uses `read_form`."""
     plain, file = kind.model_json_schema(), {"type": "string", "format": "binary"}

@@ -6,14 +6,33 @@ from typing import Any
 
 from labwright import api
 from labwright.core.errors import BadInput, LabwrightError, Paused
+from labwright.core.files import write_json
 from labwright.core.records import dump_yaml
 from labwright.core.run_folder import RunFolder, Visit
 from labwright.sandbox import remove_tree
-from labwright.web.errors import web_errors
+from labwright.web.errors import redact, web_errors
+from labwright.web.field_names import with_field_names
 from labwright.web.research import plan_form
 
 REVIEWS = "logs/reviews"
 """Where reviews wait for their job. The manifest leaves logs/ out, so the run still verifies."""
+
+
+async def create(folder: Path, ceiling_usd: None, question: str, options: dict[str, Any]) -> None:
+    """Make the run's folder from the uploads, which lie in the process's own folder."""
+    with web_errors(Path.cwd(), folder):
+        try:
+            api.new_research(question, out=folder, **options)
+        except BadInput as error:
+            raise error.reworded(with_field_names(error.cause), with_field_names(error.remedy)) from error
+
+
+async def preview(folder: Path, ceiling_usd: None, data: list[str], papers: list[str]) -> None:
+    """Write preview.json, which describes these uploads, into the process's own folder."""
+    with web_errors(Path.cwd()):
+        found = api.preview_inputs(list(map(Path, data)), list(map(Path, papers)))
+    found.problems = [redact(problem, Path.cwd() / "data") for problem in found.problems]
+    write_json(Path("preview.json"), found)
 
 
 async def resume(folder: Path, ceiling_usd: float | None, settings: dict[str, Any]) -> None:
