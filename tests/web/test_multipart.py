@@ -33,7 +33,7 @@ def test_a_large_upload_arrives_whole_and_comes_back_in_the_zip(site, member):
     until(lambda: not arriving(site))
 
 
-def test_a_large_upload_that_cannot_be_parsed_is_refused(site, member):
+def test_a_large_upload_that_cannot_be_parsed_is_refused(member):
     files = [("data", (f"{number}.txt", b"x")) for number in range(1001)] + [("data", ("scan.bin", LARGE))]
     assert "at most 1,000 files" in member.post("/api/runs", files=files).json()["cause"]
 

@@ -8,13 +8,14 @@ import time
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 from anyio import CapacityLimiter, from_thread, to_thread
 from django.conf import settings
-from django.core.handlers.asgi import ASGIHandler, ASGIRequest, RequestAborted
+from django.core.exceptions import RequestAborted
+from django.core.handlers.asgi import ASGIHandler, ASGIRequest
 from starlette.datastructures import Headers
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Message, Receive
 
 _PARSED = "labwright.upload"
 _ABANDONED_AFTER_SECONDS = 24 * 3600
@@ -26,9 +27,12 @@ class _Body(io.RawIOBase):
     def __init__(self, receive: Receive) -> None:
         self._receive, self._held, self._more = receive, io.BytesIO(), True
 
+    async def _next_message(self) -> Message:
+        return await self._receive()
+
     def read(self, size: int = -1) -> bytes:
         while not (piece := self._held.read(size)) and self._more:
-            message = from_thread.run(self._receive)
+            message = from_thread.run(self._next_message)
             if message["type"] == "http.disconnect":
                 raise RequestAborted
             self._held, self._more = io.BytesIO(message.get("body", b"")), message.get("more_body", False)
@@ -44,13 +48,14 @@ class _Request(ASGIRequest):
 class UploadingHandler(ASGIHandler):
     request_class = _Request
 
-    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:  # type: ignore[override]
+    async def handle(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
         headers = Headers(scope=scope)
         is_large = int(headers.get("content-length", 0)) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if not (is_large and headers.get("content-type", "").startswith("multipart/form-data")):
-            return await super().handle(scope, receive, send)
+            await super().handle(scope, receive, send)
+            return
         # It may take hours, so it holds no connection to the database and no thread of a shared pool.
-        early, parsed = ASGIRequest(scope, _Body(receive)), Future[Any]()
+        early, parsed = ASGIRequest(scope, cast(IO[bytes], _Body(receive))), Future[Any]()
         empty: list[Message] = [{"type": "http.request"}]
 
         async def without_the_body() -> Message:
@@ -58,16 +63,16 @@ class UploadingHandler(ASGIHandler):
                 return empty.pop()
             while (message := await receive())["type"] != "http.disconnect":
                 pass  # the rest of a body that could not be parsed
-            return message
+            return cast(Message, message)
 
         try:
             parsed.set_result(await to_thread.run_sync(_parse, early, limiter=CapacityLimiter(1)))
         except RequestAborted:
-            return None
+            return
         except Exception as error:  # Django answers it as it would have, when a view asks for the form.
             parsed.set_exception(error)
         try:
-            return await super().handle({**scope, _PARSED: parsed}, without_the_body, send)
+            await super().handle({**scope, _PARSED: parsed}, without_the_body, send)
         finally:
             early.close()
 
@@ -83,7 +88,7 @@ def _parse(request: ASGIRequest) -> tuple[object, object]:
 
 def prepare_upload_folder() -> None:
     """Make the folder of arriving files, and remove those that a killed server left there."""
-    folder = Path(settings.FILE_UPLOAD_TEMP_DIR)
+    folder = Path(str(settings.FILE_UPLOAD_TEMP_DIR))
     folder.mkdir(exist_ok=True)
     for path in folder.iterdir():
         with suppress(FileNotFoundError):

@@ -62,6 +62,7 @@ def render_isolated(function: Callable[..., T], *arguments: object, reads: Seque
 
 
 def _as_html(text: str) -> tuple[str, list[Formula]]:
+    """Convert all but the formulas. MathML that was typed as such is dropped."""
     parser = formulas.parser_with_math().enable(["table", "strikethrough"])
     tokens = parser.parse(text)
     headings = [token for token in tokens if token.type in ("heading_open", "heading_close")]
@@ -69,7 +70,7 @@ def _as_html(text: str) -> tuple[str, list[Formula]]:
     for token in headings:
         token.tag = f"h{min(6, int(token.tag[1]) - highest + 2)}"
     found = formulas.lift_formulas(tokens)
-    return _sanitised(parser.renderer.render(tokens, parser.options, {})), found
+    return _sanitised(parser.renderer.render(tokens, parser.options, {}), math=False), found
 
 
 def _with_math(html: str, found: list[Formula], converted: list[str]) -> str:
@@ -79,16 +80,16 @@ def _with_math(html: str, found: list[Formula], converted: list[str]) -> str:
         return _sanitised(formulas.with_formulas(html, found, []))
 
 
-def _sanitised(unsafe: str) -> str:
+def _sanitised(unsafe: str, math: bool = True) -> str:
     require_few_tags(unsafe)
-    require_few_tags(cleaned := _cleaned(unsafe))
+    require_few_tags(cleaned := _cleaned(unsafe, math=math))
     return cleaned
 
 
-def _cleaned(html: str, vetted: Callable[[str, str, str], str | None] | None = None) -> str:
+def _cleaned(html: str, vetted: Callable[[str, str, str], str | None] | None = None, math: bool = True) -> str:
     return nh3.clean(
         html,
-        tags=TEXT_TAGS | MATH_ATTRIBUTES.keys(),
+        tags=TEXT_TAGS | MATH_ATTRIBUTES.keys() if math else TEXT_TAGS,
         attributes={"*": set(), "a": {"href"}, "img": {"src", "alt"}, "ol": {"start"}} | MATH_ATTRIBUTES,
         attribute_filter=vetted,
         set_tag_attribute_values={"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}},

@@ -10,7 +10,7 @@ from labwright.core.errors import BadInput
 from labwright.web import link_parts
 from labwright.web.access import VisibleRun
 from labwright.web.viewer import provenance
-from labwright.web.viewer.files import MISSING, FileFilter, every_file, is_hidden
+from labwright.web.viewer.files import MISSING, FileFilter, every_file, is_file, is_hidden
 from labwright.web.viewer.versions import Version, VersionFolder, describe_version, find_version, version_folders
 
 
@@ -103,7 +103,8 @@ def derivation_for(seen: VisibleRun, version: VersionFolder, name: str, start: i
     if not seen.may_see("record"):
         for trial in found.trials:
             # A record names the machine, and a failure's reason quotes the log.
-            files = {"values": f"trials/{trial.id}/results.json"} if trial.status == "ok" else {}
+            values = f"trials/{trial.id}/results.json"
+            files = {"values": values} if is_file(version.root, values) else {}
             trial.files = {kind: path for kind, path in (files | trial.files).items() if _leads_somewhere(shows, path)}
             trial.tables = {name: path for name, path in trial.tables.items() if shows(path)}
             trial.reason = ""
