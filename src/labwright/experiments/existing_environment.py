@@ -8,7 +8,6 @@ import json
 import os
 import re
 import shlex
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -243,8 +242,8 @@ async def _inspect(path: str, sandbox: Sandbox) -> Contents:
 
 async def _ask_python(path: str, environment: Environment, sandbox: Sandbox) -> tuple[str, list[Path]]:
     """Return the version of the environment's Python, and where it looks for packages in the sandbox."""
-    with tempfile.TemporaryDirectory() as scratch:
-        work, log = Path(scratch, "work"), Path(scratch, "log")
+    with sandbox.temporary_folder() as scratch:
+        work, log = scratch / "work", scratch / "log"
         work.mkdir()
         program = "python" if (environment.folder / "bin/python").exists() else "python3"
         command = shlex.join([str(environment.folder / "bin" / program), "-c", _ASK_PYTHON])

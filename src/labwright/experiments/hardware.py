@@ -33,12 +33,17 @@ class Machine(Record):
     python: Python
 
 
-def usable_cores() -> list[int]:
+def usable_cores(sandbox: Sandbox | None = None) -> list[int]:
+    """Return the cores that this process may use, or that a job in this sandbox may."""
+    if sandbox and sandbox.virtual_machine:
+        return sandbox.virtual_machine.cores
     return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else list(range(os.cpu_count() or 1))
 
 
 def survey(sandbox: Sandbox) -> Machine:
-    cores, memory_mb = len(usable_cores()), psutil.virtual_memory().total // 4 // 2**20
+    cores, memory_mb = len(usable_cores(sandbox)), psutil.virtual_memory().total // 4 // 2**20
+    if sandbox.virtual_machine:  # it runs little else
+        memory_mb = sandbox.virtual_machine.memory_mb * 3 // 4
     machine = Machine(host=platform.node(), cores=cores, slots=cores, memory_mb=memory_mb, python=sandbox.python)
     try:
         machine.gpus = _gpus(sandbox)

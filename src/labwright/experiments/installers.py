@@ -104,8 +104,8 @@ async def activate(
     variables = {"CONDA_PREFIX": inside(folder)}
     if not scripts:
         return variables
-    with tempfile.TemporaryDirectory() as scratch:
-        work, log = Path(scratch, "work"), Path(scratch, "log")
+    with sandbox.temporary_folder() as scratch:
+        work, log = scratch / "work", scratch / "log"
         work.mkdir()
         path = {"PATH": f"{inside(folder)}/bin:/usr/local/bin:/usr/bin:/bin"}
         command = shlex.join(["bash", "-c", _ACTIVATE, "bash", *map(inside, scripts)])

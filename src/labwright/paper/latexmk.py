@@ -43,9 +43,9 @@ async def compile_tex(tex: str, files: Mapping[str, bytes], sandbox: Sandbox) ->
     if (latexmk := shutil.which("latexmk")) is None:
         raise RunFailed("latexmk is not installed, so the LaTeX was not compiled.", _INSTALL)
     repairs: list[str] = []
-    with tempfile.TemporaryDirectory(prefix="labwright-") as name:
+    with sandbox.temporary_folder() as place:
         while True:
-            made = await _latexmk(Path(latexmk), tex, files, Path(name, str(len(repairs))), sandbox)
+            made = await _latexmk(Path(latexmk), tex, files, place / str(len(repairs)), sandbox)
             log = read_text(made / "paper.log")
             if not (fault := _fault(log, made)):
                 label = re.search(rf"{{{END_OF_TEXT}}}{{{{.*?}}{{(\d+)}}", read_text(made / "paper.aux"))

@@ -4,7 +4,6 @@ import csv
 import io
 import math
 import re
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -81,8 +80,8 @@ async def reproduce(root: Path, settings: Settings, listener: Listener | None = 
     if reported and listener:
         listener(Notice(text=f"{len(reported)} trial(s) are agent-reported, and cannot be reproduced.", warning=True))
     LargeData(run.folder.inputs / "data").require(run.root)
-    with tempfile.TemporaryDirectory(prefix="labwright-") as name:
-        scratch = Path(name).resolve()
+    sandbox = await choose_sandbox(settings.sandbox, settings.image)
+    with sandbox.temporary_folder() as scratch:
         for part in ("code", "environments", "inputs"):
             collect(run.root / part, scratch / part)
         frozen = execution.frozen
@@ -93,7 +92,6 @@ async def reproduce(root: Path, settings: Settings, listener: Listener | None = 
         own = own_environment(run.folder)
         if own and not settings.environment and settings.executor == "local" and Path(own).exists():
             settings = settings.changed({"environment": own})
-        sandbox = await choose_sandbox(settings.sandbox, settings.image)
         copy, log = RunFolder(scratch, run.state), EventLog(scratch / "logs", listener)
         lab = Lab(scratch, visible_data(copy), settings, sandbox, log, tested_data(copy))
         try:

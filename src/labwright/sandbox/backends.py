@@ -12,6 +12,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from labwright.core.env import home
 from labwright.sandbox.gpu import give_driver, gpu_devices
 from labwright.sandbox.job import JobOutcome, SandboxJob
 from labwright.sandbox.job_dirs import JobDirs
@@ -45,11 +46,20 @@ def system_paths(*, network: bool = False) -> list[Path]:
     return [path for pattern in patterns for path in Path("/").glob(pattern) if path.exists()]
 
 
+@dataclass(frozen=True)
+class VirtualMachine:
+    """The machine in which an engine runs its containers, as on macOS and Windows."""
+
+    cores: list[int]
+    memory_mb: int
+
+
 class Sandbox:
     """The base of all sandboxes. By itself it gives a job clean variables and limits, but does not confine it."""
 
     name = "none"
     image = ""
+    virtual_machine: VirtualMachine | None = None
 
     @property
     def python(self) -> Python:
@@ -58,11 +68,11 @@ class Sandbox:
     @contextmanager
     def temporary_folder(self) -> Iterator[Path]:
         """Make a temporary folder, in a place from which this sandbox's jobs can be given files."""
-        with tempfile.TemporaryDirectory(prefix="labwright-", dir=self._temporary_place()) as name:
+        place = None
+        if self.virtual_machine:  # Colima's sees only the user's home folder
+            (place := home() / "tmp").mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="labwright-", dir=place) as name:
             yield Path(name).resolve()
-
-    def _temporary_place(self) -> Path | None:
-        return None
 
     async def run(self, job: SandboxJob) -> JobOutcome:
         """Run the job to its end. When this returns or is cancelled, none of its processes is left."""

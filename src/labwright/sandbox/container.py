@@ -2,9 +2,9 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from labwright.core.errors import RunFailed
-from labwright.sandbox.backends import Sandbox
+from labwright.sandbox.backends import Sandbox, VirtualMachine
 from labwright.sandbox.exit_status import ProcessExit
 from labwright.sandbox.job import MB, JobLimits, SandboxJob
 from labwright.sandbox.job_dirs import JobDirs
@@ -24,10 +24,13 @@ from labwright.sandbox.supervision import JobProcess, PreparedJob
 
 DEFAULT_IMAGE = f"docker.io/library/python:{sys.version_info.major}.{sys.version_info.minor}-slim"
 READ_A_LINE = "import sys; exec(sys.stdin.readline())"
-_DESCRIBE = (
-    "import json, platform, sys; "
-    "print(json.dumps(['%d.%d' % sys.version_info[:2], sys.platform, platform.machine(), platform.libc_ver()[1]]))"
-)
+BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+_DESCRIBE = f"""
+import json, os, platform, sys
+python = ["%d.%d" % sys.version_info[:2], sys.platform, platform.machine(), platform.libc_ver()[1]]
+memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+print(json.dumps([python, open("{BOOT_ID.as_posix()}").read(), sorted(os.sched_getaffinity(0)), memory]))
+"""
 _SECONDS_TO_STOP = 20
 Mount = tuple[Path, str, bool]
 """A folder, its place in the container, and whether it is writable."""
@@ -36,35 +39,60 @@ Mount = tuple[Path, str, bool]
 class Container(Sandbox):
     def __init__(self, engine: str, program: str, image: str) -> None:
         self.name, self.program, self.image = engine, program, image
+        self.user = ""
 
     @property
     def python(self) -> Python:
         return self._python
 
     async def inspect_image(self) -> None:
-        """Run a first job in the image, which the engine fetches if need be, to learn which Python it has."""
-        with tempfile.TemporaryDirectory(prefix="labwright-") as name:
-            folder = Path(name, "job")
-            folder.mkdir()
-            await self.run(
-                SandboxJob(f'python3 -c "{_DESCRIBE}" > python', folder, Path(name, "log"), JobLimits(120, 500))
-            )
+        """Run a first job in the image, which the engine fetches if need be.
+
+        That shows its Python, the machine that runs it, and the user that can write in a job's folder.
+        """
+        if self.name != "apptainer":
+            self.virtual_machine = VirtualMachine([], 0)  # until the job shows otherwise
+        failures = []
+        for user in _users(self.name):
+            self.user = user
             try:
-                self._python = Python(*json.loads((folder / "python").read_bytes()))
+                return await self._inspect()
+            except RunFailed as error:
+                failures.append(error)
+        raise failures[0]
+
+    async def _inspect(self) -> None:
+        with self.temporary_folder() as root:
+            folder = root / "job"
+            folder.mkdir(mode=0o700)
+            command = f"python3 -c {shlex.quote(_DESCRIBE)} > description"
+            await self.run(SandboxJob(command, folder, root / "log", JobLimits(120, 500)))
+            try:
+                python, boot, cores, memory = json.loads((folder / "description").read_bytes())
+                self._python = Python(*python)
             except (OSError, ValueError) as error:
-                raise RunFailed(f"A job in {self.image} could not run python3 and write in its folder.") from error
+                cause = f"A job in {self.image} could not run python3 and write in its folder, {folder}."
+                raise RunFailed(cause) from error
+        is_this_machine = BOOT_ID.exists() and BOOT_ID.read_text(encoding="ascii") == boot
+        self.virtual_machine = None if is_this_machine else VirtualMachine(cores, memory // MB)
 
     @contextmanager
     def start(self, prepared: PreparedJob) -> Iterator[JobProcess]:
         job, pipe = prepared.job, subprocess.PIPE
         if job.access:
             raise RunFailed(f"An outside agent cannot run under {self.name}.", "Use bubblewrap or Landlock, on Linux.")
-        arguments = _engine_arguments(self.name, self.image, job, _mounts(job, prepared.dirs))
-        words = [self.program, *arguments, "-I", "-S", "-c", READ_A_LINE]
-        usage = ResourceUsage(job.limits, prepared.dirs)
-        # In a session of its own, so that Ctrl-C does not end the engine's client before it has ended the container.
-        with subprocess.Popen(words, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True) as engine:
-            yield ContainerProcess(self, engine, prepared, usage)
+        with self.temporary_folder() as covers:
+            arguments = _engine_arguments(self, job, _mounts(job, prepared.dirs, covers, self.in_memory))
+            words = [self.program, *arguments, "-I", "-S", "-c", READ_A_LINE]
+            usage = ResourceUsage(job.limits, prepared.dirs)
+            # In a session of its own, so that Ctrl-C does not end the engine's client before it has ended the job.
+            with subprocess.Popen(words, 0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True) as engine:
+                yield ContainerProcess(self, engine, prepared, usage)
+
+    @property
+    def in_memory(self) -> list[str]:
+        """The job's private places that are no folders of ours: those shared with a virtual machine hold no sockets."""
+        return ["/tmp", "/dev/shm"] if self.virtual_machine else []
 
 
 class ContainerProcess:
@@ -82,7 +110,7 @@ class ContainerProcess:
         self._reader = threading.Thread(target=_copy, args=(engine.stderr, prepared.log))
         self._reader.start()
         with suppress(OSError):  # the engine has refused, and says why
-            self._control.write(_init_script(prepared.job))
+            self._control.write(_init_script(prepared.job, container.in_memory))
 
     def wait(self) -> bool:
         self._reader.join(INTERVAL)
@@ -105,7 +133,17 @@ class ContainerProcess:
     def breakdown(self, last_output: str) -> RunFailed:
         engine, image = self._container.name, self._container.image
         remedy = f"Check that {engine} works, and that the image {image} exists and has python3."
+        if self._container.virtual_machine:
+            remedy += " Keep the run and its data in folders that its virtual machine shares, such as your home folder."
         return RunFailed(f"The container broke down, saying {last_output!r}.", remedy)
+
+
+def _users(engine: str) -> list[str]:
+    """Return the users in a container that may stand for ours, likeliest first. Under a rootless engine it is root."""
+    if engine != "docker" or sys.platform == "win32":
+        return ["0:0"]
+    own = f"{os.getuid()}:{os.getgid()}"
+    return list(dict.fromkeys([own, "0:0"] if sys.platform == "linux" else ["0:0", own]))
 
 
 def _workdir(job: SandboxJob) -> str:
@@ -114,16 +152,16 @@ def _workdir(job: SandboxJob) -> str:
     return "/labwright-work" if taken else "/work"
 
 
-def _mounts(job: SandboxJob, dirs: JobDirs) -> list[Mount]:
+def _mounts(job: SandboxJob, dirs: JobDirs, covers: Path, in_memory: list[str]) -> list[Mount]:
     """List the container's mounts, and make the mount points in our folders, which the engine would make as root."""
-    (dirs.tmp / ".home").mkdir()
     mounts = [(dirs.folder, _workdir(job), True), (dirs.tmp, "/tmp", True), (dirs.shm, "/dev/shm", True)]
+    mounts = [mount for mount in mounts if mount[1] not in in_memory]
     for name, mirror in dirs.inputs.items():
         (dirs.folder / name).mkdir()
         mounts.append((mirror, f"{_workdir(job)}/{name}", False))
     ours = {PurePosixPath(place): source for source, place, _ in mounts}
     for number, path in enumerate(dirs.hidden):
-        ours[PurePosixPath(inside(path))] = cover = dirs.scratch / f"empty-{number}"
+        ours[PurePosixPath(inside(path))] = cover = covers / f"empty-{number}"
         (Path.mkdir if path.is_dir() else Path.touch)(cover)
         mounts.append((cover, inside(path), False))
     for path in dict.fromkeys([*job.readable, *dirs.linked]):
@@ -136,7 +174,7 @@ def _mounts(job: SandboxJob, dirs: JobDirs) -> list[Mount]:
     return sorted(mounts, key=lambda mount: mount[1].count("/"))
 
 
-def _init_script(job: SandboxJob) -> bytes:
+def _init_script(job: SandboxJob, in_memory: list[str]) -> bytes:
     """Return the line of Python that starts `container_init` with this job's command and limits."""
     variables = {"HOME": "/tmp/.home", "TMPDIR": "/tmp", "LANG": "C.UTF-8", **job.variables}
     spec = {
@@ -146,7 +184,7 @@ def _init_script(job: SandboxJob) -> bytes:
         "seconds": job.limits.seconds,
         "memory": job.limits.memory_mb * MB,
         "processes": job.limits.processes,
-        "tmpfs": [],
+        "tmpfs": in_memory,
         "written": job.limits.output_mb * MB,
     }
     meter, init = (
@@ -167,10 +205,10 @@ def inside(path: Path) -> str:
     return f"/{path.as_posix().replace(':', '', 1).lstrip('/')}" if path.drive else path.as_posix()
 
 
-def _engine_arguments(engine: str, image: str, job: SandboxJob, mounts: Sequence[Mount]) -> list[str]:
+def _engine_arguments(container: Container, job: SandboxJob, mounts: Sequence[Mount]) -> list[str]:
     """Return the engine's arguments for this job, up to those of the image's `python3`."""
     words = [word for mount in mounts for word in ("--mount", _mount_option(*mount))]
-    workdir = _workdir(job)
+    engine, image, workdir = container.name, container.image, _workdir(job)
     if engine == "apptainer":
         words += ["--containall", "--no-init", "--no-eval", "--no-home", "--no-mount", "bind-paths,cwd,hostfs,tmp"]
         words += ["--net", "--network", "none", "--no-privs", "--pwd", workdir, *(["--nv"] if job.gpus else [])]
@@ -178,14 +216,17 @@ def _engine_arguments(engine: str, image: str, job: SandboxJob, mounts: Sequence
         return ["--silent", "exec", *words, source, "python3"]
     words += ["--rm", "--interactive", "--network", "none", "--read-only", "--log-driver", "none", "--workdir", workdir]
     words += ["--cap-drop", "ALL", "--security-opt", "no-new-privileges", "--security-opt", "label=disable"]
+    room_mb = job.limits.output_mb + 1 if container.in_memory else 0  # over the limit, so that passing it is seen
+    for place in container.in_memory:
+        words += ["--tmpfs", f"{place}:rw,exec,nosuid,nodev,mode=1777,size={room_mb}m"]
+    words += ["--user", container.user]
     if engine == "docker":
-        # Docker always has control groups, so the kernel can hold the job between two of our samples.
-        words += ["--memory", f"{job.limits.memory_mb * 5 // 4 + 100}m"]
+        # Where Docker has control groups, the kernel holds the job between two of our samples.
+        words += ["--memory", f"{job.limits.memory_mb * 5 // 4 + 100 + room_mb}m"]
         words += ["--gpus", f'"device={",".join(job.gpus)}"'] if job.gpus else []
-        words += ["--user", f"{os.getuid()}:{os.getgid()}"] if sys.platform == "linux" else []
     else:
-        # Without root, Podman maps the container's root to the user. It would pass on the proxy variables.
-        words += ["--user", "0", "--read-only-tmpfs=false", "--http-proxy=false", "--image-volume", "ignore"]
+        # Podman would pass on the proxy variables.
+        words += ["--read-only-tmpfs=false", "--http-proxy=false", "--image-volume", "ignore"]
         words += [word for gpu in job.gpus for word in ("--device", f"nvidia.com/gpu={gpu}")]
     return ["run", *words, "--entrypoint", "python3", image]
 

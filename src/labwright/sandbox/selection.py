@@ -3,8 +3,6 @@
 import shlex
 import shutil
 import sys
-import tempfile
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from labwright.core.errors import RunFailed
@@ -76,11 +74,10 @@ def _landlock() -> Sandbox:
 
 async def self_test(sandbox: Sandbox) -> None:
     """Raise unless a job can do its work, and can neither read nor write beside its folder."""
-    with tempfile.TemporaryDirectory(prefix="labwright-") as name:
-        root = Path(name)
+    with sandbox.temporary_folder() as root:
         (root / "job").mkdir()
         (root / "canary").touch()
-        outside = shlex.quote(name)
+        outside = shlex.quote(str(root))
         script = f"true < {outside}/canary && true > read; true > {outside}/written; true > done && chmod 700 done"
         outcome = await sandbox.run(
             SandboxJob(script, root / "job", root / "log", JobLimits(seconds=30, memory_mb=200))

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import sys
 import tempfile
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
@@ -95,7 +94,7 @@ class Worker:
             gpus = await stack.enter_async_context(self._claim("GPU", list(self.machine.gpus), request.gpus))
             await self.test_gpus(gpus)
             own_cores = request.cores if request.pinned else 0
-            cores = await stack.enter_async_context(self._claim("core", usable_cores(), own_cores))
+            cores = await stack.enter_async_context(self._claim("core", usable_cores(self.sandbox), own_cores))
             stack.callback(clear)
             await folder.prepare(request.seconds)
             stack.enter_context(self._copies.placed(inputs.code, work, kept.parent))
@@ -111,7 +110,7 @@ class Worker:
                 readable=environment.readable,
                 hidden=environment.hidden,
                 variables=environment.variables(request.threads),
-                cores=cores if sys.platform == "linux" else (),
+                cores=cores if self.machine.python.system == "linux" else (),
                 gpus=gpus,
                 listener=live.append,
                 on_opened=folder.note_opened,
