@@ -256,9 +256,8 @@ class Lab:
         key = hash_value([identity, sorted(experiment.metrics), *asked])[:10]
         trial.id = f"{experiment.id}-{slug(condition)}-{seed}-{key}"
         trial.limits, trial.fetched = limits, self._fetched
-        while not lacking and self._failed_before_a_download(self._stored(trial)):
+        while self._failed_before_a_download(earlier := self._stored(trial)) and not lacking:
             trial.id += "-f"
-        earlier = self._stored(trial)
         if earlier and earlier.ran_into_a_changed_limit(limits):
             trial.id += f"-{hash_value(limits)[:4]}"
         return trial
@@ -306,8 +305,8 @@ class Lab:
                 disk_was_full = await self._attempt(trial, experiment, inputs, common, kept)
             # The next trial starts while this one waits for the disk.
             await asyncio.to_thread(_write_record, trial, kept)
-            is_last = attempts_set_aside(self.root, trial.id) + 1 >= ATTEMPTS_AT_ONCE
             interrupted = disk_was_full or was_interrupted(trial, kept)
+            is_last = interrupted and attempts_set_aside(self.root, trial.id) + 1 >= ATTEMPTS_AT_ONCE
             if trial.resumed and trial.status != "ok" and not interrupted:
                 what = f"did not succeed from its checkpoint. {trial.reason} It runs again from the start"
             elif disk_was_full or (interrupted and not is_last):

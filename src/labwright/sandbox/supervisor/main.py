@@ -123,7 +123,7 @@ def _exec_job(spec: "dict[str, Any]", starting: int) -> "NoReturn":
         if os.geteuid() == 0:
             linux.protect_devices()
         rules, writer = os.pipe()
-        os.write(writer, seccomp.assemble(seccomp.bubblewrap_rules(nesting=spec["nesting"])))
+        os.write(writer, seccomp.bubblewrap_filter(nesting=spec["nesting"]))
         os.dup2(rules, FILTER)
         prefix[1:1] = ["--seccomp", str(FILTER)]
         for path in spec.get("copies", ()):

@@ -4,6 +4,7 @@ import ctypes
 import errno
 import os
 import struct
+from functools import cache
 
 from .landlock import SCOPES_ABI, TRUNCATE_ABI
 from .linux import call
@@ -43,6 +44,11 @@ def bubblewrap_rules(*, nesting: bool) -> list[Rule]:
     """Return the filter for bubblewrap. It denies socket families, such as vsock, that escape a namespace."""
     families: list[Rule] = [("socket", ALLOW, [(0, WHOLE, family)]) for family in (UNIX, INET, INET6, NETLINK)]
     return [*([] if nesting else [NO_NESTING]), *COMMON, *families, ("socket", DENY, [])]
+
+
+@cache
+def bubblewrap_filter(*, nesting: bool) -> bytes:
+    return assemble(bubblewrap_rules(nesting=nesting))
 
 
 def landlock_rules(abi: int, *, network: bool, gpu: bool) -> list[Rule]:

@@ -16,6 +16,8 @@ if sys.platform == "linux":
     with suppress(SystemExit):  # on a processor without a filter, a job that needs one says so
         from . import broker, landlock, seccomp  # noqa: F401
 
+        seccomp.bubblewrap_filter(nesting=False)  # assembled once, for every supervisor
+
 
 def serve() -> None:
     """Serve until Labwright closes the socket, or dies."""
