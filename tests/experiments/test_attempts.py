@@ -49,5 +49,5 @@ async def test_a_trial_that_passed_the_plans_output_limit_runs_again_under_a_hig
     experiment = {"command": "head -c 3000000 /dev/zero > outputs/x"}
     [stopped] = await trials_of(experiment, limits={"output_mb": 2})
     [finished] = await trials_of(experiment, limits={"output_mb": 5})
-    assert stopped.reason == "The command wrote more than its limit of 2 MB of output."
+    assert stopped.reason.endswith("its limit of 2 MB of output. The plan's limits.output_mb sets that.")
     assert finished.status == "ok"

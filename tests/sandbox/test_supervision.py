@@ -4,8 +4,9 @@ import asyncio
 import errno
 import os
 
+import psutil
 import pytest
-from support.sandbox_bench import Bench
+from support.sandbox_bench import Bench, wait_until
 
 from labwright.core.errors import BadInput
 from labwright.sandbox import Sandbox
@@ -42,6 +43,15 @@ async def test_a_job_can_be_cancelled_as_it_starts(bench):
         with pytest.raises(TimeoutError):
             await asyncio.wait_for(bench.sandbox.run(bench.job(f"{bench.nap}; touch late", seconds=60)), delay)
         assert (bench.nappers(), list(bench.folder.iterdir())) == ([], [])
+
+
+def test_jobs_go_on_after_the_process_that_forks_their_supervisors_was_killed(bench):
+    before = set(psutil.Process().children())
+    bench.run("true")
+    [server] = set(psutil.Process().children()) - before
+    server.kill()
+    wait_until(lambda: server.status() == psutil.STATUS_ZOMBIE)
+    assert bench.output("echo again").strip() == "again"
 
 
 def test_a_crash_names_its_signal(bench):

@@ -49,6 +49,13 @@ def notices(root):
     return " ".join(event["text"] for event in events if event["kind"] == "notice")
 
 
+def _logs(root):
+    try:
+        return list(root.glob(".scratch/*/log.txt"))
+    except FileNotFoundError:  # the run has just removed that folder
+        return []
+
+
 @contextmanager
 def meddling(root, *acts):
     """Each time that a trial waits, call the next act with its process. A trial that is still alive then goes on."""
@@ -56,7 +63,7 @@ def meddling(root, *acts):
 
     def attend():
         while not stop.wait(0.02):
-            for log in root.glob(".scratch/*/log.txt"):
+            for log in _logs(root):
                 with suppress(OSError, psutil.Error, StopIteration):
                     if (text := log.read_text()).endswith("\n") and text not in seen:
                         seen.add(text)

@@ -42,7 +42,9 @@ class TrialLimits(Record):
     cores: PositiveInt | None = None
     """Only for code that uses several."""
     gpus: NonNegativeInt = 0
-    output_mb: PositiveInt = Field(default=JobLimits.output_mb, exclude_if=lambda value: value == JobLimits.output_mb)
+    output_mb: PositiveInt = Field(
+        default=JobLimits.output_mb, le=10**9, exclude_if=lambda value: value == JobLimits.output_mb
+    )
     """The most that a trial may write, in MB: its outputs, checkpoint, temporary files and printed text together."""
 
 

@@ -374,6 +374,8 @@ def _fill_record(report: TrialReport, trial: Trial, experiment: Experiment, kept
             trial.results = read_results(kept, experiment)
         except InvalidResults as error:
             trial.status, trial.reason = "invalid", str(error)
+    elif report.stopped_by == "limit" and report.reason.endswith("MB of output."):
+        trial.reason += " The plan's limits.output_mb sets that."
     elif module := missing_module(kept):
         trial.reason += f" It imports {module}, which is neither in its code nor among the installed packages."
 

@@ -65,7 +65,7 @@ class SupervisorServer:
         with theirs:
             server = subprocess.Popen(
                 [sys.executable, "-I", "-S", "-X", f"utf8={sys.flags.utf8_mode}", "-c", _SERVER, Path(__file__).parent],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 cwd="/",

@@ -190,7 +190,7 @@ def test_a_killed_trial_goes_on_from_its_checkpoint(ran):
 
 @on()
 def test_the_plan_sets_the_output_limit(ran):
-    assert [trial["reason"] for trial in ran.flood] == ["The command wrote more than its limit of 20 MB of output."]
+    assert "its limit of 20 MB of output" in ran.flood[0]["reason"]
 
 
 @on()
