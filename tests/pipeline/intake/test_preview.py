@@ -25,6 +25,11 @@ def test_it_is_the_same_whatever_the_treatment_did(tmp_path):
     ]
 
 
+def test_a_column_for_each_group_shows_none_of_its_outcomes(tmp_path):
+    found = preview(tmp_path, "control,drug", ["severe,cured", "mild,mild"] * 4)
+    assert [each.labels for each in found.columns] == [[], []]
+
+
 def test_it_names_the_columns_that_identify_people_and_none_of_their_values(tmp_path):
     found = preview(tmp_path, "Patient,Patient name,pain", (f"{n % 4},{NAMES[n % 4]},{n}.5" for n in range(12)))
     assert [(each.identifies == "surely", each.names_units) for each in found.columns] == [
@@ -37,4 +42,4 @@ def test_it_names_the_columns_that_identify_people_and_none_of_their_values(tmp_
 
 def test_a_damaged_workbook_is_named(tmp_path):
     (path := tmp_path / "diary.xlsx").write_bytes(b"PK and no more")
-    assert preview_inputs([path], []).problems == [f"{path} cannot be read as a table."]
+    assert preview_inputs([path], []).problems == [f"{path} cannot be read as a table with rows."]

@@ -62,6 +62,8 @@ def test_a_dropped_table_gives_the_commands_result_and_a_doubt_is_asked_about(si
         assert "Welch" in (text := page.inner_text("main"))
         assert "--" not in text
         assert page.input_value("#unit") == "condition/mouse"
+        page.get_by_label("Groups").select_option("mouse")
+        assert page.locator("#baseline option").all_inner_texts() == ["1", "2", "3", "4"]
 
     folder = site.folder(address.rpartition("/")[2])
     me.call("DELETE", address)

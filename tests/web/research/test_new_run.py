@@ -41,6 +41,11 @@ def test_what_is_hidden_is_chosen_from_a_preview_and_the_least_budget_pays_for_a
         expect(page.locator("#estimate")).to_contain_text(f"${low:.2f} to ${high:.2f}")
         assert axe_findings(page) == []
 
+        hiding = "[...new FormData(document.forms['new-run'])].filter(([name]) => /blind|withhold/.test(name))"
+        for way, sent in {"Hold back part": [["withhold", "0.5"]], "Hide nothing": [["no_blind", "true"]]}.items():
+            page.get_by_label(way).check()
+            assert page.evaluate(hiding) == sent
+        page.get_by_label("Blind the outcomes").check()
         page.get_by_role("button", name="Start the run").click()
         assert page.evaluate("document.activeElement.validationMessage") == "Tick the outcomes to blind."
         page.get_by_label("Blind Seizures").check()

@@ -4,6 +4,7 @@ No row, no number and no count of a label is given. So nothing ties an outcome t
 column for each group, and a user who has read it is still blind.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -24,7 +25,7 @@ class ColumnPreview(Record):
     name: str
     holds: Literal["numbers", "labels", "text", "nothing"]
     labels: list[str]
-    """Sorted, and only if they are few and identify nobody."""
+    """Sorted, and only if they are few, identify nobody, and are in no other column."""
     identifies: Literal["surely", "perhaps", "no"]
     """Whether it identifies people. If surely, it gets pseudonyms unless it is kept."""
     names_units: bool
@@ -54,22 +55,27 @@ def preview_inputs(data: Sequence[Path], papers: Sequence[Path]) -> InputsPrevie
     for name, path in inputs.files.items():
         file = open_columns(name, path, inputs.scratch, (), only_start=True)
         is_table = path.suffix.lower() in (*DELIMITED, *WORKBOOKS)
-        if file is None and is_table and path.suffix.lower() != ".txt":
-            problems.append(f"{path} cannot be read as a table.")
-        for column in file.columns if file else ():
+        if not (file and any(column.cells for column in file.columns)):
+            if is_table and path.suffix.lower() != ".txt":
+                problems.append(f"{path} cannot be read as a table with rows.")
+            continue
+        for column in file.columns:
             values.setdefault(column.heading, []).extend(present := present_values(column.values))
             maskable.update([column.heading] if is_table and column.label else [])
             repeating.update([column.heading] if len(set(present)) < len(present) else [])
     sure, doubtful = identifying_headings(inputs)
+    # Columns that share labels may each be one group's outcomes.
+    columns_with = Counter(value for own in values.values() for value in set(own))
     columns = []
     for name in list(values)[:MOST_COLUMNS]:
         holds = _holds(values[name])
         labels = sorted(set(values[name])) if holds == "labels" and name not in sure | doubtful else []
+        is_shown = 1 < len(labels) <= _MOST_LABELS and all(columns_with[label] == 1 for label in labels)
         columns.append(
             ColumnPreview(
                 name=name,
                 holds=holds,
-                labels=[label[:_LONGEST_LABEL] for label in labels] if 1 < len(labels) <= _MOST_LABELS else [],
+                labels=[label[:_LONGEST_LABEL] for label in labels] if is_shown else [],
                 identifies="surely" if name in sure else "perhaps" if name in doubtful else "no",
                 names_units=names_a_unit(name) and name in repeating,
                 can_be_hidden=name in maskable,
