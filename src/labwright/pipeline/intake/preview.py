@@ -60,7 +60,8 @@ def preview_inputs(data: Sequence[Path], papers: Sequence[Path]) -> InputsPrevie
                 problems.append(f"{path} cannot be read as a table with rows.")
             continue
         for column in file.columns:
-            values.setdefault(column.heading, []).extend(present := present_values(column.values))
+            present = present_values(column.values) or list(filter(None, column.values))  # which may be pseudonyms
+            values.setdefault(column.heading, []).extend(present)
             maskable.update([column.heading] if is_table and column.label else [])
             repeating.update([column.heading] if len(set(present)) < len(present) else [])
     sure, doubtful = identifying_headings(inputs)

@@ -18,7 +18,7 @@ from labwright.web.words import stage_title
 
 DEFAULT_BUDGET = 20
 PAUSES = {
-    "gates": "At the gates: the sources, the plan and the paper",
+    "gates": "At the sources, the plan and the paper",
     "copilot": "Also at the hypotheses, the decision and the outline",
     "phases": "After each phase",
     "steps": "After every stage",
