@@ -86,7 +86,7 @@ def start_and_steer(page, site, place):
     follow(page, "Runs")
     inspect(page)
     follow(page, "New run")
-    page.get_by_label("Question").fill(QUESTION)
+    page.get_by_label("Question", exact=True).fill(QUESTION)
     page.get_by_label("Data", exact=True).set_input_files(
         {"name": "bowl.csv", "mimeType": "text/csv", "buffer": b"x\n1"}
     )

@@ -96,7 +96,8 @@ def _read_table(folder: Path, result: Result, *, summaries: bool = False) -> Res
     result.has_metrics = not (layout.wide or layout.counts)
     if result.has_metrics and not summaries:
         if not chosen.metrics and (outcomes := likely_outcomes(layout.metrics)) != layout.metrics:
-            table = read_results(path, **named | {"metrics": outcomes})
+            named["metrics"] = outcomes
+            table = read_results(path, **named)
             others = list_names([name for name in layout.metrics if name not in outcomes])
             table.notes.append(f"These seem to describe who was studied, so they are not compared: {others}.")
         spelt = {column.name for column in outline.columns}
