@@ -40,7 +40,12 @@ class Bench:
         return replace(job, **{"gpus": self.gpus} | changes)
 
     def run(self, command, **changes):
-        return asyncio.run(self.sandbox.run(self.job(command, **changes)))
+        job = self.job(command, **changes)
+        try:
+            return asyncio.run(self.sandbox.run(job))
+        finally:
+            if "inputs" not in changes:  # or the mirror would go only when the job's thread lets go of it
+                job.inputs["data"].clear()
 
     def output(self, command, **changes):
         outcome = self.run(command, **changes)

@@ -225,7 +225,8 @@ def case_nothing_survives_the_end_or_a_cancellation(bench):
 def case_nothing_survives_the_death_of_labwright(bench):
     code = "import asyncio, pickle, sys; sandbox, job = pickle.load(sys.stdin.buffer); asyncio.run(sandbox.run(job))"
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, process_group=0) as labwright:
-        labwright.stdin.write(pickle.dumps((bench.sandbox, bench.job(daemons(bench) + "wait"))))
+        job = bench.job(daemons(bench) + "wait", inputs={"data": bench.data})
+        labwright.stdin.write(pickle.dumps((bench.sandbox, job)))
         labwright.stdin.close()
         wait_until(lambda: len(bench.nappers()) == 2)
         os.killpg(labwright.pid, 9)
