@@ -65,9 +65,9 @@ def relink(run: PathLike, data: PathLike | Iterable[PathLike]) -> str:
     for path in [data] if isinstance(data, str | os.PathLike) else data:
         given = Inputs()
         given.add("data", [Path(path)])
-        for file in given.files.values():
-            by_size[size := file.stat().st_size].append(real := file.resolve())
-            by_name[size, file.name].append(real)
+        for candidate in given.files.values():
+            by_size[size := candidate.stat().st_size].append(real := candidate.resolve())
+            by_name[size, candidate.name].append(real)
     measure, found, lacking = cache(_stamp_and_hash), 0, []
     with folder.hold():
         for large in _large_data(folder.root):

@@ -167,7 +167,8 @@ class _Mirror:
             return []
         from inotify_simple import flags
 
-        names, own = [], f"{self.folder}/"
+        names: list[str] = []
+        own = f"{self.folder}/"
         for event in self._events.read(timeout=0):
             if not event.mask & flags.OPEN:
                 self.is_stale = True

@@ -37,7 +37,9 @@ async def aask(run: PathLike, question: str, *, on_event: Listener | None = None
         from labwright.llm import require_model
         from labwright.pipeline.ask.conversation import answer_from_the_record
         from labwright.pipeline.intake.pseudonyms import with_pseudonyms
+        from labwright.pipeline.integrity import require_inputs
 
+        require_inputs(folder)  # a link among them would show the model whatever it leads to
         folder.state.recording = None  # it has no reply to this question
         change_settings(folder, settings)
         folder.state.settings = require_model(folder.state.settings)
