@@ -199,7 +199,12 @@ def _system_without_mounts() -> tuple[dict[Path, Path], list[Path]]:
     Mounts take most of bubblewrap's time, and each makes the later ones slower.
     """
     paths = system_paths()
-    links = {path: path.resolve() for path in paths if path.is_symlink() and path.resolve().is_relative_to("/usr")}
+    # Relative, since bubblewrap sets the job's root up in a folder, and may have to mount through one.
+    links = {
+        path: Path(os.path.relpath(path.resolve(), path.parent))
+        for path in paths
+        if path.is_symlink() and path.resolve().is_relative_to("/usr")
+    }
     return links, [path for path in paths if path not in links and path.is_relative_to("/etc") and path.is_file()]
 
 
