@@ -163,7 +163,8 @@ class Bubblewrap(Sandbox):
         if dirs.gpus:
             words += [word for path in gpu_devices(dirs.gpus) for word in ("--dev-bind", path, path)]
             # The driver names its threads through /proc, so the folders of the job's own processes stay writable.
-            words += [word for path in (*GPU_DRIVER, *_kernel_files()) for word in ("--ro-bind-try", path, path)]
+            for path in (*map(Path, GPU_DRIVER), *_kernel_files()):
+                words += ["--ro-bind-try", path, path]
         else:
             words += ["--remount-ro", "/proc"]
         # The root and /dev are in memory, where writing would pass every limit.

@@ -45,7 +45,7 @@ def main(spec: dict[str, Any]) -> None:
     signal.signal(signal.SIGCHLD, lambda *_: None)
     began = time.monotonic()
     job = subprocess.Popen(["/bin/sh", "-c", spec["command"]], stdin=subprocess.DEVNULL, stdout=2, env=variables)
-    report = {"code": None, "timed_out": False, "memory": 0, "processes": 0, "written": 0}
+    report: dict[str, Any] = {"code": None, "timed_out": False, "memory": 0, "processes": 0, "written": 0}
     meter = MemoryMeter(spec["memory"])
     _watch(job.pid, wakeup, spec, began, meter, report)
     report.update(seconds=time.monotonic() - began, sampled=meter.peak, mapped=meter.mapped)
