@@ -230,5 +230,4 @@ def case_nothing_survives_the_death_of_labwright(bench):
         labwright.stdin.close()
         wait_until(lambda: len(bench.nappers()) == 2)
         os.killpg(labwright.pid, 9)
-    wait_until(lambda: not bench.nappers() and not list(bench.root.glob(".*")))
-    assert list(bench.folder.iterdir()) == []
+    wait_until(lambda: not bench.nappers() and not list(bench.root.glob(".*")) and not list(bench.folder.iterdir()))
