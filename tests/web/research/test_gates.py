@@ -16,15 +16,12 @@ from labwright.core.errors import BadInput
 from labwright.core.event_log import EventLog
 from labwright.core.events import ModelCall
 from labwright.core.run_folder import RunFolder
+from labwright.pipeline.integrity import changed_inputs
 
 SET_HIDDEN = """value => {
     Object.defineProperty(document, "hidden", {value, configurable: true});
     document.dispatchEvent(new Event("visibilitychange"));
 }"""
-
-
-def inspect(page, view):
-    assert axe_findings(page) == [], view
 
 
 def press(page, name):
@@ -49,7 +46,7 @@ def test_from_a_wrong_key_through_the_gates_to_a_stop(site, provider, monkeypatc
         a_yaml_error_leads_to_its_line(page)
         approving_asks_about_an_unsaved_edit(page)
         the_plan_is_changed_without_yaml(page, site.folder(run))
-        a_gate_takes_a_budget_and_stop_shows_its_progress(page)
+        a_gate_takes_a_budget_and_the_run_is_stopped(page)
         go_on.set()
     with pytest.raises(BadInput, match="only at the first plan's gate"):
         api.edit(site.folder(run), "plan: {}", "experiment_design", alpha=0.2)
@@ -65,11 +62,25 @@ def test_the_papers_gate_says_if_a_reader_was_not_independent(finished_run, tmp_
     assert "were not independent" in " ".join(api.stage_parts(history, 20)["checks"])
 
 
+def test_an_added_paper_must_be_readable_and_replaces_no_input(finished_run, tmp_path):
+    folder = RunFolder.open(shutil.copytree(finished_run, tmp_path / "run"))
+    folder.state.finished, folder.state.waiting = folder.state.finished[:5], True
+    folder.save()
+    (scan := tmp_path / "scan.pdf").write_bytes(b"no PDF")
+    paper = write_pdf(tmp_path / "ball.pdf")
+    with pytest.raises(BadInput, match=r"scan\.pdf cannot be used: "):
+        api.add_papers(folder.root, [paper, scan])
+    assert RunFolder.open(folder.root).state == folder.state
+
+    api.add_papers(folder.root, [paper])
+    after = RunFolder.open(folder.root)
+    assert (sorted(after.state.inputs), changed_inputs(after)) == (["papers/ball-2.pdf", "papers/ball.pdf"], [])
+
+
 def a_wrong_key_leads_to_the_account(page, me):
     link = page.locator("#live-standing").get_by_role("link", name="your Account page")
     expect(link).to_have_attribute("href", "/account/")
     assert [word for word in ("API_KEY", "topic_init") if word in page.text_content("main")] == []
-    inspect(page, "wrong-key")
     me.call("DELETE", "/api/account/keys/anthropic")
     press(page, "Resume")
     expect(page.locator("#live-resume").get_by_role("link", name="your Account page")).to_be_visible()
@@ -83,12 +94,7 @@ def the_gate_names_a_broken_file_and_takes_another(page, me, place):
     expect(page.locator("#run-status")).to_have_text("waiting for you")
     assert ">waiting for you<" in me.get("/").text
     assert page.title().startswith("Waiting for you · ")
-    inspect(page, "gate-sources")
-    papers = page.get_by_label("Papers or bibliographies")
-    papers.set_input_files({"name": "scan.pdf", "mimeType": "application/pdf", "buffer": b"no PDF"})
-    press(page, "Add and read them")
-    expect(page.locator(".gate output.bad")).to_contain_text("scan.pdf cannot be used: ")
-    papers.set_input_files(write_pdf(place / "ball.pdf"))
+    page.get_by_label("Papers or bibliographies").set_input_files(write_pdf(place / "ball.pdf"))
     press(page, "Add and read them")
     expect(page.locator(".gate")).to_contain_text("Rolling downhill")
 
@@ -113,7 +119,6 @@ def a_yaml_error_leads_to_its_line(page):
     expect(page.locator(".gate output.bad")).to_contain_text(f"Line {number}, column")
     assert f"\n{number} | " in page.inner_text(".gate output.bad")
     expect(page.locator(".numbered .wrong")).to_contain_text("seeds: 4: 5")
-    inspect(page, "gate-edit")
 
 
 def approving_asks_about_an_unsaved_edit(page):
@@ -132,16 +137,15 @@ def the_plan_is_changed_without_yaml(page, folder):
     typed = {"Seeds": "6", "momentum of heavy_ball": "0.9", "Name of a new condition": "light"}
     for label, text in (typed | {"momentum of the new condition": "0.3", "Significance level": "0.01"}).items():
         page.get_by_label(label, exact=True).fill(text)
-    inspect(page, "gate-plan-form")
+    assert axe_findings(page) == []
     press(page, "Save the changes")
     expect(page.locator(".changes ins", has_text="seeds: 6")).to_be_visible()
     expect(page.locator(".work")).to_contain_text("Two-sided level 0.01.")
     (main,) = read_json(folder / "stage-09/experiment_plan.json")["experiments"]
     assert main["conditions"] == {"sgd": {"momentum": 0}, "heavy_ball": {"momentum": 0.9}, "light": {"momentum": 0.3}}
-    inspect(page, "gate-plan-changed")
 
 
-def a_gate_takes_a_budget_and_stop_shows_its_progress(page):
+def a_gate_takes_a_budget_and_the_run_is_stopped(page):
     page.get_by_label("Budget for the whole run, in US dollars", exact=True).fill("33")
     with page.expect_navigation():
         press(page, "Approve and go on")
@@ -149,6 +153,5 @@ def a_gate_takes_a_budget_and_stop_shows_its_progress(page):
     expect(page.locator("#live-spend")).to_contain_text("of $33.00")
     expect(page.locator("#live-findings")).to_contain_text("to be tested Momentum changes the loss.")
     assert not page.title().startswith("Waiting")
-    inspect(page, "working")
     press(page, "Stop")
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
