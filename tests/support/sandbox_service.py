@@ -134,8 +134,8 @@ def case_a_mapped_input_is_no_memory_until_it_is_changed(bench):
     (bench.data / "big").write_bytes(b"x" * 80_000_000)
     for seconds in (0, 0.3):  # between two samples, and over several
         outcome = bench.run(python(f"{MAPPED}; pages[::4096]; time.sleep({seconds})"), memory_mb=40)
-        assert outcome.status == "ok", outcome
-    assert 0 < outcome.peak_memory_mb < 30
+        assert (outcome.status, outcome.peak_memory_mb < 30) == ("ok", True), outcome
+    assert outcome.peak_memory_mb > 0
     change = f"{MAPPED}; pages[::4096] = bytes(len(pages[::4096])); time.sleep(15)"
     assert bench.run(python(change), memory_mb=40).status == "memory"
 

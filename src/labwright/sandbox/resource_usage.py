@@ -12,6 +12,8 @@ from labwright.sandbox.job_dirs import JobDirs
 from labwright.sandbox.outputs import tree_size
 from labwright.sandbox.process_meter import INTERVAL, MemoryMeter, next_measurement
 
+_SLIGHT = 16 * MB
+
 
 class ResourceUsage:
     """A job's peak processes, bytes of memory and bytes written. Make it just before the job starts."""
@@ -45,11 +47,14 @@ class ResourceUsage:
     def _brief_peak(self, ending: ProcessExit) -> int:
         """Return the peak between two samples, which only the kernel's high-water mark shows.
 
-        That includes files which were mapped meanwhile. So it passes the limit only where they cannot be the cause.
+        That includes files which were mapped meanwhile. So it counts only where they cannot be the cause.
         """
         peak = ending.memory - max(self.meter.mapped, ending.mapped)
-        enough = peak // 10 - self._written  # a file can be mapped several times
-        return 0 if peak > self.limits.memory_mb * MB and _hold([*self._inputs, *self._roots], enough) else peak
+        unseen = peak - max(self.memory, ending.sampled)
+        if unseen < _SLIGHT and peak <= self.limits.memory_mb * MB:
+            return peak
+        enough = unseen // 10 - self._written  # a file can be mapped several times
+        return 0 if _hold([*self._inputs, *self._roots], enough) else peak
 
     def exceeded_limit(self, printed: int) -> tuple[Status, str] | None:
         """Return the status and reason for a limit that was passed, if any. `printed` bytes count as output."""
@@ -70,6 +75,6 @@ def _hold(folders: Iterable[Path], size: int) -> bool:
             for name in names:
                 with suppress(OSError):
                     size -= Path(place, name).stat().st_size
-            if size <= 0:
-                return True
-    return False
+                if size <= 0:
+                    return True
+    return size <= 0
