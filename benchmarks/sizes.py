@@ -55,14 +55,15 @@ def experiment(place, command, seeds):
 
 def files(place):
     found = {}
-    for count in (20, 2_000, 20_000):
+    for count in (2_000, 20, 20_000):
         (data := place / str(count) / "code/data").mkdir(parents=True)
         for number in range(count):
             (data / f"{number}.dat").write_text(f"{number}\n")
         found[count] = experiment(place / str(count), "cat data/0.dat", 50)
         print(f"{count:,} data files, 50 trials: {found[count][1]:.1f} s, and {1000 * found[count][2]:.1f} ms a trial")
     report("Ten times the data files, as a multiple of the time", found[20_000][1] / found[2_000][1], 11)
-    report("A trial beside 20,000 unopened files, against 20", found[20_000][2] / found[20][2], 1.3)
+    few = (found[20][2] + experiment(place / "20", "cat data/0.dat", 50)[2]) / 2  # before and after, as speed drifts
+    report("A trial beside 20,000 unopened files, against 20", found[20_000][2] / few, 1.3)
     records = {}
     for count in (2_000, 20_000):
         root, *_ = experiment(place / str(count), "cat data/* > /dev/null", 3)

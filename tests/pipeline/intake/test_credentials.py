@@ -52,7 +52,7 @@ def test_no_secret_reaches_a_prompt_a_log_the_run_folder_an_export_or_a_shared_z
     run = tmp_path / "run"
     places = {str(path): path.read_bytes() for path in run.rglob("*") if path.is_file()}
     exports = [unpacked(content) for name, content in places.items() if name.endswith(".zip")]
-    for number, archive in enumerate([*exports, unpacked(b"".join(_zipped(run, "shared")))]):
+    for number, archive in enumerate([*exports, unpacked(b"".join(_zipped(run, "shared", lambda _: True)))]):
         places |= {f"zip {number}: {name}": content for name, content in archive.items()}
     places |= {f"request {n}": json.dumps(request.body).encode() for n, request in enumerate(server.requests)}
     places["terminal"] = (result.stdout + result.stderr).encode()
