@@ -28,6 +28,7 @@ class Bench:
         self.canary = root / "canary"
         self.canary.write_text(SECRET, encoding="utf-8")
         self.log = root / "log"
+        self.mirrors = []
         # A command that ends by itself if a test fails, and that no other test runs.
         self.nap = f"sleep 300.{int.from_bytes(os.urandom(4))}"
 
@@ -36,6 +37,7 @@ class Bench:
         limits = JobLimits(seconds, memory_mb, output_mb, processes)
         variables = {"CANARY": str(self.canary), "TOOLS": str(self.tools)}
         inputs = {"data": Mirrors(self.data, self.root)}
+        self.mirrors.append(inputs["data"])
         job = SandboxJob(command, self.folder, self.log, limits, inputs, readable, variables)
         return replace(job, **{"gpus": self.gpus} | changes)
 

@@ -71,6 +71,7 @@ def case_linked_data_are_read_only_and_show_nothing_beside_them(bench):
     for name in ("scans/.env", "scans/private/names"):
         (bench.root / name).write_text(SECRET, encoding="utf-8")
     before, inputs = state(files["scans/7"]), {"data": Mirrors(bench.data, bench.tools, files)}
+    bench.mirrors.append(inputs["data"])
     with patch("os.link", side_effect=OSError(errno.EXDEV, "another file system")):
         assert bench.output(tamper("'data/scans/7'"), inputs=inputs) == ""
         beside = 'cd "$(dirname "$(readlink data/scans/7)")"; cat .env private/names "$CANARY"; true'

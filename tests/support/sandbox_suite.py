@@ -31,9 +31,12 @@ def sandbox_named(kind):
 @slow
 def try_case(name, sandbox, gpus=()):
     root = Path(tempfile.mkdtemp())  # short enough to hold a socket
+    bench = Bench(sandbox, root, gpus)
     try:
-        CASES[name](Bench(sandbox, root, gpus))
+        CASES[name](bench)
     finally:
+        for mirrors in bench.mirrors:
+            mirrors.clear()
         remove_tree(root)
 
 

@@ -13,7 +13,7 @@ import threading
 import weakref
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from labwright.core.errors import RunFailed
@@ -47,6 +47,8 @@ class Mirrors:
             mirror = self._idle.pop() if self._idle else None
         if mirror:
             mirror.read()
+            if mirror.is_stale:
+                mirror.close()
         if not mirror or mirror.is_stale:
             mirror = _Mirror(listing, self._new_folder())
         try:
@@ -55,6 +57,8 @@ class Mirrors:
             with self._lock:
                 if self._listing is listing:
                     self._idle.append(mirror)
+                else:
+                    mirror.close()
 
     def source_of(self, name: str) -> str:
         return str(self.elsewhere.get(name) or f"{self.folder}{os.sep}{name}")
@@ -185,7 +189,7 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
         shutil.copy2(source, target)
 
 
-class OpenedFiles(AbstractContextManager["OpenedFiles"]):
+class OpenedFiles:
     """Borrows a job's mirrors, and collects the files that it opens there. That needs inotify, which only Linux has."""
 
     def __init__(self, inputs: Mapping[str, Path | Mirrors]) -> None:
@@ -209,6 +213,7 @@ class OpenedFiles(AbstractContextManager["OpenedFiles"]):
         for folder, mirror in self._mirrors.items():
             self.names.update([f"{folder}/{name}" for name in mirror.read()])
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
+        """Give the mirrors back."""
         self._mirrors = {}
         self._lent.close()

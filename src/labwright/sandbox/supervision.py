@@ -62,7 +62,7 @@ def supervise(
             log = stack.enter_context(closing(BoundedLog(job.log, head, job.listener, job.keys)))
             if not is_usable(job.command):
                 return UNUSABLE
-            opened = stack.enter_context(OpenedFiles(job.inputs))
+            opened = stack.enter_context(closing(OpenedFiles(job.inputs)))
             dirs = JobDirs(job, opened)
             stack.callback(dirs.clear)
             dirs.prepare()
@@ -83,9 +83,10 @@ def supervise(
             raise CancelledError
         if ending is None:
             raise process.breakdown(" ".join(job.log.read_text(encoding="utf-8", errors="replace")[-500:].split()))
+        opened.read()
+        opened.close()  # before the next job may start, which would otherwise need a mirror of its own
         if job.on_ended:
             job.on_ended(ending.seconds)
-        opened.read()
         process.usage.finish(ending)
         exceeded = process.usage.exceeded_limit(log.printed)
         return outcome_of(job, ending, exceeded, process.usage.memory, tuple(sorted(opened.names)))
