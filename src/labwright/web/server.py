@@ -58,7 +58,7 @@ def be_a_worker(slots: int, say: Say) -> None:
     leaving = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: leaving.set())
-    start(connections=slots)
+    start(connections=slots + 1)
     from labwright.web.jobs.worker import work
 
     say(f"A worker is ready for {slots} at a time.")

@@ -2,8 +2,10 @@
 
 import io
 import zipfile
+from contextlib import ExitStack
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect
 from support.browser import axe_findings, chromium, open_page
 
@@ -22,7 +24,7 @@ MICE = "mouse,diet,weight\n" + "".join(
 )
 PAPER = """# Results
 
-We enrolled adults [@lost]. Under placebo, the mean pain was 5.60. Under placebo, the median pain was 7.25 <i>only</i>.
+We enrolled adults [@lost]. Under placebo, the mean pain was 5.60. Under placebo, the median pain was 7.25 *only*.
 
 | Treatment | Mean pain |
 |---|---|
@@ -81,10 +83,10 @@ def test_each_finding_stands_at_its_sentence(site):
         page.get_by_role("button", name="Check").click()
         page.get_by_text("3 findings").wait_for()
         marked = [" ".join(text.split()) for text in page.locator(".found").all_inner_texts()]
-        assert [(text[:24], text[-1]) for text in marked] == [
-            ("We enrolled adults [@los", "1"),
-            ("Under placebo, the media", "2"),
-            ("placebo 5.10 3", "3"),
+        assert marked == [
+            "We enrolled adults [@lost]. 1",
+            "Under placebo, the median pain was 7.25 only. 2",
+            "placebo 3 5.10",
         ]
         expect(page.locator("#finding-2")).to_contain_text("5.65")
         expect(page.locator("#finding-2")).to_contain_text("paper.md, line 3")
@@ -104,6 +106,23 @@ def test_a_project_is_read_from_its_archive_and_from_nowhere_else(site, tmp_path
     report = me.at_rest(f"/api/analyses/{me.call('POST', '/api/checks', files=files)['id']}")["result"]["report"]
     assert [(each["file"], each["line"]) for each in report["findings"]] == [("report.tex", 4), ("part.tex", 1)]
     assert "references" not in report
+
+
+def test_an_analysis_does_not_wait_for_long_runs(site, tmp_path):
+    """The worker's places are taken by jobs whose last process has yet to end."""
+    me, made = site.member(), "2026-01-01 00:00:00"
+    with ExitStack() as held:
+        for number in (10**6, 10**6 + 1):
+            held.enter_context(FileLock(site.home / f"web/jobs/{number}-20260101000000000000/child.lock"))
+            run = site.adopt(me, tmp_path).replace("-", "")
+            site.sql(
+                "insert into web_job (id, owner_id, run_id, action, arguments, state, stop_asked, attempts, error, "
+                "created, spent_before, spent_usd) "
+                "select ?, owner_id, id, 'resume', '{}', 'queued', 1, 0, '', ?, 0, 0 from web_run where id = ?",
+                *(number, made, run),
+            )
+        started = me.call("POST", "/api/analyses", files={"table": ("empty.csv", " ")})
+        assert me.at_rest(f"/api/analyses/{started['id']}")["message"] == "empty.csv is empty."
 
 
 def test_an_upload_past_the_quota_is_refused_and_leaves_nothing(site):

@@ -1,5 +1,6 @@
 """The pages on which a table or a manuscript is uploaded, and the page of its result."""
 
+import json
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -40,7 +41,7 @@ def _form(result: Result) -> dict[str, Any]:
         units[chosen.unit] = unit_in_words(chosen.unit)
     return {
         "columns": columns,
-        "groups": groups,
+        "groups": json.dumps(groups),
         "conditions": _with(chosen.condition, list(filter(None, groups))),
         "baselines": _with(chosen.baseline, groups.get(chosen.condition or "", [])),
         "units": units,

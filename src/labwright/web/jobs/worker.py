@@ -16,6 +16,7 @@ from pathlib import Path
 
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
+from django.db.models import Q
 from filelock import FileLock, Timeout
 
 from labwright.core.errors import LabwrightError
@@ -33,7 +34,9 @@ _log = logging.getLogger("labwright")
 
 def work(slots: int, leaving: threading.Event) -> None:
     """Run jobs in `slots` threads until `leaving` is set. Those under way then go back into the queue."""
-    threads = [threading.Thread(target=_take_jobs, args=(leaving,)) for _ in range(slots)]
+    # One more takes only analyses and checks, which need seconds and must not wait for studies that need hours.
+    wanted = [*[Q()] * slots, Q(run__kind="analyses")]
+    threads = [threading.Thread(target=_take_jobs, args=(leaving, each)) for each in wanted]
     presence = web_home() / "workers" / f"{uuid.uuid4().hex}.lock"
     with FileLock(presence):
         for thread in threads:
@@ -54,10 +57,10 @@ def count_workers() -> int:
     return alive
 
 
-def _take_jobs(leaving: threading.Event) -> None:
+def _take_jobs(leaving: threading.Event, wanted: Q) -> None:
     while not leaving.wait(_TICK):
         with _logging_errors(leaving):
-            for number, created in list(Job.objects.filter(state__in=ACTIVE).values_list("pk", "created")):
+            for number, created in list(Job.objects.filter(wanted, state__in=ACTIVE).values_list("pk", "created")):
                 with _logging_errors(leaving):  # One job's trouble must not hold up those behind it.
                     if leaving.is_set() or _claim_and_run(number, created, leaving):
                         break

@@ -12,7 +12,7 @@
     const form = target.closest("#choices");
     if (!form?.elements.condition) return;
     if (target.name === "condition") {
-      const groups = JSON.parse(document.getElementById("groups").textContent)[target.value] ?? [];
+      const groups = JSON.parse(target.dataset.groups)[target.value] ?? [];
       form.elements.baseline.replaceChildren(...groups.map((group) => new Option(group, group)));
     }
     for (const tick of target.checked ? form.querySelectorAll(":checked[type=checkbox]") : []) {
