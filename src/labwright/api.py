@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from labwright.evidence.analyze import analyze
     from labwright.experiments.starting_plan import write_starting_plan
-    from labwright.pipeline.ask.answers import read_answers
+    from labwright.pipeline.ask.answers import Answer, read_answers
     from labwright.pipeline.ask.start import aask, ask
     from labwright.pipeline.benchmark_tasks import (
         INPUT_FOLDERS,
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from labwright.pipeline.compare import compare
     from labwright.pipeline.deliverables import PDF, RESULT_FILES
     from labwright.pipeline.doctor import adoctor, doctor
-    from labwright.pipeline.export import export, export_run
+    from labwright.pipeline.export import export, export_run, sign_run
     from labwright.pipeline.fork import afork, fork, new_fork
     from labwright.pipeline.intake.inputs import (
         MAX_FILES,
@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from labwright.pipeline.revision.reviews import COMMENTS_FILE, comment_passage, read_reviews
     from labwright.pipeline.revision.start import arevise, new_version, revise
     from labwright.pipeline.revision.versions import can_discard, version_of, versions_checked
+    from labwright.pipeline.rewind import stages_to_fork_from
     from labwright.pipeline.runs import ListedRun, runs
     from labwright.pipeline.stages.analysis.outputs import Findings, ResearchDecision, reports_with_fates
     from labwright.pipeline.stages.design.outputs import Design, Registration
@@ -85,9 +86,9 @@ if TYPE_CHECKING:
     from labwright.pipeline.stored_settings import trust_stored_settings
     from labwright.pipeline.tools.code_tools import BASE_PACKAGES, CodeTools
     from labwright.pipeline.tools.paper_tools import PaperTools
-    from labwright.pipeline.update.report import read_changes
+    from labwright.pipeline.update.report import CHANGES_FILE, Changes, read_changes
     from labwright.pipeline.update.start import aupdate, new_update, update
-    from labwright.pipeline.verify import verdicts_that_would_differ, verify
+    from labwright.pipeline.verify import page_agrees, verdicts_that_would_differ, verify
 else:
 
     def __getattr__(name: str) -> object:

@@ -49,6 +49,7 @@ KINDS = {
     "Review": "review",
     "Lessons": "lessons",
     "Supports": "citations",
+    "StudyAnswer": "answer",
 }
 NO_CLAIMS = {"claims": [], "unsure": [], "last": 9999}
 
@@ -143,6 +144,9 @@ class Study:
             has_ball = "- ball (" in request.step.prompt
             brief |= {"papers": [dict(BALL)] if has_ball else [], "evidence": [dict(SAVING)] if has_ball else []}
         return brief | changes
+
+    def answer(self, request):
+        return {"answer": "It is [[h1.estimate | .3f]], and <b>7.25</b> without the first seed."}
 
     def subtopics(self, request):
         return {"subtopics": [{"title": title, "question": "What is known?"} for title in ("Momentum", "Noise")]}

@@ -21,7 +21,7 @@ FOR_EVERY_LINK = {
     *(f"/runs/{{key}}/{page}" for page in ("", "files/", "files/tree/", "files/preview/", "paper/")),
     *(f"/runs/{{key}}/paper/{panel}" for panel in ("from/{name}/", "source/{number}/")),
     *(f"/api/runs/{{key}}{name}" for name in ("", "/files", "/file", "/archive", "/paper", "/versions", "/difference")),
-    *(f"/api/runs/{{key}}{name}" for name in ("/facts", "/facts/{number}", "/sources")),
+    *(f"/api/runs/{{key}}{name}" for name in ("/facts", "/facts/{number}", "/sources", "/verification")),
 }
 LIST_PAGES = """
 import json
@@ -63,6 +63,7 @@ def lab(tmp_path_factory, finished_run):
             r"/bench/runs/\{key\}": f"/bench/runs/{bench}",
             r"/bench/tasks/\{\w+\}": "/bench/tasks/Example_000",
             r"/runs/\{key\}": f"/runs/{run}",
+            r"\{other\}": run,
             r"/analyses/\{key\}": f"/analyses/{analysis}",
             r"/knowledge/\{kind\}/\{name\}": "/knowledge/lesson/mine",
             r"/tokens/\{number\}": f"/tokens/{ids['apitoken']}",
@@ -170,7 +171,8 @@ def test_a_shared_link_only_reads_and_can_be_revoked(lab):
     for call in calls:
         reply = send(visitor, call)
         private = call.method != "GET" or re.search(
-            "/(gate|manage|manage/shared|share|details|comments)/?$", call.route
+            "/(gate|manage|share|details|comments|authors|export|venues|data|questions|fork|compare|job)(/|$)",
+            call.route,
         )
         assert is_refused(reply) == bool(private), (call, reply.text)
         assert str(lab.site.home) not in reply.text or "/archive" in call.route, call

@@ -12,6 +12,7 @@ ErrorCode = Literal[
     "nothing_to_review",
     "edit_refused",  # its fact `advice` says how to fix the text
     "edit_outdated",
+    "which_file",  # new data may replace one of several files, or none
     "wrong_key",
     "no_credit",
     "model_setup",  # the model's name, address or price is set wrongly

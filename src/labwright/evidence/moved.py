@@ -22,6 +22,8 @@ class NumberChange(Record):
     printed: str
     in_text: bool = False
     """In an update: the paper's text prints it, or something computed from it."""
+    about: str = ""
+    """What the number is, in words."""
 
 
 def differing(old: Mapping[str, V], new: Mapping[str, V], same: Callable[[V, V], bool]) -> list[str]:
@@ -57,4 +59,5 @@ def _number_change(name: str, old: Fact | None, new: Fact | None, in_text: bool)
     texts = [print_fact(fact) if fact else "none" for fact in (old, new)]
     if texts[0] == texts[1] and isinstance(before, int | float) and isinstance(now, int | float):
         texts = [print_number(value, digits_for(before, now)) for value in (before, now)]
-    return NumberChange(name=name, before=before, now=now, printed=f"{name}: {' → '.join(texts)}", in_text=in_text)
+    printed, about = f"{name}: {' → '.join(texts)}", next(fact.about for fact in (new, old) if fact)
+    return NumberChange(name=name, before=before, now=now, printed=printed, in_text=in_text, about=about)

@@ -10,6 +10,7 @@ from pathlib import Path
 from labwright.core.disk import move
 from labwright.core.errors import BadInput, DiskFull, LabwrightError, RunFailed
 from labwright.core.files import hash_files, read_text, write_json
+from labwright.core.front_matter import FrontMatter
 from labwright.core.manifest import MANIFEST_FILE, current_hashes
 from labwright.core.settings import Settings, load_settings
 from labwright.paper.render.csl import read_style
@@ -19,7 +20,7 @@ from labwright.pipeline.deliverables import keep_files, replacing
 from labwright.pipeline.history import History
 from labwright.pipeline.paper_inputs import published_paper
 from labwright.pipeline.run import Run
-from labwright.pipeline.signing import read_signature, sign
+from labwright.pipeline.signing import read_signature, require_printable, sign
 from labwright.pipeline.stages.publish.outputs import Publication
 from labwright.pipeline.venue import venue_of
 from labwright.pipeline.verify import open_finished
@@ -61,8 +62,7 @@ async def export_run(
     settings choose.
     """
     front, style = front_matter and read_signature(front_matter), read_style(csl) if csl else ""
-    if (run := open_finished(root)).latest(Publication) is None:
-        raise BadInput(f"The run in {root} is an experiment, and has no paper to export.")
+    run = _open_with_a_paper(root)
     venue = find_venue(name, run.field.venues(run.root)) if name is not None else venue_of(run)
     with run.folder.hold():
         sealed = _checked_manifest(run)
@@ -73,6 +73,21 @@ async def export_run(
         if front and (kept := sign(run)):
             result.warnings.append(kept)
     return _venue_folder(run, venue), result
+
+
+def sign_run(root: Path, front: FrontMatter) -> None:
+    """Print a finished run's paper again with these authors and declarations. No venue's files are made."""
+    require_printable(front, "the text that you gave")
+    with (run := _open_with_a_paper(root)).folder.hold():
+        _checked_manifest(run)
+        run.state.front_matter = run.folder.state.front_matter = front
+        sign(run)
+
+
+def _open_with_a_paper(root: Path) -> History:
+    if (run := open_finished(root)).latest(Publication) is None:
+        raise BadInput(f"The run in {root} is an experiment, and has no paper to export.")
+    return run
 
 
 async def export_for_its_venue(run: Run) -> None:

@@ -18,14 +18,20 @@ from labwright.experiments.frozen_code import copy_files, store_code_once
 from labwright.pipeline.history import History
 from labwright.pipeline.integrity import require_inputs
 from labwright.pipeline.revision.versions import kept_at, version_of, version_returns
-from labwright.pipeline.rewind import drop_visits, visited_stages, visits_before
+from labwright.pipeline.rewind import (
+    drop_visits,
+    stages_to_fork_from,
+    visited_stages,
+    visits_before,
+    visits_before_the_update,
+)
 from labwright.pipeline.start import PathLike, aresume, change_settings
 from labwright.pipeline.status import RunStatus, status
 from labwright.pipeline.steering.advice import leave_advice
 from labwright.pipeline.workflow import stages_of
 from labwright.sandbox import remove_tree
 
-Advice = Mapping[str | int, str] | Iterable[tuple[str | int, str]]
+Advice = Mapping[str | int, str] | Iterable[tuple[str | int | None, str]]
 
 _THE_PARENTS_OWN = (".lock", ".scratch", "relay", "deliverables", "questions", MANIFEST_FILE, KEPT_FOR_THE_USER)
 
@@ -93,14 +99,13 @@ def _visits_to_keep(state: RunState, stage: Stage) -> int:
             "The run has drawn its seeds and has yet to run them, so a fork would show its results ahead of it.",
             f"First resume it with --to-stage {Stage.result_analysis.name}.",
         )
-    updated = max((back.after for back in state.returns if back.update), default=0)
-    names = ", ".join(Stage(number).name for number in sorted(set(visited[updated:])))
+    names = ", ".join(each.name for each in stages_to_fork_from(state))
     if stage not in visited:
         if state.status != "done" and not state.current and stage == max(visited, default=0) + 1:
             return len(state.finished)
         raise BadInput(f"The run has not been through {stage.name}.", f"Choose from: {names}." if names else "")
     kept = visits_before(state, stage)
-    if kept < updated:
+    if kept < visits_before_the_update(state):
         raise BadInput(
             f"The stage {stage.name} was last done before the data were updated, and a fork has the latest data.",
             f"Choose from: {names}. Or start a new run on these data." if names else "Resume the update first.",

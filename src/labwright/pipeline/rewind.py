@@ -21,6 +21,16 @@ def visited_stages(state: RunState) -> list[int]:
     return [visit.stage for visit in _visits(state)]
 
 
+def visits_before_the_update(state: RunState) -> int:
+    """Count the visits that were made on data which have since been replaced."""
+    return max((back.after for back in state.returns if back.update), default=0)
+
+
+def stages_to_fork_from(state: RunState) -> list[Stage]:
+    """List the stages that the run has been to with its latest data."""
+    return sorted(set(map(Stage, visited_stages(state)[visits_before_the_update(state) :])))
+
+
 def _visits(state: RunState) -> list[Visit]:
     return [*state.finished, *([state.current] if state.current else [])]
 

@@ -19,10 +19,14 @@ _SIGNED = ("paper.pdf", "paper_final.md", "paper.tex", "paper.html")
 
 def read_signature(path: Path) -> FrontMatter:
     """Read a file of front matter, and check that it can be printed."""
-    front = read_front_matter(path)
+    return require_printable(read_front_matter(path), str(path))
+
+
+def require_printable(front: FrontMatter, where: str) -> FrontMatter:
+    """Return the front matter, or raise BadInput if no font has one of its letters."""
     if missing := sorted(missing_characters(front.model_dump_json())):
         raise BadInput(
-            f"No font on this machine has {' '.join(missing[:12])}, which {path} uses.",
+            f"No font on this machine has {' '.join(missing[:12])}, which {where} uses.",
             "Install one that does, such as fonts-noto-cjk for Chinese.",
         )
     return front

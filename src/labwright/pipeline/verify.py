@@ -1,5 +1,6 @@
 """`labwright verify`: checks a finished run's hashes, and derives its statistics and its paper's numbers again."""
 
+import html
 import json
 import math
 import re
@@ -22,6 +23,7 @@ from labwright.experiments.runner import read_pins
 from labwright.experiments.trial import Trial
 from labwright.experiments.trial_results import InvalidResults, read_results
 from labwright.paper.provenance import PROVENANCE_FILE, Provenance
+from labwright.paper.render.html import HtmlWriter
 from labwright.paper.render.markdown import MarkdownWriter
 from labwright.pipeline.blinding.folders import WITHHELD
 from labwright.pipeline.blinding.opening import not_as_frozen
@@ -99,6 +101,19 @@ def verdicts_that_would_differ(root: Path) -> list[str]:
         for name, outcome in today.items()
         if outcome.verdict != given[name].verdict
     ]
+
+
+def page_agrees(root: Path) -> bool:
+    """Whether paper.html shows the numbers and verdicts that a finished run's record prints today.
+
+    `verify` holds that file to its hash alone, since each release lays it out in its own way.
+    """
+    if (run := open_finished(root)).latest(Publication) is None:
+        return True
+    pages = HtmlWriter(published_paper(run)).render(), read_text(run.folder.deliverables / "paper.html")
+    texts = (re.sub(r"<[^<>]*>", " ", page.partition("<main>")[2].partition("</main>")[0]) for page in pages)
+    printed, stored = (_values(html.unescape(text)) for text in texts)
+    return printed == stored
 
 
 def _faults(run: History) -> list[str]:

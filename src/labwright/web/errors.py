@@ -22,6 +22,7 @@ _REMEDIES: Mapping[ErrorCode, str] = {
     "nothing_to_review": "Start a new run that gives the papers.",
     "edit_refused": "{advice}",
     "edit_outdated": "Reload the page, and look at it again.",
+    "which_file": "Choose that file under “It replaces”, or tick that this is a further file.",
     "wrong_key": "The key was refused. Save a working one on your Account page, and {again}.",
     "no_credit": "Add credit or raise the limit with your provider, or save another key on your Account page. "
     "Then {again}.",
@@ -37,8 +38,12 @@ _ABSOLUTE_FOLDER = re.compile(r"(?<![^\s'\"`(=])/(?:[^\s/]+/)+")
 
 def without_paths(text: str, *folders: Path) -> str:
     """Make a text's paths relative to these folders, or bare names, and give stages their titles."""
-    for folder in (*folders, web_home().parent):
+    for folder in folders:
         text = text.replace(f"{folder}/", "").replace(str(folder), "its folder")
+    # A fork's log and messages name the run that it was made from.
+    original = rf"{re.escape(str(web_home()))}/users/\d+/research/[0-9a-f-]{{36}}(/?)"
+    text = re.sub(original, lambda found: "" if found[1] else "the original run", text)
+    text = text.replace(f"{web_home().parent}/", "").replace(str(web_home().parent), "its folder")
     return with_stage_titles(_ABSOLUTE_FOLDER.sub("", text))
 
 

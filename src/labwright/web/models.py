@@ -187,6 +187,8 @@ class Job(models.Model):
     stop_asked = models.BooleanField(default=False)
     attempts = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
+    result = models.JSONField(null=True)
+    """What the action returned."""
     created = models.DateTimeField(default=timezone.now)
     spent_before = models.FloatField(default=0)
     spent_usd = models.FloatField(default=0)

@@ -101,9 +101,14 @@ class Venue:
         return Venue(self.id, _BUILT_IN / ARTICLE, rules, read_text(_BUILT_IN / ARTICLE / TEMPLATE))
 
 
+def venue_folders(offered: Mapping[str, Path]) -> dict[str, Path]:
+    """List our venues and those that a field offers, by id."""
+    return {file.parent.name: file.parent for file in sorted(_BUILT_IN.glob(f"*/{RULES}"))} | dict(offered)
+
+
 def find_venue(name: str, offered: Mapping[str, Path]) -> Venue:
     """Find a venue by its id, a field's or ours, or by the path of its folder. A year after an id is ignored."""
-    folders = {file.parent.name: file.parent for file in sorted(_BUILT_IN.glob(f"*/{RULES}"))} | dict(offered)
+    folders = venue_folders(offered)
     plain = re.sub(r"[_-]?20\d\d$", "", name.lower())
     for known in (name, ARTICLE if plain == "generic" else plain):
         if known in folders:

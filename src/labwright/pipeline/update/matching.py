@@ -40,6 +40,7 @@ def match_files(new: Files, old: Files, *, replaces: str | None = None, add: boo
             raise BadInput(
                 f"It is not plain whether {name} replaces a data file of the run ({list_names(found or free, 10)}).",
                 "Name that file with --replaces NAME, or give --add if this is a further file.",
+                code="which_file",
             )
         names[name] = found[0] if free else name
     return names

@@ -18,7 +18,7 @@ from typing import Any
 from filelock import FileLock
 
 from labwright.core.errors import LabwrightError
-from labwright.core.files import write_text
+from labwright.core.files import read_text, write_json, write_text
 
 GRACE_SECONDS = 15
 
@@ -43,6 +43,11 @@ def child_process(
             yield child
 
 
+def result_in(job_dir: Path) -> Any:
+    """Read what the action that was done in this folder returned."""
+    return json.loads(read_text(job_dir / "result")) if (job_dir / "result").exists() else None
+
+
 def end_with_the_parent() -> None:
     """Stop this process when its standard input closes, which happens however the parent ends."""
 
@@ -57,11 +62,13 @@ def end_with_the_parent() -> None:
 
 
 async def _perform(order: dict[str, Any]) -> str:
-    action = getattr(import_module(f"labwright.web.{order['kind']}.work"), order["action"])
+    part, _, name = order["action"].rpartition(".")
+    action = getattr(import_module(f"labwright.web.{part or order['kind']}.work"), name)
     work = asyncio.ensure_future(action(Path(order["folder"]), order["ceiling_usd"], **order["arguments"]))
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, work.cancel)
     try:
-        await work
+        if (result := await work) is not None:
+            write_json(Path("result"), result)
     except LabwrightError as error:
         write_text(Path("remedy"), error.remedy)  # the end of the outcome, which a request's reply gives apart
         return str(error)

@@ -17,6 +17,8 @@ _SET_BY_OTHERS = [
     *("share_key", "share_parts", "published"),
     *("model_calls", "unpriced_calls", "priced_usd", "tokens", "counted"),
 ]
+_FOR_IMPORTED_RUNS = ("finished.verify",)
+"""These only read the run, and do so in the sandbox."""
 
 
 class Tracking(Protocol):
@@ -37,9 +39,10 @@ def enqueue(run: Run, action: str, **arguments: Any) -> Job:
     """Save the run, and have a worker await `work.ACTION(folder, ceiling_usd, **arguments)`.
 
     A worker that dies is replaced by one that awaits the same, so the action must go on from where it stood.
-    An argument `charged=False` also keeps the work out of its owner's dollar quota.
+    An argument `charged=False` also keeps the work out of its owner's dollar quota. An action named PART.NAME is in
+    the `work` of that part of the app.
     """
-    if run.imported:
+    if run.imported and action not in _FOR_IMPORTED_RUNS:
         raise Conflict("An imported run can be read, but not worked on.", "Continue it on the command line.")
     tracking(run).variables(run, action)
     with transaction.atomic():
@@ -87,6 +90,7 @@ def delete(run: Run) -> None:
     with transaction.atomic():
         _lock_owner(run)
         require_idle(run)
+        run.jobs.update(arguments={}, error="", result=None)  # What was spent stays on record.
         run.delete()
     remove_tree(folder)
 

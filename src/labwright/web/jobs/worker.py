@@ -22,7 +22,7 @@ from filelock import FileLock, Timeout
 from labwright.core.errors import LabwrightError
 from labwright.core.files import read_text
 from labwright.web.config import web_home
-from labwright.web.jobs.child import child_process
+from labwright.web.jobs.child import child_process, result_in
 from labwright.web.jobs.limits import QuotaWatch
 from labwright.web.jobs.queue import final_summary, store, tracking
 from labwright.web.models import ACTIVE, Job, Run
@@ -117,7 +117,7 @@ def _run_job(job: Job, job_dir: Path, leaving: threading.Event) -> bool:
                 Job.objects.filter(pk=job.pk).update(state="queued", attempts=job.attempts + (not leaving.is_set()))
                 store(run, {"status": "queued"})
             return False
-    _end(job, run, error or (read_text(outcome) if outcome.exists() else ""))
+    _end(job, run, error or (read_text(outcome) if outcome.exists() else ""), result_in(job_dir))
     return True
 
 
@@ -156,11 +156,12 @@ def _used(job: Job, run: Run) -> dict[str, float]:
     return {"spent_usd": run.priced_usd - job.spent_before, "unpriced_tokens": tokens}
 
 
-def _end(job: Job, run: Run, error: str) -> None:
+def _end(job: Job, run: Run, error: str, result: object) -> None:
     fields = final_summary(run)
     # The folder knows nothing of a failure that came before the work began, and may hold an older message.
     if error:
         fields["message"] = error
     with transaction.atomic():
         store(run, fields)
-        Job.objects.filter(pk=job.pk).update(state="ended", error=error.replace("\0", ""), **_used(job, run))
+        ended = {"state": "ended", "error": error.replace("\0", "")} | ({} if result is None else {"result": result})
+        Job.objects.filter(pk=job.pk).update(**ended, **_used(job, run))

@@ -18,6 +18,11 @@ class Migration(migrations.Migration):
         migrations.RunPython(close_the_links_of_deactivated_users),
         migrations.AddField(
             model_name="job",
+            name="result",
+            field=models.JSONField(null=True),
+        ),
+        migrations.AddField(
+            model_name="job",
             name="tokens_before",
             field=models.BigIntegerField(null=True),
         ),

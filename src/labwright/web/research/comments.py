@@ -12,6 +12,7 @@ from labwright.core.errors import BadInput
 from labwright.paper.edits.in_place import PROTECTED
 from labwright.web.access import Conflict
 from labwright.web.models import Comment, Run
+from labwright.web.research import tracking
 from labwright.web.research.schemas import RequestBody
 from labwright.web.viewer.versions import VersionFolder, version_folders
 
@@ -105,7 +106,7 @@ def add(run: Run, wish: NewComment) -> CommentOut:
 
 def why_not_editable(run: Run) -> str:
     """Say why the paper's prose cannot be edited now, or nothing if it can."""
-    if not run.model:
+    if not run.model or tracking.state_of(run).recording:
         return "The demo replays a recording, which cannot check an edit. Comment on the passage instead."
     return "" if run.status == "done" else "The paper can be edited once it is finished."
 

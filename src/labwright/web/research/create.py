@@ -11,7 +11,6 @@ from pydantic_core import to_jsonable_python
 
 from labwright import api
 from labwright.core.errors import BadInput
-from labwright.core.files import read_text
 from labwright.core.large_data import LARGE_DATA_FILE, inputs_of_all_versions
 from labwright.core.run_folder import RunFolder, RunState
 from labwright.core.settings import Settings
@@ -60,8 +59,7 @@ def start(user: User, wish: NewRun, files: Uploads) -> Run:
 def preview(user: User, files: Uploads) -> object:
     """Describe uploaded data and papers, and keep nothing of them."""
     with uploads.scratch(user) as place:
-        run_in_child(Run(owner=user), place, "preview", **_save_data_and_papers(files, place))
-        return json.loads(read_text(place / "preview.json"))
+        return run_in_child(Run(owner=user), place, "preview", **_save_data_and_papers(files, place))
 
 
 def _save_data_and_papers(files: Uploads, place: Path) -> dict[str, list[str]]:

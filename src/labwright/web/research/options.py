@@ -14,6 +14,7 @@ from labwright.llm.budget import first_call_usd
 from labwright.web.accounts.quotas import is_priced
 from labwright.web.config import web_settings
 from labwright.web.models import Run, User
+from labwright.web.research.schemas import Resumption
 from labwright.web.words import stage_title
 
 DEFAULT_BUDGET = 20
@@ -124,6 +125,14 @@ def _one_call_usd(model: str) -> float | None:
     listed = web_settings().model(model)
     most = first_call_usd(listed.name, listed.url, load_settings({}))
     return most and ceil(100 * most) / 100
+
+
+def choose_model(run: Run, wish: Resumption) -> None:
+    """Set the model and the budget for further work on a finished run. Each stays as it is, unless one is given."""
+    run.model = wish.model or run.model
+    if not run.model:
+        raise BadInput("The demo's recording has no reply to this.", "Choose a model.")
+    choose_budget(run, wish.budget)
 
 
 def choose_budget(run: Run, given: float | None) -> None:

@@ -33,10 +33,7 @@ def revise(run: Run, wish: Revision, files: Uploads) -> None:
     sent = comments.unanswered(run, "comment")
     if not (wish.feedback.strip() or files["files"] or sent):
         raise BadInput("There is no feedback.", "Write some, comment on the paper, or upload a review.")
-    run.model = wish.model or run.model
-    if not run.model:
-        raise BadInput("The demo's recording has no reply to your feedback.", "Choose a model.")
-    options.choose_budget(run, wish.budget)
+    options.choose_model(run, wish)
     with uploads.scratch(run.owner) as place:
         written = {api.COMMENTS_FILE: comments.as_review(sent), TYPED_FEEDBACK: wish.feedback}
         reviews = _save_reviews(written, files, place / "reviews")

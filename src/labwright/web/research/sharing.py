@@ -21,7 +21,7 @@ from labwright.web.viewer.visible import file_filter
 _LISTED = 200
 _FROM_A_FOLDER = 100
 # The others name the server's folders, hosts and services.
-_SHOWN = (
+SHOWN_SETTINGS = (
     *("model", "profile", "mode", "pause", "venue", "max_iterations", "max_trials", "max_hours"),
     *("max_tokens", "max_minutes", "offline", "knowledge", "executor"),
 )
@@ -66,7 +66,7 @@ class Details(Link):
 
 def details_of(request: HttpRequest, run: Run) -> Details:
     state = state_of(run)
-    settings = {name: getattr(state.settings, name) for name in _SHOWN} | {"sandbox": state.sandbox}
+    settings = {name: getattr(state.settings, name) for name in SHOWN_SETTINGS} | {"sandbox": state.sandbox}
     return Details(
         **dict(link_with_parts(request, run)),
         question=state.question,

@@ -15,9 +15,11 @@ from labwright.web.jobs.variables import variables_for
 from labwright.web.live.log_events import parse
 from labwright.web.models import Run
 
+_NEED_NO_KEY = ("finished.sign", "finished.export", "finished.verify", "finished.compare")
+
 
 def variables(run: Run, action: str) -> dict[str, str]:
-    return variables_for(run.owner, run.model)
+    return variables_for(run.owner, "" if action in _NEED_NO_KEY else run.model)
 
 
 def summary(run: Run) -> dict[str, Any]:
@@ -57,8 +59,11 @@ def _message(run: Run, state: RunState) -> str:
             "The run's next call could pass what is left of your monthly quota, so it has paused. "
             "Resume it next month, or when an admin has raised the quota."
         )
-    own_key = not any(model.shared_key for model in web_settings().models if model.name == run.model)
-    return web_message(state.error, run.folder, own_key=own_key)[:5000]
+    return web_message(state.error, run.folder, own_key=uses_own_key(run))[:5000]
+
+
+def uses_own_key(run: Run) -> bool:
+    return not any(model.shared_key for model in web_settings().models if model.name == run.model)
 
 
 def _held_by_the_quota(run: Run, ceiling: float) -> bool:

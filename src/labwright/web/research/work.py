@@ -6,7 +6,6 @@ from typing import Any
 
 from labwright import api
 from labwright.core.errors import BadInput, LabwrightError, Paused
-from labwright.core.files import write_json
 from labwright.core.records import dump_yaml
 from labwright.core.run_folder import RunFolder, Visit
 from labwright.sandbox import remove_tree
@@ -27,17 +26,17 @@ async def create(folder: Path, ceiling_usd: None, question: str, options: dict[s
             raise error.reworded(with_field_names(error.cause), with_field_names(error.remedy)) from error
 
 
-async def preview(folder: Path, ceiling_usd: None, data: list[str], papers: list[str]) -> None:
-    """Write preview.json, which describes these uploads, into the process's own folder."""
+async def preview(folder: Path, ceiling_usd: None, data: list[str], papers: list[str]) -> object:
+    """Describe these uploads, which lie in the process's own folder."""
     with web_errors(Path.cwd()):
         found = api.preview_inputs(list(map(Path, data)), list(map(Path, papers)))
     found.problems = [redact(problem, Path.cwd() / "data") for problem in found.problems]
-    write_json(Path("preview.json"), found)
+    return found
 
 
 async def resume(folder: Path, ceiling_usd: float | None, settings: dict[str, Any]) -> None:
     with web_errors(folder):
-        run = _open(folder)
+        run = open_trusted(folder)
         with run.hold():
             if run.state.status == "done":
                 return
@@ -57,7 +56,7 @@ async def resume(folder: Path, ceiling_usd: float | None, settings: dict[str, An
 async def revise(folder: Path, ceiling_usd: float | None, settings: dict[str, Any], version: int) -> None:
     """Begin a new version from the uploaded reviews, unless the run is past `version` already, and resume it."""
     with web_errors(folder / REVIEWS, folder):
-        if api.version_of(_open(folder).state) == version:
+        if api.version_of(open_trusted(folder).state) == version:
             reviews = sorted((folder / REVIEWS).glob("*/*"))
             api.new_version(folder, reviews, keep_budget=False, **settings)
     remove_tree(folder / REVIEWS)
@@ -71,7 +70,7 @@ async def check_reviews(folder: Path, ceiling_usd: None, files: list[str]) -> No
 
 async def edit(folder: Path, ceiling_usd: None, text: str, visit: dict[str, int]) -> None:
     with web_errors(folder):
-        _open(folder)
+        open_trusted(folder)
         await asyncio.to_thread(api.edit, folder, text, at=Visit(**visit))
 
 
@@ -79,7 +78,7 @@ async def change_plan(
     folder: Path, ceiling_usd: None, fields: dict[str, str], alpha: float | None, visit: dict[str, int]
 ) -> None:
     with web_errors(folder):
-        design = api.editable(_open(folder)).part
+        design = api.editable(open_trusted(folder)).part
         assert isinstance(design, api.Design)
         if unknown := sorted(name for name in fields if name.partition(".")[0] not in design.plan.by_id):
             raise BadInput(f"The plan has nothing called {unknown[0]}.")
@@ -90,15 +89,15 @@ async def change_plan(
 
 async def add_papers(folder: Path, ceiling_usd: None, files: list[str], visit: dict[str, int]) -> None:
     with web_errors(Path(files[0]).parent, folder):
-        api.add_papers(_open(folder).root, list(map(Path, files)), at=Visit(**visit))
+        api.add_papers(open_trusted(folder).root, list(map(Path, files)), at=Visit(**visit))
 
 
 async def edit_paragraphs(folder: Path, ceiling_usd: None, edits: list[list[str]]) -> None:
     with web_errors(folder):
-        _open(folder)
+        open_trusted(folder)
         await asyncio.to_thread(api.edit_paragraphs, folder, edits)
 
 
-def _open(folder: Path) -> RunFolder:
+def open_trusted(folder: Path) -> RunFolder:
     """Open a run whose settings are the server's own: an imported run never gets a job."""
     return api.trust_stored_settings(RunFolder.open(folder))

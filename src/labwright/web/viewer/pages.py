@@ -10,8 +10,10 @@ from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.vary import vary_on_headers
 
+from labwright import api
 from labwright.core.errors import BadInput
 from labwright.web.access import VisibleRun, to_read
+from labwright.web.finished.on_the_paper import paper_context, what_moved
 from labwright.web.viewer import citations, diff, provenance, visible
 from labwright.web.viewer.file_tree import render_tree
 from labwright.web.viewer.file_urls import FileUrls, run_file_urls
@@ -68,7 +70,8 @@ def paper(request: HttpRequest, key: str) -> HttpResponse:
     run, every = seen.run, version_folders(seen.run.folder)
     if not every:
         report = is_file(run.folder, _REPORT) and render_preview(run.folder, _REPORT, urls)
-        return _tab(request, seen, "paper", {"report": report, "downloads": _downloads(seen, "deliverables")})
+        shown = {"report": report, "downloads": _downloads(seen, "deliverables")}
+        return _tab(request, seen, "paper", shown | paper_context(seen))
     version = visible.version_of(seen, _integer_parameter(request, "version"))
     context = {
         "version": version.number,
@@ -77,6 +80,7 @@ def paper(request: HttpRequest, key: str) -> HttpResponse:
         "pdf": _pdf(seen, version),
         "downloads": _downloads(seen, version.folder),
     }
+    context |= paper_context(seen, version)
     if seen.mine and not run.imported:
         context |= revising_context(run, version, is_latest=version == every[-1])
     try:
@@ -141,12 +145,14 @@ def versions(request: HttpRequest, key: str) -> HttpResponse:
     new = find_version(root, _integer_parameter(request, "new"))
     old = find_version(root, _integer_parameter(request, "old") or max(new.number - 1, 1))
     between = every[min(old.number, new.number) - 1 : max(old.number, new.number)]
+    reviewed = [pair for pair in pairwise(between) if not pair[1].has(api.CHANGES_FILE)]
     context |= {
         "old": old.number,
         "new": new.number,
-        "rounds": [_review_round(seen, *pair) for pair in pairwise(between) if seen.may_see("reviews")],
+        "rounds": [_review_round(seen, *pair) for pair in reviewed if seen.may_see("reviews")],
     }
     try:
+        context["updates"] = [moved for pair in pairwise(between) if (moved := what_moved(seen, *pair))]
         rows = diff.compare(old, new, urls)
         context["changes"] = sum(row.changed for row in rows)
         context["stretches"] = [(changed, list(run)) for changed, run in groupby(rows, lambda row: row.changed)]

@@ -1,0 +1,38 @@
+import json
+
+from labwright.core.run_folder import RunFolder
+
+
+def test_a_fork_differs_by_its_advice_and_is_not_charged_twice(site, own, finished_run, with_a_key):
+    run = own(finished_run, with_a_key)
+    site.sql("update web_user set quota_usd = 0.05 where username = ?", run.me.name)  # so it pauses at its first call
+    assert run.read("fork")[0]["label"] == "The writing"
+    wish = {"stage": "paper_outline", "advice": "Write for clinicians."}
+    made = run.me.call("POST", f"{run.api}/fork", json=wish)["id"]
+    fork = run.me.at_rest(f"/api/runs/{made}")
+    assert (fork["status"], fork["stage"], fork["title"]) == ("paused", "paper_draft", "Fork: A question")
+    assert fork["cost_usd"] == RunFolder.open(run.folder).state.spend.cost_usd > 0
+    assert site.sql("select spent_usd from web_job where run_id = ?", made.replace("-", "")) == [(0,)]
+
+    assert f'hx-get="{run.pages}/compare/{made}/"' in run.me.get(f"/runs/{made}/compare/").text
+    shown = run.me.get(f"{run.pages}/compare/{made}/").text
+    assert "Write for clinicians." in shown
+    assert "The second was forked from the first before “Outline”." in shown
+    texts = [shown, str(run.read(f"compare/{made}")), run.me.get(f"/runs/{made}/").text]
+    assert [text for text in texts if "web/users" in text] == []
+
+
+def test_another_users_run_cannot_be_compared(site, own, run, finished_run):
+    theirs = own(finished_run, site.member())
+    for other, status in ((theirs.id, 404), (theirs.link(record=True), 403)):
+        assert run.me.get(f"{run.api}/compare/{other}").status_code == status
+
+
+def test_an_imported_record_cannot_have_a_file_outside_it_read(own, run, finished_run, tmp_path):
+    (tmp_path / "main.py").write_text("not for the importer")
+    imported = own(finished_run, imported=1, model="")
+    for path in imported.folder.glob("stage-1[23]/output.json"):
+        output = json.loads(path.read_text())
+        output["frozen"]["source"] = str(tmp_path)
+        path.write_text(json.dumps(output))
+    assert "not for the importer" not in run.me.get(f"{run.api}/compare/{imported.id}").text

@@ -1,0 +1,55 @@
+import io
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+from support.browser import axe_findings, chromium, open_page
+
+KIT = rb"\ProvidesPackage{neurips_2031}"
+
+
+def test_a_paper_is_exported_and_signed_from_its_page_without_a_key(site, run):
+    with chromium() as browser:
+        page = open_page(browser, site.url, run.me)
+        page.goto(f"{run.pages}/paper/")
+        page.get_by_role("link", name="Word and journal formats").click()
+        page.get_by_role("button", name="Make the files").click()
+        word = page.get_by_role("link", name="Word", exact=True).get_attribute("href")
+        assert run.me.get(page.get_by_role("link", name="PDF").get_attribute("href")).content.startswith(b"%PDF")
+
+        page.get_by_role("link", name="Sign as authors").click()
+        expect(page.locator("#name-2")).to_be_hidden()
+        page.fill("#name-1", "A. <Example>")
+        page.fill("#affiliation-1", "First Place; Second Place")
+        page.fill("#name-2", "B. Sample")
+        page.get_by_label("Funding").fill("Grant 12345.")
+        page.get_by_role("button", name="Sign the paper").click()
+        page.get_by_text("The paper is signed").wait_for()
+        assert axe_findings(page) == page.problems == []
+
+    assert run.read("authors")["authors"][0]["affiliation"] == ["First Place", "Second Place"]
+    assert "A. &lt;Example&gt;" in run.read("paper")["html"]
+    document = zipfile.ZipFile(io.BytesIO(run.me.get(word).content)).read("word/document.xml").decode()
+    assert "Sample" in document, "The earlier export was not signed too."
+
+
+@pytest.mark.parametrize(
+    ("form", "said"),
+    [
+        ({"name.1": "A", "name.7": "B", "orcid.7": "0000-0002-1825-0098"}, "Author 2: the ORCID 0000-0002-1825-0098"),
+        ({"email.1": "a@example.org"}, "Author 1: the name is empty."),
+    ],
+)
+def test_a_mistake_among_the_authors_is_named(run, form, said):
+    assert said in run.refusal("authors", "PUT", data=form)
+
+
+def test_a_venue_is_never_a_folder_of_the_server(run):
+    assert "There is no venue" in run.refusal("export", json={"venue": "../venues/prl"})
+
+
+def test_a_kit_that_lacks_the_venues_style_is_refused_and_not_kept(run):
+    said = run.do("export", data={"venue": "icml"}, files={"kit": ("neurips_2031.sty", KIT)})["message"]
+    assert said == "The kit that you uploaded has no icml*.sty, which ICML needs."
+    assert said in run.me.get(f"{run.pages}/export/").text
+    assert list(run.folder.rglob("*.sty")) == []

@@ -1,0 +1,40 @@
+import re
+import shutil
+
+from labwright.core.manifest import seal
+from labwright.core.run_folder import RunFolder
+
+
+def test_a_reader_sees_the_result_until_any_file_changes(site, run):
+    link, reader = run.link(), site.stranger()
+
+    def shown():
+        state = reader.call("GET", f"/api/runs/{link}/verification")["state"]
+        assert ("Verified:" in reader.get(f"/runs/{link}/paper/").text) == (state == "verified")
+        return state
+
+    assert shown() == "unchecked"
+    run.do("verify")
+    assert shown() == "verified"
+    (trial := next(run.folder.glob("trials/*/results.json"))).write_text(trial.read_text().replace("1", "2"))
+    assert shown() == "unchecked"
+
+
+def test_an_imported_page_with_a_forged_number_is_not_confirmed(own, finished_run, tmp_path):
+    forged = shutil.copytree(finished_run, tmp_path / "forged")
+    page = forged / "deliverables/paper.html"
+    page.write_text(re.sub(r'(class="number"[^>]*>[^<\d]*)\d', r"\g<1>99", page.read_text(), count=1))
+    seal(RunFolder.open(forged))
+    (run := own(forged, imported=1, model="")).do("verify")
+    found = run.read("verification")
+    assert found["state"] == "doubtful"
+    assert "This server did not run the trials" in " ".join(found["notes"])
+
+
+def test_a_failure_is_shown_to_a_reader_without_the_names_of_files(site, run):
+    (run.folder / "patients.csv").write_text("a")
+    run.do("verify")
+    assert run.read("verification")["faults"] == ["patients.csv was added."]
+    page = site.stranger().get(f"/runs/{run.link()}/paper/").text
+    assert "Verification failed" in page
+    assert "patients.csv" not in page
