@@ -51,7 +51,7 @@ def _exhibit(entry: ProvenanceEntry, lineage: Lineage) -> str:
         return "Labwright drew this figure from the values that the trials below measured."
     if lineage.upstream:
         return "The study's own code drew this figure in the first trial below, from the results of the others."
-    return "The study's own code drew this figure in the trial below, which also computed what it shows."
+    return "The study's own code drew this figure in the trial below, which was given no other trial's results."
 
 
 def _meaning(entry: ProvenanceEntry, facts: list[Fact]) -> str:

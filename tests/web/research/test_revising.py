@@ -154,6 +154,19 @@ def test_a_number_cannot_be_typed_over(it):
     assert "changes or removes a number" in it.me.post(f"{it.api}/comments", json=changed).json()["cause"]
 
 
+def test_an_edit_that_invents_a_result_is_refused_and_kept(it):
+    passage = "Our data are synthetic. The bowl is convex by design."
+    typed = {"kind": "edit", "passage": passage, "text": f"{passage} The odds ratio is 7.77."}
+    edit = it.me.call("POST", f"{it.api}/comments", json=typed)
+
+    refusal = it.me.post(f"{it.api}/apply-edits").json()
+
+    assert "7.77 reads as a result" in refusal["cause"]
+    assert refusal["remedy"].startswith("Change or undo that edit.")
+    assert it.me.call("GET", it.api)["status"] == "done"
+    it.me.call("DELETE", f"{it.api}/comments/{edit['id']}")
+
+
 def test_an_edit_reaches_the_pdf_as_typed_and_keeps_every_number(it):
     assert it.edit_note == "We begin with the *loss*."
     assert "We begin with the *loss*. " in " ".join(it.edited.split())

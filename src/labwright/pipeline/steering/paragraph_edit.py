@@ -20,6 +20,13 @@ def edit_paragraphs(run: Path, edits: Iterable[Sequence[str]]) -> None:
     text = MarkdownWriter(drafted).render()
     for before, after in edits:
         text = edit_paragraph(text, before, after)
-    said = edit(run, text)
+    try:
+        said = edit(run, text)
+    except BadInput as error:
+        if error.code != "edit_refused":
+            raise
+        # Its own remedy is for someone who has the draft before them.
+        remedy = "Change or undo that edit. To get a new result, comment on the passage."
+        raise BadInput(error.cause, remedy) from error
     if RunFolder.open(run).state.status == "done":
         raise BadInput(said)
