@@ -1,7 +1,9 @@
 """Writes the pages under docs/reference/ from the code's own help and docstrings: python3 dev.py docs"""
 
+import ast
 import dataclasses
 import inspect
+import itertools
 import json
 import re
 import sys
@@ -32,6 +34,7 @@ from labwright.fields.profile import Profile
 from labwright.paper.provenance import Lineage, ProvenanceEntry
 from labwright.paper.venues import VenueRules
 from labwright.pipeline.external_agent.results import AgentReport
+from labwright.pipeline.steering.estimate import Estimate as Forecast
 from labwright.web.config import ListedModel, WebSettings
 
 FOLDER = Path(__file__).with_name("reference")
@@ -132,18 +135,39 @@ def plan_page():
     yield section("A table or figure", Attachment, "###")
 
 
+def attribute_docs(kind):
+    """Read the docstring under each attribute of a class, which Python itself does not keep."""
+    return {
+        ast.unparse(getattr(line, "target", None) or line.targets[0]): after.value.value
+        for line, after in itertools.pairwise(ast.parse(inspect.getsource(kind)).body[0].body)
+        if isinstance(line, ast.Assign | ast.AnnAssign) and isinstance(after, ast.Expr)
+    }
+
+
+def code_list(names):
+    return ", ".join(f"`{name}`" for name in names)
+
+
 def files_page():
     yield "# Stages and files"
     yield "## Stages"
-    yield "A stage is given by its name or its number. Its folder, `stage-NN/`, holds these files among others."
-    pauses = {stage: " ".join(["gates"] * stage.row.gate + stage.row.pauses.split()) for stage in Stage}
+    yield prose(Stage.__doc__)
+    does = attribute_docs(Stage)
     yield table(
-        ["Number", "Name", "Makes", "Files", "`--pause` waits here", "A rejection returns to"],
-        [
-            [str(stage), f"`{stage.name}`", stage.label, stage.row.files, pauses[stage], stage.row.rejection]
-            for stage in Stage
-        ],
+        ["Number", "Name", "What happens", "Files in `stage-NN/`"],
+        [[str(stage), f"`{stage.name}`", does[stage.name], code_list(stage.row.files.split())] for stage in Stage],
     )
+    yield "### Pauses"
+    waits = {mode: code_list(stage.name for stage in stages) or "No stage" for mode, stages in api.PAUSE_MODES.items()}
+    waits["steps"] = "Every stage but the last"
+    yield table(["`--pause`", "Waits after"], [(f"`{mode}`", stages) for mode, stages in waits.items()])
+    yield "### Rejections"
+    yield (
+        "A rejected stage is itself redone, unless it stands here. `iterative_refine` and `paper_revision` go back "
+        "only if they had nothing to fix. In a revision, a rejected paper returns to `paper_revision`."
+    )
+    returns = [(f"`{stage.name}`", f"`{stage.row.rejection}`") for stage in Stage if stage.row.rejection]
+    yield table(["Rejected", "Returns to"], returns)
     yield "## The run folder"
     yield prose(run_folder.RunFolder.__doc__)
     yield section("A trial's record", Trial)
@@ -158,31 +182,52 @@ def files_page():
     yield section("A benchmark's _score.json", Score)
 
 
-def attributes(kind):
-    """Name the attributes of what a function returns, if that is a record or a list of them."""
-    [kind] = typing.get_args(kind) if typing.get_origin(kind) is list else [kind]
-    if dataclasses.is_dataclass(kind):
-        return [field.name for field in dataclasses.fields(kind)]
-    return list(kind.model_fields) if inspect.isclass(kind) and issubclass(kind, BaseModel) else []
+def result_of(function):
+    """Return the record that a function returns, or None, and whether it returns a list of them."""
+    kind = inspect.signature(function).return_annotation
+    kind = Forecast if kind == "Estimate" else kind  # imported there only for the type checker
+    is_list = typing.get_origin(kind) is list
+    [kind] = typing.get_args(kind) if is_list else [kind]
+    is_record = dataclasses.is_dataclass(kind) or (inspect.isclass(kind) and issubclass(kind, BaseModel))
+    return kind if is_record else None, is_list
+
+
+def result_section(kind):
+    """Describe a result's attributes. Those of a base that is itself a result are left to that."""
+    base, meanings = kind.__base__, attribute_docs(kind)
+    also = f" It also has the attributes of a `{base.__name__}`." if dataclasses.is_dataclass(base) else ""
+    rows = [(f"`{name}`", meanings.get(name, "")) for name in inspect.get_annotations(kind)]
+    listed = table(["Attribute", "Meaning"], rows) if meanings else f"It has {', '.join(name for name, _ in rows)}."
+    return f"### {kind.__name__}\n\n{prose(kind.__doc__)}{also}\n\n{listed}"
 
 
 def python_page():
     yield "# Python and MCP"
     yield prose(labwright.__doc__).partition("\n\n")[2]
-    for name in labwright.__all__:
-        thing = getattr(labwright, name)
-        if inspect.isclass(thing):
-            yield f"## {name}\n\n{prose(thing.__doc__)}"
-        elif not inspect.iscoroutinefunction(thing):
-            signature = inspect.signature(thing)
-            bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
-            yield f"## {name}\n\n`labwright.{name}{inspect.Signature(bare)}`"
-            waited = getattr(api, f"a{name}", None) if f"a{name}" in labwright.__all__ else None
-            yield prose((waited or thing).__doc__)
-            if waited:
-                yield f"Where an event loop is running, use `await labwright.a{name}(...)`."
-            if names := attributes(signature.return_annotation):
-                yield f"The result has {', '.join(f'`{name}`' for name in names)}."
+    things, results = {name: getattr(labwright, name) for name in labwright.__all__}, {}
+    yield "## Functions"
+    for name, thing in things.items():
+        if inspect.isclass(thing) or inspect.iscoroutinefunction(thing):
+            continue
+        function = things.get(f"a{name}", thing)
+        # Who decides, and on which visit to a stage, is for the web app and the MCP server to say.
+        parameters = inspect.signature(function).parameters.values()
+        bare = [
+            each.replace(annotation=each.empty) for each in parameters if each.name != "at" and each.default != "person"
+        ]
+        yield f"### {name}\n\n`labwright.{name}{inspect.Signature(bare)}`"
+        yield prose(function.__doc__)
+        kind, is_list = result_of(function)
+        if kind:
+            results[kind.__name__] = kind
+            yield f"Returns {'a list of ' * is_list}[`{kind.__name__}`](#{kind.__name__.lower()})."
+        if function is not thing:
+            yield f"Where an event loop is running, use `await labwright.a{name}(...)`."
+    yield "## Results"
+    yield from (result_section(results[name]) for name in sorted(results))
+    yield "## Errors"
+    errors = {name: thing for name, thing in things.items() if inspect.isclass(thing) and issubclass(thing, Exception)}
+    yield table(["Error", "Meaning"], [(f"`{name}`", error.__doc__) for name, error in errors.items()])
     yield "## MCP tools"
     yield table(["Tool", "Does"], [(f"`{tool.__name__}`", tool.__doc__) for tool in ACTING + READING])
 

@@ -2,7 +2,7 @@
 
 These names are the whole public Python API, and the other modules are internal. A parameter `run` is a run's folder.
 `on_event` is a function that is called with each event of the log. Cancelling an awaited run stops its trials, and
-leaves it resumable.
+leaves it resumable. `approve`, `reject`, `edit` and `guide` return a sentence that says what happened.
 """
 
 from importlib import import_module

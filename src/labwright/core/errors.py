@@ -24,7 +24,11 @@ ErrorCode = Literal[
 
 
 class LabwrightError(Exception):
-    """A failure with its cause and, where there is one, its remedy. Both are whole sentences."""
+    """The base of Labwright's errors.
+
+    It has a `cause` and perhaps a `remedy`, both whole sentences, and the command's `exit_code`. Some have a `code`,
+    such as `over_budget`, `over_limit`, `waiting`, `edit_refused`, `wrong_key` or `no_credit`, with details in `facts`.
+    """
 
     exit_code = 1
 
@@ -65,7 +69,7 @@ class StudyFailed(RunFailed):
 
 
 class Paused(LabwrightError):
-    """The run stopped at a limit that the user can raise."""
+    """The run waits at a gate, or has reached a limit that can be raised. It can be resumed."""
 
     exit_code = 3
 

@@ -10,10 +10,12 @@ from labwright.core.schema import Record
 
 
 class BaseEvent(Record):
+    """Each line of `logs/tool_calls.jsonl` is an event, with a `kind` from those below and these keys."""
+
     id: str = Field(default_factory=lambda: uuid.uuid4().hex[:12])
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
     parent: str | None = None
-    """The stage or conversation that it happened under. The log fills it in."""
+    """The `id` of the event that began its conversation, or else its stage."""
 
 
 class StageStarted(BaseEvent):
@@ -29,18 +31,26 @@ class StageEnded(BaseEvent):
 
 
 class RoleStarted(BaseEvent):
+    """A conversation with a model began."""
+
     kind: Literal["role_started"] = "role_started"
     role: str
+    """The researcher is `lead`, `theorist`, `designer`, `experimentalist` or `writer`. The referee and the paper's
+    reader are `reviewer`."""
     conversation: str
 
 
 class RoleEnded(BaseEvent):
+    """That conversation ended."""
+
     kind: Literal["role_ended"] = "role_ended"
     role: str
     conversation: str
 
 
 class ModelCall(BaseEvent):
+    """A model replied."""
+
     kind: Literal["model_call"] = "model_call"
     role: str
     call: str
@@ -56,11 +66,11 @@ class ModelCall(BaseEvent):
     """None where the price is unknown."""
     seconds: float
     independent: bool | None = None
-    """Whether whoever answered through the relay had not seen the researcher's thread, by their own word."""
+    """Whether a reader who answered through the relay had not seen the researcher's conversation, by their word."""
 
 
 class LostCall(BaseEvent):
-    """The event for a model request that brought no reply but may have been billed. It counts at its worst case."""
+    """A request brought no reply but may have been billed, as after a time-out. It counts at its worst case."""
 
     kind: Literal["lost_call"] = "lost_call"
     role: str
@@ -78,6 +88,8 @@ Charge = ModelCall | LostCall
 
 
 class ToolCall(BaseEvent):
+    """A model used a tool."""
+
     kind: Literal["tool_call"] = "tool_call"
     role: str
     tool: str
@@ -87,22 +99,31 @@ class ToolCall(BaseEvent):
 
 
 class TrialsPlanned(BaseEvent):
+    """Some trials are about to run."""
+
     kind: Literal["trials_planned"] = "trials_planned"
     total: int
+    """How many."""
     pilot: bool
+    """They only test the code."""
 
 
 class TrialEnded(BaseEvent):
     kind: Literal["trial_ended"] = "trial_ended"
     trial: str
+    """Its id, which names its folder under `trials/`."""
     status: str
+    """As in its record."""
     seconds: float
     data_read: list[str]
+    """The data files that it opened."""
     reused: bool
     """It had already finished, and was not run again."""
 
 
 class Notice(BaseEvent):
+    """A message for the user."""
+
     kind: Literal["notice"] = "notice"
     text: str
     warning: bool = False
@@ -117,8 +138,9 @@ class Steered(BaseEvent):
     kind: Literal["steered"] = "steered"
     action: Literal["approve", "reject", "edit", "advise", "discuss"]
     by: Decider
+    """An assistant acts through MCP. `automatic` is a gate that was passed without asking."""
     stage: int | None
-    """None for advice to every stage."""
+    """The stage's number. None for advice to every stage."""
     version: int | None = None
     """Which visit to the stage it is about."""
     text: str = ""
@@ -126,6 +148,7 @@ class Steered(BaseEvent):
     detail: str = ""
     """What was rejected, an edit as a diff, or the model's answer to the question."""
     after_registration: bool = False
+    """Whether the plan had already passed its gate."""
 
 
 class Spend(Record):
@@ -163,14 +186,16 @@ class RunStarted(BaseEvent):
 
     kind: Literal["run_started"] = "run_started"
     spend: Spend
+    """So far: `model_calls`, `tokens`, `priced_usd`, `unpriced_calls` and `lost_calls`."""
 
 
 class RunEnded(BaseEvent):
     kind: Literal["run_ended"] = "run_ended"
     status: str
+    """`done`, `paused`, `interrupted` or `failed`."""
     message: str
     cause: str = Field(default="", exclude_if=lambda cause: not cause)
-    """The message without its remedy, if that depends on the front."""
+    """For some errors, the message without its remedy."""
 
 
 Event = Annotated[

@@ -165,6 +165,43 @@ class RunState(Record):
 
 
 class RunFolder:
+    """A run's folder holds no key, and can be moved. One process works on it at a time.
+
+    - `run.json`: `format_version` (2, and 1 is read too), the question, settings, status, cost, sandbox and stages
+      visited. `steering` has each decision, as in the event `steered`, and `parent` names the run of which it is a
+      fork.
+    - `inputs/`: the data, papers, code and results that were given, with any blinded copy or split.
+    - `stage-NN/`: a stage's files, its `output.json` for later stages, and its `journal/`, which has each
+      conversation's `prompt.json`, a `turn-NNN.json` for each model call, and the images shown. A stage that is redone
+      keeps its past as `stage-NN_v1/`.
+    - `code/HASH/` and `environments/HASH.txt`: frozen code, and pinned packages with their hashes.
+    - `trials/ID/`: `trial.json`, `results.json`, `outputs/`, `log.txt` and `record.json`. Pilots and replaced trials
+      stay here too.
+    - `seeds.json`: the first seed of each version of each experiment.
+    - `set-aside/`: attempts at trials that were interrupted or damaged, none of which counts. Its `deliverables/N/` has
+      the exports and your own files from a `deliverables/` that was made anew.
+    - `left_out.json` and `datasets/`: what was left out of the inputs, and the records of fetched data.
+    - `field/`, `knowledge.json` and `relay/`: the field, the notes from earlier runs that were given as advice, and the
+      relay's requests and replies.
+    - `versions/N/`: an earlier version's `deliverables/`, `run.json` and `manifest.json`, with the reviews of it in
+      `feedback/`, or after an update its `inputs/`.
+    - `questions/`: the answers to `ask`, which `verify` leaves out.
+    - `logs/`: the events in `tool_calls.jsonl`; `transcript.txt` and `agent_prompts.txt`, for reading; refused edits in
+      `edits/`; and `run.json.spare`. A run that was started over MCP prints to `console.txt`.
+    - `manifest.json`: the hash of every file of a finished run, for `verify`.
+
+    `deliverables/` holds:
+
+    - The paper: `paper.pdf`, `paper.html`, `paper_final.md`, `paper.tex`, `references.bib` and `charts/`.
+    - Its evidence: `code/`, `results_table.csv` and `.json`, `analysis_summary.json`, `facts.json` and
+      `provenance.json`.
+    - Its checks: `reviews.md` for the readers' points, `requirements.json` for the criteria, `verification_report.json`
+      for the citations, and after an outside agent `requirements_verdict.json`.
+    - After a revision, `response.md`; after an update, `changes.md` and `changes.json`; after either,
+      `difference.html`.
+    - After an export, `venues/ID/`: `paper.pdf`, `paper.docx`, `source.zip` and any `style.csl`.
+    """
+
     def __init__(self, root: Path, state: RunState) -> None:
         self.root = root.resolve()
         self.state = state

@@ -57,7 +57,12 @@ class FileDifference(Difference):
 
 
 class RunComparison(Record):
-    """All that differs between two runs. What they share is left out."""
+    """All that differs between two runs. What they share is left out.
+
+    An item of `verdicts`, `settings`, `plan`, `packages` or `numbers` has a `name`, and its value `before` (in the
+    first run) and `now` (in the second), which is None where a run lacks it. In `data` and `code` the values are files'
+    hashes, and code has a `diff`. `tables` and `figures` list names.
+    """
 
     runs: tuple[Path, Path]
     notes: list[str]

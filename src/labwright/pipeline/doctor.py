@@ -25,9 +25,10 @@ _NO_MODELS = dict.fromkeys(("strong_model", "standard_model", "fast_model", "fal
 
 @dataclass(frozen=True)
 class Check:
-    """One line of the doctor's report. A run can go on after a "warn", and a "note" says what is spent."""
+    """One line of the doctor's report."""
 
     state: State
+    """`ok`, `warn`, `FAIL`, `skip`, or `note` for what is spent. A run can go on after `warn`."""
     name: str
     text: str
 
@@ -45,7 +46,10 @@ async def adoctor(
     on_check: Callable[[Check], None] | None = None,
     **flags: Any,
 ) -> list[Check]:
-    """Try what a run will need, for a few cents. The keywords are the flags of `labwright doctor`, and any setting."""
+    """Try what a run will need, for a few cents.
+
+    The keywords are the flags of `labwright doctor`, and any setting. `on_check` is called with each check as it ends.
+    """
     settings = load_settings(flags, None if config is None else Path(config)).changed({"retry_minutes": 0})
     checks = []
     async for check in _all_checks(settings, quick=quick, live=live):

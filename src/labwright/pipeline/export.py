@@ -38,7 +38,11 @@ def export(
     csl: PathLike | None = None,
     config: PathLike | None = None,
 ) -> Path:
-    """Lay a finished paper out for a venue, and return the folder of its files. Python's warnings say what is amiss."""
+    """Lay a finished paper out for a venue, and return the folder of its files.
+
+    Python's warnings say what is amiss. If the PDF cannot be made, it writes the other files and raises `RunFailed`. It
+    runs an event loop of its own, so from a notebook or asynchronous code call it in a thread.
+    """
     kit, front_matter, csl, config = (None if path is None else Path(path) for path in (kit, front_matter, csl, config))
     folder, result = asyncio.run(export_run(Path(run), venue, kit, load_settings({}, config), front_matter, csl))
     for warning in result.warnings:

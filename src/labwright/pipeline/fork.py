@@ -51,7 +51,10 @@ async def afork(
     on_event: Listener | None = None,
     **options: Any,
 ) -> RunStatus:
-    """Copy a run to `out`, and redo it there from a stage, unless it is to stay `paused`. The run is only read."""
+    """Copy a run to `out`, and redo it there from a stage, unless it is to stay `paused`. The run is only read.
+
+    The keywords are `guide`, as for `run`, and settings as for `resume`.
+    """
     last = None if to_stage is None else stage_number(to_stage)
     folder = await asyncio.to_thread(new_fork, run, from_stage, out, **options)
     return status(folder.root) if paused else await aresume(folder.root, to_stage=last, on_event=on_event)

@@ -21,22 +21,26 @@ class ListedRun:
 
     folder: Path
     status: str
-    """As `labwright status` gives it, or "damaged"."""
+    """As `labwright status` gives it, or `damaged`."""
     message: str = ""
     kind: str | None = None
+    """`research`, `experiment` or `check`."""
     question: str | None = None
     created: datetime | None = None
     stage: str | None = None
     waiting: bool = False
     version: int | None = None
+    """Of the paper. Each revision or update adds one."""
     model_calls: int | None = None
     cost_usd: float | None = None
+    """As of the last finished stage."""
     parent: str | None = None
     """The folder that it was forked from."""
     paper: Path | None = None
     verdicts: dict[str, str] = field(default_factory=dict)
     """Of a finished run, by hypothesis."""
     exploratory: list[str] = field(default_factory=list)
+    """The hypotheses whose verdicts are exploratory."""
 
 
 def runs(folder: str | os.PathLike[str] | None = None) -> list[ListedRun]:

@@ -75,7 +75,12 @@ async def arun(
     on_event: Listener | None = None,
     **options: Any,
 ) -> RunStatus:
-    """Take a question to a paper. The keywords are the flags of `labwright run`, and any setting."""
+    """Take a question to a paper.
+
+    The keywords are any setting, and the flags of `labwright run` but `--estimate`, with `_` for `-`. A repeatable flag
+    takes a list, as in `data=["plants.csv"]`, and `guide` takes advice by stage, as in `{"paper_draft": "Write for
+    gardeners."}`. It passes the gates unless you give `pause`. At a pause or a limit it raises `Paused`.
+    """
     last = None if to_stage is None else stage_number(to_stage)
     return await aresume(new_research(question, **options).root, to_stage=last, dry_run=dry_run, on_event=on_event)
 
@@ -92,8 +97,9 @@ async def aresume(
 ) -> RunStatus:
     """Go on from where a run stopped, with its own settings but for those given.
 
-    `attended` says that someone is there to decide, so that the gates pause unless the settings say otherwise.
-    For a folder from elsewhere, `stored_settings` is "trust" or "replace"; see docs/reference/settings.md.
+    The keywords are `no_budget`, `stored_settings` ("trust" or "replace") and any setting but `mode`, `max_iterations`,
+    `alpha`, `packages`, `profile`, `skills`, `experiment_mode` and `venue`, which are fixed at the start. With
+    `attended`, the gates pause by default, as on a terminal.
     """
     first, last = (None if stage is None else stage_number(stage) for stage in (from_stage, to_stage))
     if first and last and last < first:

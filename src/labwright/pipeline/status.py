@@ -14,12 +14,16 @@ class RunStatus:
 
     folder: Path
     status: Status
+    """`running`, `paused`, `interrupted`, `failed` or `done`."""
     stage: str | None
+    """The stage's name."""
     model_calls: int
     cost_usd: float | None
     """None if a call had no known price."""
     message: str
+    """Why it stopped."""
     paper: Path | None
+    """The PDF's path, or None."""
     waiting: bool
     """The stage has finished, and awaits `approve` or `reject`."""
     lost_calls: int

@@ -26,6 +26,7 @@ class Answer(Record):
     text: str
     """With † after each exploratory number, and a last line that says what that means."""
     numbers: list[AnswerNumber]
+    """Each has its `text`, the recorded `facts` that it comes from, and whether it is `exploratory`."""
     version: int
     time: datetime
 

@@ -21,7 +21,7 @@ from labwright.sandbox import collect, remove_tree
 def discard(run: PathLike) -> str:
     """Give up the unfinished version of a run, and return a sentence that says so. It is safe to repeat if killed.
 
-    The log keeps what was done and spent, and what the study has opened stays opened.
+    The log keeps what was done and spent, and blinded data that have been opened stay opened.
     """
     folder = RunFolder.open(Path(run))
     with folder.hold():

@@ -30,7 +30,10 @@ def revise(run: PathLike, feedback: Paths, **options: Any) -> RunStatus:
 
 
 async def arevise(run: PathLike, feedback: Paths, *, on_event: Listener | None = None, **settings: Any) -> RunStatus:
-    """Make a new version of a finished paper from files of reviews. The run's settings hold, but for those given."""
+    """Make a new version of a finished paper from reviews. `feedback` is a file or a list of files.
+
+    The run's settings hold, but for those given, as for `resume`.
+    """
     folder = await asyncio.to_thread(new_version, run, feedback, **settings)
     return await aresume(folder.root, on_event=on_event)
 

@@ -20,7 +20,7 @@ MAX_CHARACTERS = 20_000
 
 
 def guide(run: str | os.PathLike[str], advice: str, stage: str | int | None = None, *, by: Decider = "person") -> str:
-    """Leave advice for one stage, or for all, even while another process holds the run. Says when it will be read."""
+    """Leave advice for one stage, or for all, even while the run is working."""
     said, passed = leave_advice(run, advice, stage, by=by)
     if passed:
         said += f" The run has already come to that stage; `resume --from-stage {Stage(passed).name}` does it again."

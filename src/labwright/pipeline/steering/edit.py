@@ -88,10 +88,10 @@ def edit(
 ) -> str:
     """Put `text` in place of what a stage made, if it passes the checks that the model's reply had to pass.
 
-    A path stands for that file. The paper may also come as it was printed, in Markdown or as a Word file.
-    `at` is the visit whose text was edited, in case the run has moved on meanwhile.
+    A `pathlib.Path` stands for that file. The paper may also come as it was printed, in Markdown or as a Word file.
     `alpha` sets the significance level, up to 0.5, and one round of hypotheses. It is taken only with an edit of the
-    first plan, while that waits at its gate and no code has been written.
+    first plan, while that waits at its gate and no code has been written. It runs an event loop of its own, so from a
+    notebook or asynchronous code call it in a thread.
     """
     content = text.removeprefix("\ufeff").replace("\r\n", "\n") if isinstance(text, str) else _read(Path(text))
     if isinstance(content, str) and len(content) > MAX_CHARACTERS:

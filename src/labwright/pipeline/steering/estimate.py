@@ -26,7 +26,7 @@ _USUAL_QUESTION, _CONVERSATIONS = 2000, 4
 
 @dataclass(frozen=True)
 class Estimate:
-    """The least and the most that a run is expected to take, if no stage has to be redone."""
+    """The least and the most that a run is expected to take, as pairs, if no stage has to be redone."""
 
     model: str | None
     cost_usd: tuple[float, float] | None

@@ -35,6 +35,8 @@ class UpdateStatus(RunStatus):
     """Where an updated run stands, with what the new data changed."""
 
     changes: Changes | None
+    """What `changes.json` holds: `version`, `data`, `verdicts`, `numbers`, `tables`, `figures`, `removed_sentences`,
+    `added_sentences` and `unchecked_sentences`."""
 
 
 def update(run: PathLike, data: Paths, **options: Any) -> UpdateStatus:
@@ -43,7 +45,10 @@ def update(run: PathLike, data: Paths, **options: Any) -> UpdateStatus:
 
 
 async def aupdate(run: PathLike, data: Paths, *, on_event: Listener | None = None, **options: Any) -> UpdateStatus:
-    """Make a new version of a finished study from corrected or further data. The keywords are `new_update`'s."""
+    """Make a new version of a finished study from corrected or further data: a path, or a list of paths.
+
+    The keywords are `replaces` and `add`, as for `labwright update`, and settings as for `resume`.
+    """
     folder = await asyncio.to_thread(new_update, run, data, **options)
     return UpdateStatus(**vars(await aresume(folder.root, on_event=on_event)), changes=read_changes(folder.root))
 
