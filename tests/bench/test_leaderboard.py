@@ -77,6 +77,35 @@ def test_an_unscored_run_is_no_zero_and_its_agent_ranks_below_the_complete_ones(
     assert "is damaged" in shown
 
 
+def test_the_frontier_is_the_mean_of_its_table_which_leaves_out_only_a_task_that_waits_for_its_score():
+    run("A", TASKS[0], 60)
+    run("A", TASKS[1], 45.6)
+    run("A", TASKS[2], None)
+    assert only_board()[0]["frontier_mean"] == 52.8
+
+    run("A", "Life_001", "failed")
+    board, _ = only_board()
+    assert (sorted(best["score"] for best in board["frontier"].values()), board["frontier_mean"]) == (
+        [0, 45.6, 60],
+        35.2,
+    )
+
+
+def test_a_run_that_is_still_working_changes_no_figure():
+    run("A", TASKS[0], 60)
+    before = only_board()
+    run("B", TASKS[1], "failed", status="running")
+    assert only_board() == before
+
+
+def test_a_half_is_rounded_up_everywhere():
+    run("A", TASKS[0], 56.25)
+    run("B", TASKS[0], 56)
+    shown = bench("board", "workspaces").stdout
+    assert "56.2" not in shown
+    assert all(part in shown for part in ("best run: 56.3", "A minus B: +0.3"))
+
+
 def test_each_judge_has_a_board_of_its_own_and_so_do_the_peers_scores():
     run("A", TASKS[0], 10, "a")
     run("A", TASKS[0], 50, "b", repeat=2)

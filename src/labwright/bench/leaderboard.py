@@ -1,9 +1,9 @@
 """Ranks agents by their scored runs. Each judge and rubric version has a board, and a task with no report is 0."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
@@ -27,6 +27,7 @@ class BoardRow(Record):
 
     agent: str
     models: list[str]
+    """Those that it was set to use, or else those that it printed."""
     mean: float | None
     """Over the tasks, of the mean of each task's runs. None if all that it wrote is unscored."""
     ci: tuple[float, float] | None
@@ -72,7 +73,8 @@ class Board(Record):
     domains: dict[str, list[BoardRow]]
     tasks: dict[str, list[BoardRow]]
     frontier: dict[str, BestRun]
-    frontier_mean: float
+    """Each task's best run. A task that has unscored runs and no scored one is left out."""
+    frontier_mean: float | None
     differences: list[PairedDifference]
 
 
@@ -92,8 +94,9 @@ class BoardEntry:
     failed: bool
     score: Score | None
     """None unless it has a total."""
+    judge_failed: bool
 
-    @property
+    @cached_property
     def judged_by(self) -> tuple[str, str] | None:
         return (self.score.judge, self.score.rubric_version) if self.score else None
 
@@ -103,6 +106,9 @@ class BoardEntry:
         return self.score.total_score if self.score and self.judged_by == judged_by else None
 
 
+_ByTask = Mapping[str, Sequence[BoardEntry]]
+
+
 def make_boards(folder: Path, compare: tuple[str, str] | None = None) -> Boards:
     """Build the leaderboards of the workspaces under a folder.
 
@@ -110,25 +116,16 @@ def make_boards(folder: Path, compare: tuple[str, str] | None = None) -> Boards:
     """
     workspaces = require_workspaces(folder)
     notes = [f"{each.meta.run_id} was stopped, and is left out." for each in workspaces if each.meta.stopped]
-    runs = _with_agent_names([read_entry(each, notes) for each in workspaces if not each.meta.stopped])
+    notes += [f"{each.meta.run_id} has not finished, and is left out." for each in workspaces if each.is_working]
+    runs = _with_agent_names([entry for each in workspaces if (entry := read_entry(each, notes))])
     if compare:
         compare = _row_name(compare[0], runs, folder), _row_name(compare[1], runs, folder)
     return _rank(runs, notes, compare)
 
 
-def rank_by_model(entries: Sequence[BoardEntry], notes: list[str]) -> Boards:
-    """Rank runs with a row for each agent and each model that its runs name, as the web app shows them.
-
-    A run that ended before it named its model counts for its agent's only one, so that no failure is set aside.
-    """
-    runs = []
-    for agent, own in _grouped(_with_agent_names(entries), lambda run: run.agent).items():
-        models = {run.meta.model for run in own if run.meta.model}
-        for run in own:
-            model = run.meta.model or ("model unknown" if len(models) > 1 else "".join(models))
-            is_named = not model or model in re.split(" · |, ", agent)[1:]
-            runs.append(run if is_named else replace(run, agent=f"{agent} · {model}"))
-    return _rank(runs, notes)
+def rank(entries: Sequence[BoardEntry], notes: list[str]) -> Boards:
+    """Build the leaderboards of runs that have been read."""
+    return _rank(_with_agent_names(entries), notes)
 
 
 def _with_agent_names(entries: Sequence[BoardEntry]) -> list[BoardEntry]:
@@ -143,9 +140,11 @@ def _rank(runs: Sequence[BoardEntry], notes: list[str], compare: tuple[str, str]
         boards += [_board(scale, judged_by, alike, compare) for judged_by in judges or [NO_JUDGE]]
         if len(judges) > 1:
             notes.append(f"The {scale} scores are of {len(judges)} judges or rubric versions, so each has a board.")
-    for task, own in _grouped(runs, lambda run: run.meta.task_id).items():
+    for task, own in _by_task(runs).items():
         if len({run.score.criteria_hash for run in own if run.score} - {""}) > 1:
             notes.append(f"The task {task} changed between its scores. Score its runs again.")
+    if failures := sum(run.judge_failed for run in runs):
+        notes.append(f"The judge failed on {failures} of the unscored runs. Score them again.")
     return Boards(boards=boards, notes=notes)
 
 
@@ -160,8 +159,11 @@ def _row_name(name: str, runs: Sequence[BoardEntry], folder: Path) -> str:
     return meant.pop()
 
 
-def read_entry(workspace: Workspace, notes: list[str]) -> BoardEntry:
+def read_entry(workspace: Workspace, notes: list[str]) -> BoardEntry | None:
+    """Read a run for the board, and add to `notes` if its score is damaged. None if it was stopped, or is working."""
     meta, score = workspace.meta, None
+    if meta.stopped or workspace.is_working:
+        return None
     try:
         score = read_score(workspace.score_file)
     except BadInput as error:
@@ -170,14 +172,16 @@ def read_entry(workspace: Workspace, notes: list[str]) -> BoardEntry:
     scale = score.scale if score else tasks_scale
     wrote = workspace.report is not None and not (score and score.status == "failed")
     has_total = wrote and score is not None and score.total_score is not None
-    failed = not wrote and meta.status != "running"
-    return BoardEntry(meta, meta.agent_name, _domain(meta), scale, failed, score if has_total else None)
+    judge_failed = wrote and score is not None and score.judge_failed
+    total = score if has_total else None
+    return BoardEntry(meta, meta.agent_name, _domain(meta), scale, not wrote, total, judge_failed)
 
 
 def _board(
     scale: str, judged_by: tuple[str, str], runs: Sequence[BoardEntry], compare: tuple[str, str] | None
 ) -> Board:
-    by_agent, by_task = _grouped(runs, lambda run: run.agent), _grouped(runs, lambda run: run.meta.task_id)
+    by_agent = {agent: _by_task(own) for agent, own in _grouped(runs, lambda run: run.agent).items()}
+    by_task = _by_task(runs)
     tasks = list(by_task)
 
     def rows(tasks: Sequence[str]) -> list[BoardRow]:
@@ -186,9 +190,11 @@ def _board(
 
     frontier = {}
     for task, own in by_task.items():
-        scored = [(run.points(judged_by) or 0, run.agent, run.meta.run_id) for run in own if run.judged_by == judged_by]
-        if scored:
-            score, agent, run_id = max(scored)
+        scored = [run for run in own if run.judged_by == judged_by]
+        if scored or all(run.failed for run in own):
+            score, agent, run_id = max(
+                (run.points(judged_by) or 0, run.agent, run.meta.run_id) for run in scored or own
+            )
             frontier[task] = BestRun(score=score, agent=agent, run_id=run_id)
     ranking = rows(tasks)
     pairs = [compare] if compare else pairwise(row.agent for row in ranking if row.mean is not None)
@@ -202,31 +208,28 @@ def _board(
         domains={name: rows([t for t in tasks if domains[t] == name]) for name in sorted(set(domains.values()))},
         tasks={task: rows([task]) for task in tasks},
         frontier=frontier,
-        frontier_mean=round(sum(best.score for best in frontier.values()) / len(tasks), 2),
+        frontier_mean=_mean([best.score for best in frontier.values()]),
         differences=list(filter(None, differences)),
     )
 
 
-def _points_by_task(
-    runs: Sequence[BoardEntry], tasks: Iterable[str], judged_by: tuple[str, str]
-) -> dict[str, list[float]]:
+def _points_by_task(by_task: _ByTask, tasks: Iterable[str], judged_by: tuple[str, str]) -> dict[str, list[float]]:
     """List the runs' points by task. A skipped task has one 0, and one with only unscored runs is left out."""
-    by_task = _grouped(runs, lambda run: run.meta.task_id)
     cells = {task: [run.points(judged_by) for run in by_task.get(task, [])] or [0] for task in tasks}
     return {task: known for task, cell in cells.items() if (known := [each for each in cell if each is not None])}
 
 
-def _row(agent: str, runs: Sequence[BoardEntry], tasks: Sequence[str], judged_by: tuple[str, str]) -> BoardRow:
-    runs = [run for run in runs if run.meta.task_id in tasks]
+def _row(agent: str, by_task: _ByTask, tasks: Sequence[str], judged_by: tuple[str, str]) -> BoardRow:
+    runs = [run for task in tasks for run in by_task.get(task, [])]
     scores = [run.score for run in runs if run.score and run.judged_by == judged_by]
     unscored = sum(run.points(judged_by) is None for run in runs)
-    cells = list(_points_by_task(runs, tasks, judged_by).values()) if scores or not unscored else []
+    cells = list(_points_by_task(by_task, tasks, judged_by).values()) if scores or not unscored else []
     sample = cells[0] if len(cells) == 1 else [fmean(cell) for cell in cells]
     ci = plain_t_test(np.array(sample, float)).ci if len(set(sample)) > 1 else None
     shares = [score.integrity.share for score in scores if score.integrity and score.integrity.share is not None]
     return BoardRow(
         agent=agent,
-        models=sorted({run.meta.model for run in runs if run.meta.model}),
+        models=sorted({model for run in runs for model in run.meta.agent_models or [run.meta.model] if model}),
         mean=_mean(sample),
         ci=ci and (round(max(ci[0], 0), 2), round(min(ci[1], 100), 2)),
         best=_mean([max(cell) for cell in cells]),
@@ -243,9 +246,9 @@ def _row(agent: str, runs: Sequence[BoardEntry], tasks: Sequence[str], judged_by
 
 
 def _difference(
-    first: str, second: str, runs: dict[str, list[BoardEntry]], judged_by: tuple[str, str]
+    first: str, second: str, runs: Mapping[str, _ByTask], judged_by: tuple[str, str]
 ) -> PairedDifference | None:
-    tried = sorted({run.meta.task_id for run in (*runs[first], *runs[second])})
+    tried = sorted({*runs[first], *runs[second]})
     one, other = (_points_by_task(runs[agent], tried, judged_by) for agent in (first, second))
     gaps = [fmean(one[task]) - fmean(other[task]) for task in one if task in other]
     if not gaps:
@@ -265,6 +268,10 @@ def _domain(meta: Meta) -> str:
 
 def _mean(values: Sequence[float | None], digits: int = 2) -> float | None:
     return round(fmean(value or 0 for value in values), digits) if values and None not in values else None
+
+
+def _by_task(runs: Iterable[BoardEntry]) -> _ByTask:
+    return _grouped(runs, lambda run: run.meta.task_id)
 
 
 def _grouped(runs: Iterable[BoardEntry], key: Callable[[BoardEntry], str]) -> dict[str, list[BoardEntry]]:

@@ -19,6 +19,7 @@ from labwright.agents.keys import run_agent, without_keys
 from labwright.agents.mounts import AgentPermissions
 from labwright.api import INPUT_FOLDERS, Inputs
 from labwright.bench.agent_identity import may_have_used
+from labwright.bench.agent_output import readable
 from labwright.bench.agents import JUDGE_KEY, Agent
 from labwright.bench.instructions import write_instructions
 from labwright.bench.mounts import reach_of
@@ -35,6 +36,7 @@ from labwright.bench.workspace import (
     Workspace,
     find_workspaces,
     trusted_folder,
+    unfinished_score,
 )
 from labwright.core.concurrency import side_by_side
 from labwright.core.env import variables
@@ -134,7 +136,7 @@ def _record_outcome(outcome: JobOutcome, workspace: Workspace) -> None:
     meta.model, meta.cost_usd = _reported_model_and_cost(log)
     meta.error = outcome.reason or (None if workspace.report else "The agent left no report.")
     meta.status = "failed" if meta.error else "completed"
-    if meta.error and (last := " ".join(log.strip().rpartition("\n")[2].split())[-400:]):
+    if meta.error and (last := " ".join(readable(log.strip().rpartition("\n")[2]).split())[-400:]):
         meta.error += f" Its last line: {last}" + (f" {_HINT}" if _UNREACHED.search(last) else "")
 
 
@@ -151,6 +153,7 @@ def _restore_trusted_files(workspace: Workspace) -> None:
     A crash leaves the workspace unfinished.
     """
     root, kept = workspace.root, trusted_folder(workspace.root)
+    remove_tree(unfinished_score(root / SCORE))
     for name in (SCORE, LOG, INSTRUCTIONS, *INPUT_FOLDERS, META):
         remove_tree(root / name)
         if name not in (SCORE, META) and (kept / name).exists():

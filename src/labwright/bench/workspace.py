@@ -59,6 +59,11 @@ def trusted_folder(root: Path) -> Path:
     return root.with_name(f".{root.name}.running")
 
 
+def unfinished_score(score_file: Path) -> Path:
+    """Return the file of a new score that has no total yet, beside that of the score which it will replace."""
+    return score_file.with_suffix(".unfinished.json")
+
+
 @dataclass(frozen=True)
 class Workspace:
     root: Path
@@ -96,6 +101,11 @@ class Workspace:
     def score_file(self) -> Path:
         """The path of _score.json, which the judge reads and writes."""
         return _where_trusted_files_are(self.root) / SCORE
+
+    @property
+    def is_working(self) -> bool:
+        """Its agent has not ended. ResearchClawBench leaves one that crashed as running, and that can be scored."""
+        return self.meta.status == "running" and not self.score_file.exists()
 
     @property
     def report(self) -> Path | None:

@@ -91,16 +91,15 @@ def run(
 @click.option("--out", required=True, type=PATH, metavar="SITE", help="A new or empty folder, or an earlier export.")
 @click.option("--tasks", type=PATH, help="The folder of tasks, for workspaces that do not say where theirs is.")
 def export(folder: Path, out: Path, tasks: Path | None) -> None:
-    """Write the pages for a folder of workspaces as a static site, such as GitHub Pages serves."""
-    from labwright.web.startup import configure
+    """Write the pages for a folder of workspaces as a static site, such as GitHub Pages serves.
 
-    configure()
-    from labwright.web.bench.export import export
+    Of a web server's folder it exports the published runs only, with their reports, code, outputs and scores. It reads
+    the server's database, so set DATABASE_URL if the server has it.
+    """
+    from labwright.web.bench.export.command import export_folder
 
-    export(folder, out, tasks, _say)
-    click.echo(
-        "Warning: the site holds the tasks' checklists and target papers, and what the agents printed.", err=True
-    )
+    export_folder(folder, out, tasks, _say)
+    click.echo("Warning: the site holds the tasks' data, checklists and target papers.", err=True)
     click.echo("Once it is public, any agent can look the answers up.", err=True)
     click.echo(out / "index.html")
 

@@ -15,14 +15,15 @@ def working_in(folder: RunFolder, listener: Listener | None = None) -> Iterator[
     """Hold the folder and open its log, and save how the work ended."""
     with folder.hold():
         state, log = folder.state, EventLog(folder.logs, listener)
-        state.status, state.message = "running", ""
+        state.set_status("running")
         folder.save()
         try:
             with reporting_full_disk(folder.root):
                 yield log
             state.status = "done"
         except Exception as error:
-            state.status, state.message = "failed", error.cause if isinstance(error, LabwrightError) else ""
+            known = error if isinstance(error, LabwrightError) else None
+            state.set_status("failed", known.cause if known else "", known)
             raise
         except BaseException:
             state.status = "interrupted"

@@ -4,12 +4,16 @@ from django.template import Library
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from labwright.bench import rounding
 from labwright.web import words
 from labwright.web.errors import LINKS
 
 register = Library()
 register.filter(words.stage_title)
 register.filter(words.setting_title)
+register.filter(rounding.rounded)
+register.filter(rounding.signed)
+register.filter(rounding.percent)
 
 
 @register.filter

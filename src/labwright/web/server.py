@@ -28,11 +28,13 @@ def serve(host: str, port: int, slots: int, admin_link: bool, say: Say) -> None:
         start()
         from labwright.web.accounts.startup import open_accounts
         from labwright.web.asgi import application
+        from labwright.web.bench.board_cache import read_ahead
 
         address = web_settings().url or f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         # Addresses hold shared links' and invitations' keys, so none is logged.
         config = uvicorn.Config(application(), log_level="warning", access_log=False, timeout_graceful_shutdown=2)
         import_module(settings.ROOT_URLCONF)  # so that the first visitor does not wait for it
+        read_ahead()
         gc.freeze()  # Each full collection would go through all of those modules, and hold up every viewer.
         leaving = threading.Event()
         keeper = threading.Thread(target=_supervise_worker, args=(slots, leaving))

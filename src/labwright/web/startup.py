@@ -2,6 +2,7 @@
 
 import secrets
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -39,7 +40,7 @@ def start(connections: int = 20) -> None:
         raise BadInput(f"{web_home()} cannot be written to: {error.strerror}.", "Set LABWRIGHT_HOME.") from error
     with lock:
         configure(
-            DATABASES={"default": _database(connections)},
+            DATABASES={"default": _database(connections, web_home())},
             SECRET_KEY=_secret("secret_key", secrets.token_urlsafe(50)),
             FILE_UPLOAD_TEMP_DIR=web_home() / "uploads",
             ENCRYPTION_KEYS=_encryption_keys(),
@@ -55,6 +56,14 @@ def start(connections: int = 20) -> None:
             raise BadInput(f"The database cannot be used: {str(error).strip()}", "Check DATABASE_URL.") from error
         finally:
             connection.close()
+
+
+def read_database_of(home: Path) -> None:
+    """Set Django up to read the database of the server whose home this is. It may be running: nothing is migrated."""
+    database = _database(1, home)
+    if database["ENGINE"].endswith("sqlite3") and not Path(database["NAME"]).is_file():
+        raise BadInput(f"The database of the server in {home} is not found.", "Set DATABASE_URL as for the server.")
+    configure(DATABASES={"default": database})
 
 
 def _secret(name: str, fresh: str) -> str:
@@ -79,8 +88,8 @@ def _encryption_keys() -> list[str]:
     return keys
 
 
-def _database(connections: int) -> dict[str, Any]:
-    database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": web_home() / "labwright.sqlite3"}
+def _database(connections: int, home: Path) -> dict[str, Any]:
+    database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": home / "labwright.sqlite3"}
     if url := variables().get("DATABASE_URL"):
         database = _parsed(url)
     if database["ENGINE"].endswith("sqlite3"):

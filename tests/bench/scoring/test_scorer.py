@@ -194,6 +194,35 @@ def test_a_score_that_is_not_of_this_judge_and_this_work_is_set_aside_whole(chan
     assert kept.name in result.stdout
 
 
+@pytest.mark.parametrize("flags", [["--model", "judge-b"], ["--force"], ["--repeats", 2]])
+def test_a_score_stays_until_another_has_a_total_and_the_new_answers_are_kept(flags):
+    workspace = make_workspace()
+    with ModelServer(fair) as server:
+        bench("score", workspace, server=server)
+    before = read_json(workspace / "_score.json")
+    with ModelServer(lambda request: Raw(500, "Down") if item_of(request) == "SECOND" else fair(request)) as server:
+        failed = bench("score", workspace, *flags, server=server)
+    assert (failed.exit_code, read_json(workspace / "_score.json")) == (1, before)
+    assert "The earlier score, by judge-a, still stands" in failed.stdout
+
+    with ModelServer(lambda _: {"reasoning": "", "score": 60}) as server:
+        bench("score", workspace, *(flag for flag in flags if flag != "--force"), server=server)
+    assert list(map(item_of, server.requests)) == ["SECOND"]
+    assert read_json(workspace / "_score.json")["total_score"] == (48 if "--repeats" in flags else 51)
+    assert not (workspace / "_score.unfinished.json").exists()
+
+
+def test_the_judge_gets_a_figure_that_is_linked_from_the_workspace_or_by_its_absolute_path():
+    here = Path("workspaces/one").resolve()
+    links = ["report/images/1.png", f"{here}/report/images/2.png", "/moved/report/images/3.png", f"{here}/4.png"]
+    workspace = make_workspace(report=" ".join(f"![]({link})" for link in links))
+    for red, folder in enumerate(["report/images"] * 3 + [""], 1):
+        picture(workspace / folder / f"{red}.png", (red, 0, 0))
+    with ModelServer(fair) as server:
+        bench("score", workspace, server=server)
+    assert [reds(request) for request in server.requests if item_of(request) == "FIRST"] == [[1, 2, 3, 4]]
+
+
 def test_a_run_with_no_report_fails_and_an_unfinished_one_is_left_alone():
     empty, running, good = make_workspace("a", ""), make_workspace("b", status="running"), make_workspace("c")
     with ModelServer(fair) as server:

@@ -34,10 +34,14 @@ def exported(tmp_path_factory):
 
 
 def make_hostile_workspaces(tmp_path):
-    make_task()
+    write_text(make_task() / "data/kettle.csv", "minute,degrees\n0,97.5\n")
+    make_workspace("four", agent_name="Busy", status="running")
     here = str(tmp_path / "workspaces/one")
     files = {
-        "report/report.md": f"# Cooling\n\n{HOSTILE}\n\n![a](images/a.png) ![b](b.svg) ![c](https://example.org/c.png)",
+        "report/report.md": f"# Cooling\n\n{HOSTILE}\n\n![a](images/a.png) ![b](b.svg) ![c](https://example.org/c.png)"
+        f" ![top](report/images/a.png) ![whole]({here}/report/images/a.png)"
+        " [the data](../data/kettle.csv) [too large](../outputs/huge.txt)",
+        "data/kettle.csv": "minute,degrees\n0,97.5\n",
         "report/b.svg": f'<svg xmlns="http://www.w3.org/2000/svg">{HOSTILE}</svg>',
         "outputs/page.html": HOSTILE,
         "outputs/huge.txt": "0" * 5_000_001,
@@ -64,7 +68,7 @@ def test_the_export_says_what_it_publishes_and_what_it_leaves_out(exported):
 
 def test_a_static_host_finds_only_files_that_it_cannot_run(exported):
     assert (exported.site / ".nojekyll").exists()
-    assert {path.suffix for path in exported.texts} == {"", ".html", ".txt", ".json", ".png"}
+    assert {path.suffix for path in exported.texts} == {"", ".html", ".txt", ".json", ".png", ".csv"}
 
 
 def test_no_path_key_or_command_of_this_machine_is_published(exported):
@@ -96,7 +100,20 @@ def test_the_pages_show_a_runs_verdicts_figures_output_and_rank(exported):
     run = texts[site / "runs/one/index.html"]
     assert all(part in run for part in ("Level.", "/a.png", "data:image/svg+xml", "Working in . with KEY"))
     assert "204.txt" not in texts[site / "runs/one/files/index.html"]
-    assert "Zebra · a" in texts[site / "board/index.html"]
+    assert "Zebra<small>a</small>" in texts[site / "board/index.html"]
+
+
+def test_a_run_that_is_still_working_is_neither_listed_nor_counted(exported):
+    assert "Left out: 1 run that had not finished" in exported.printed
+    assert not [path for path, text in exported.texts.items() if "Busy" in text]
+
+
+def test_a_reports_links_lead_to_the_tasks_data_and_to_figures_however_they_are_named(exported):
+    run = exported.site / "runs/one/index.html"
+    assert re.findall(r'<img src="files/raw/\w+/a.png" alt="(\w+)"', exported.texts[run]) == ["a", "top", "whole"]
+    place, name = re.search(r'href="([^"]+)\?file=(\w+)"[^>]*>the data', exported.texts[run]).groups()
+    assert "97.5" in exported.texts[(run.parent / place).resolve() / f"preview/{name}.html"]
+    assert not [path for path, text in exported.texts.items() if 'href=""' in text]
 
 
 def test_another_export_replaces_the_site_but_no_file_of_the_users(exported, tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 import codecs
 import json
-import shutil
+import re
 import sqlite3
 import threading
 from contextlib import closing
@@ -13,7 +13,7 @@ from support.scoring import picture
 from support.study import calls, write
 from support.website import MODEL, Site, until
 
-from labwright.core.files import write_json, write_text
+from labwright.core.files import write_text
 
 USERS_KEY = "key-of-one-user"
 RUNS = "/api/bench/runs"
@@ -151,7 +151,8 @@ def test_a_run_stays_unscored_while_the_judge_is_down_and_is_scored_afterwards(a
     unscored = score(admin, run)
     models.respond.judge_is_down = False
     assert (unscored["score"], {item["score"] for item in unscored["checklist"]}) == (None, {None})
-    assert "items are unscored" in admin.get(page).text
+    assert unscored["unscored"].endswith("Score it again, and tell an admin if that fails too.")
+    assert all("judge failed" in admin.get(address).text for address in (page, "/bench/runs/", "/bench/board/"))
 
     scored = score(admin, run)
     assert (scored["score"], scored["judge"], scored["cost_usd"]) == (POINTS, "judge-a", 0)
@@ -168,7 +169,7 @@ def test_others_see_and_rank_a_run_only_while_it_is_published(arena, tiny_run):
     assert user.call("GET", "/api/bench/board")["boards"] == []
     admin.call("POST", f"{run}/publish")
     [board] = user.call("GET", "/api/bench/board")["boards"]
-    assert [(row["agent"], row["mean"]) for row in board["agents"]] == [("Tiny · tiny-1", POINTS)]
+    assert [(row["agent"], row["mean"]) for row in board["agents"]] == [("Tiny", POINTS)]
     assert f'href="{page}"' in user.get("/bench/board/").text
     assert "Delete" not in user.get(page).text
     assert {user.delete(run).status_code, user.post(f"{run}/score", json={}).status_code} == {403}
@@ -247,16 +248,15 @@ def test_our_agent_and_its_judge_run_on_the_users_key_and_budget(site, provider,
     assert spent == pytest.approx(scored["cost_usd"] + cut_short["cost_usd"])
 
 
-def test_two_models_under_one_key_have_a_row_each(site, tmp_path):
+@pytest.mark.parametrize("agent", ["plain", "labwright"])
+def test_a_wrong_key_leads_to_the_account_page_and_to_another_run(site, provider, monkeypatch, agent):
+    monkeypatch.setattr(provider, "respond", lambda _: Raw(401, {"error": {"message": "invalid x-api-key"}}))
     user = site.member()
-    for key, model, points in (("mine", "a", 30), ("mine", "b", 70), ("other", "c", 80), ("other", "", None)):
-        root = tmp_path / "run" / "Example_000_1"
-        meta = {"task_id": "Example_000", "status": "completed", "agent_key": key, "agent_name": key, "model": model}
-        write_json(root / "_meta.json", meta)
-        if points:
-            write_text(root / "report/report.md", "# Findings")
-            write_json(root / "_score.json", {"total_score": points})
-        site.adopt(user, root.parent, kind="bench", task="Example_000", agent=key)
-        shutil.rmtree(root)
-    [board] = user.call("GET", "/api/bench/board")["boards"]
-    assert {row["agent"]: row["mean"] for row in board["agents"]} == {"mine · b": 70, "other · c": 40, "mine · a": 30}
+    user.call("PUT", "/api/account/keys/anthropic", json={"key": USERS_KEY})
+    ended = user.at_rest(run := start(user, agent, model=MODEL))
+    assert ended["status"] == "failed"
+    assert ended["message"].endswith("Save a working one on your Account page, and start another run.")
+    assert not re.search("(?i)resume|_API_KEY", ended["message"])
+    page = user.get(f"{run.removeprefix('/api')}/").text
+    assert '<a href="/account/">your Account page</a>' in page
+    assert 'href="/bench/tasks/Example_000/">Start another run' in page

@@ -74,5 +74,6 @@ async def grade(scorer: SubmissionScorer, subject: Subject) -> Grade:
     if science and science.total_score is not None and quality.total_score is not None:
         both = SCIENCE_WEIGHT * science.total_score + QUALITY_WEIGHT * quality.total_score
         quality.combined = round(both / (SCIENCE_WEIGHT + QUALITY_WEIGHT), 2)
-    write_score(subject.grade_file, quality)
+    if quality.total_score is not None:
+        write_score(subject.grade_file, quality)
     return Grade(quality=quality, science=science, combined=quality.combined)

@@ -63,7 +63,7 @@ class Judge:
     models: Models
     journal: Path
     turn: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(CALLS_AT_ONCE))
-    failures: int = 0
+    failures: list[LabwrightError] = field(default_factory=list)
 
     async def ask(self, role: Role, label: str, *, returns: type[T], **question: Any) -> T:
         key = f"{self.journal.name}/{label}"
@@ -72,9 +72,9 @@ class Judge:
                 return await self.models.ask(
                     role=role, key=key, journal=self.journal / label, returns=returns, **question
                 )
-            except LabwrightError:
+            except LabwrightError as error:
                 if role == "judge":
-                    self.failures += 1
+                    self.failures.append(error)
                 raise
 
 
@@ -93,4 +93,4 @@ async def judging(out: Path, settings: Settings, listener: Listener | None = Non
         async with aclosing(Models(settings, folder.root, log, key_variable=_key_variable(settings))) as models:
             judge = Judge(str(settings.model), models, journal)
             yield judge
-        folder.state.message = f"{judge.failures} of the judge's calls failed." if judge.failures else ""
+        folder.state.message = f"{len(judge.failures)} of the judge's calls failed." if judge.failures else ""

@@ -89,6 +89,10 @@ class Score(BaseModel):
     combined: float | None = None
     """In a paper-quality grade, its blend with the score on the topic's rubric."""
 
+    @property
+    def judge_failed(self) -> bool:
+        return any(item.error for item in self.items)
+
 
 def write_score(path: Path, score: Score) -> None:
     try:

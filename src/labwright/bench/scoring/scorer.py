@@ -4,7 +4,6 @@ import asyncio
 import statistics
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,14 +12,14 @@ from labwright.bench.scoring import criteria as rubrics
 from labwright.bench.scoring.criteria import Criteria
 from labwright.bench.scoring.judge import CALLS_AT_ONCE, Judge
 from labwright.bench.scoring.prompts import JudgePrompts, Verdict, rubric_version
-from labwright.bench.scoring.records import FORMAT_VERSION, Audit, Score, ScoredItem, read_score, write_score
+from labwright.bench.scoring.records import FORMAT_VERSION, Audit, Score, ScoredItem, write_score
+from labwright.bench.scoring.score_file import ScoreFile
 from labwright.bench.scoring.submission import Submission
 from labwright.bench.scoring.traceability import trace
 from labwright.bench.tasks import Task
 from labwright.bench.workspace import Workspace
 from labwright.core.concurrency import side_by_side
-from labwright.core.errors import BadInput, LabwrightError
-from labwright.core.files import hash_file
+from labwright.core.errors import LabwrightError
 from labwright.evidence.audit.unplanned import probe_unplanned, review_unplanned
 
 MAX_REPORT_MB = 2
@@ -51,17 +50,18 @@ class SubmissionScorer:
     async def work(self, work: Submission, criteria: Criteria, file: Path, fresh: Score) -> Score:
         """Judge a submission on each criterion that `file` lacks, audit its code, and return the score.
 
-        `fresh` names the run. The file is saved after every answer, so an interruption loses none.
+        `fresh` names the run. Every answer is saved, so an interruption loses none.
         """
         self.count += 1
         alias = f"work-{self.count}"  # a run's id may hold the agent's name
-        score = self._open(work, criteria, file, fresh)
+        saved = ScoreFile(file)
+        score = self._open(work, criteria, saved, fresh)
         score.repeats = max(score.repeats, self.repeats)
         wanted = [(item, n) for item in score.items for n in range(len(item.judgements), score.repeats)]
 
         def save() -> None:
             _update_totals(score)
-            write_score(file, score)
+            saved.save(score)
 
         async def judge(questions: JudgePrompts, item: ScoredItem, repeat: int) -> None:
             key = f"{alias}/item-{item.index + 1}-{repeat + 1}"
@@ -96,23 +96,13 @@ class SubmissionScorer:
             await side_by_side(jobs)
         return score
 
-    def _open(self, work: Submission, criteria: Criteria, file: Path, fresh: Score) -> Score:
+    def _open(self, work: Submission, criteria: Criteria, saved: ScoreFile, fresh: Score) -> Score:
         """Return the stored score if it is of this judge, wording, criteria and work; else start a new one."""
         fresh.format_version, fresh.scale, fresh.judge = FORMAT_VERSION, criteria.scale, self.judge.name
         fresh.rubric_version = rubric_version(criteria.scale)
         fresh.criteria_hash, fresh.work_hash = criteria.digest(), work.digest()
-        stored = None
-        with suppress(BadInput):
-            stored = read_score(file)
-        same = {"judge", "rubric_version", "criteria_hash", "work_hash"}
-        if stored and not self.force and stored.model_dump(include=same) == fresh.model_dump(include=same):
+        if not self.force and (stored := saved.begun(fresh)):
             return stored
-        if file.is_file() and not file.is_symlink():
-            past = file.with_suffix(f".{hash_file(file)[:8]}.json")
-            with suppress(PermissionError):  # saving the new score fails next, and says why
-                file.replace(past)
-            whose = f" (judge {stored.judge}, rubric {stored.rubric_version})" if stored else ""
-            fresh.notes.append(f"The earlier score{whose} plays no part in this one, and is kept as {past.name}.")
         fresh.items = [
             ScoredItem(index=index, type=item.type, content=item.content[:200], weight=item.weight)
             for index, item in enumerate(criteria.items)

@@ -1,5 +1,6 @@
 """Reads what is judged: a report with its figures, code and outputs. Nothing outside its folder is read."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 
+from labwright.bench.report_links import paths_meant
 from labwright.bench.workspace import Meta, Workspace
 from labwright.core.errors import BadInput
 from labwright.core.files import hash_file, hash_value
@@ -73,7 +75,11 @@ class Submission:
         finder = _Links()
         # HTMLParser fails an assertion on a malformed marked section.
         finder.feed(MarkdownIt("commonmark").enable("table").render(self.text).replace("<![", "&lt;!["))
-        return {link: self.folder.file(self.report.parent / link) for link in finder.links}
+        return {link: self._linked(link) for link in finder.links}
+
+    def _linked(self, link: str) -> Path | None:
+        paths = paths_meant(link, self.name(self.report.parent), [self.folder.meta.workspace])
+        return next(filter(None, map(self.folder.file, paths)), None)
 
     def digest(self) -> str:
         files = [self.report, self.pdf, *self.links.values(), *self.folder.files("code"), *self.outputs]
@@ -120,6 +126,6 @@ class _Links(HTMLParser):
         self.links: list[str] = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        link = unquote(dict(attrs).get("src" if tag == "img" else "href") or "")[:300]
+        link = unquote(re.split("[?#]", dict(attrs).get("src" if tag == "img" else "href") or "")[0])[:300]
         if link and (tag == "img" or link.lower().endswith(_PICTURES)):
             self.links.append(link)

@@ -1,8 +1,9 @@
 """Formats scores and leaderboards as lines of text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from labwright.bench.leaderboard import Board, BoardRow
+from labwright.bench.rounding import percent, rounded, signed
 from labwright.bench.scoring.records import Score
 
 
@@ -18,8 +19,8 @@ def score_lines(score: Score) -> Iterator[str]:
         yield f"  Item {item.index + 1} ({item.type}, weight {item.weight:g}): {points}"
     if (tracing := score.integrity) and tracing.numbers:
         yield (
-            f"  Integrity: {tracing.share:.0%}. The outputs hold {tracing.found:.0%} of the report's "
-            f"{tracing.numbers} result numbers, and chance would give {tracing.by_chance:.0%}."
+            f"  Integrity: {_shown(tracing.share, percent)}. The outputs hold {_shown(tracing.found, percent)} of the "
+            f"report's {tracing.numbers} result numbers, and chance would give {_shown(tracing.by_chance, percent)}."
         )
     elif tracing:
         yield "  Integrity: none, as the report has no result numbers."
@@ -47,30 +48,30 @@ def board_lines(board: Board) -> Iterator[str]:
     yield from ("  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table)
     if any(row.unscored for row in board.agents):
         yield "* Provisional: it leaves out runs that have no total from this judge. Run `labwright bench score`."
-    yield f"Frontier, the mean of each task's best run: {board.frontier_mean:.1f}"
+    yield f"Frontier, the mean of each task's best run: {_shown(board.frontier_mean)}"
     for gap in board.differences:
         test = f"95% interval {_interval(gap.ci)}, p = {gap.p:.2g}" if gap.ci else "too little to give an interval"
-        yield f"{gap.first} minus {gap.second}: {gap.estimate:+.1f} ({test}; paired tasks: {gap.tasks})"
+        yield f"{gap.first} minus {gap.second}: {signed(gap.estimate)} ({test}; paired tasks: {gap.tasks})"
 
 
 def row_cells(row: BoardRow) -> list[str]:
     return [
         row.agent,
-        _shown(row.mean, "{:.1f}") + ("*" if row.unscored else ""),
+        _shown(row.mean) + ("*" if row.unscored else ""),
         _interval(row.ci),
-        _shown(row.best, "{:.1f}"),
+        _shown(row.best),
         f"{row.tasks_covered}/{row.tasks}",
         *map(str, (row.runs, row.failed, row.unscored)),
-        _shown(row.integrity, "{:.0%}"),
+        _shown(row.integrity, percent),
         str(row.findings),
-        _shown(row.seconds and row.seconds / 60, "{:.1f}"),
-        _shown(row.cost_usd, "${:.2f}"),
+        _shown(row.seconds and row.seconds / 60),
+        _shown(row.cost_usd, lambda usd: f"${rounded(usd, 2)}"),
     ]
 
 
-def _shown(value: float | None, form: str) -> str:
-    return "-" if value is None else form.format(value)
+def _shown(value: float | None, form: Callable[[float], str] = rounded) -> str:
+    return "-" if value is None else form(value)
 
 
 def _interval(ci: Sequence[float] | None) -> str:
-    return f"{ci[0]:.1f} to {ci[1]:.1f}" if ci else "-"
+    return f"{rounded(ci[0])} to {rounded(ci[1])}" if ci else "-"

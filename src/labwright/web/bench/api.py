@@ -7,10 +7,12 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from ninja import Field, Router, Schema, Status
 
 from labwright.bench.leaderboard import Boards
-from labwright.web.access import to_change, to_read, user_of
-from labwright.web.bench import output, runs
+from labwright.bench.workspace import Workspace
+from labwright.web.access import Forbidden, to_change, to_read, user_of
+from labwright.web.bench import board_cache, output, runs
 from labwright.web.bench.catalogue import agents, catalogue, find_task, logo_of
-from labwright.web.bench.files import require_not_hidden
+from labwright.web.bench.export import latest
+from labwright.web.bench.files import is_published, require_shown
 from labwright.web.bench.folder import BUILT_IN_AGENTS, workspace_of
 from labwright.web.bench.output import stream_events
 from labwright.web.bench.runs import BenchRun, show_run
@@ -18,7 +20,8 @@ from labwright.web.bench.schemas import BenchRunRow, BenchTask, BenchTaskRow, by
 from labwright.web.jobs import queue
 from labwright.web.live import sse
 from labwright.web.viewer import file_tree, previews
-from labwright.web.viewer.files import file_response
+from labwright.web.viewer.archive import archive_response
+from labwright.web.viewer.files import FileFilter, every_file, file_response
 
 router = Router(tags=["bench"])
 PAGE = 50
@@ -62,10 +65,12 @@ def task_root(task: str) -> Path:
     return found.path
 
 
-def run_root(request: HttpRequest, key: str) -> Path:
-    if (workspace := workspace_of(to_read(request, key, "bench").run.folder)) is None:
+def run_files(request: HttpRequest, key: str) -> tuple[Workspace, FileFilter]:
+    """Find a run's workspace, and the test of which of its paths this visitor may see."""
+    seen = to_read(request, key, "bench")
+    if (workspace := workspace_of(seen.run.folder)) is None:
         raise Http404("The run has no files yet.")
-    return workspace.root
+    return workspace, every_file if seen.mine else is_published
 
 
 @router.get("/bench/tasks")
@@ -83,7 +88,7 @@ def read_task(request: HttpRequest, task: str) -> BenchTask:
 @router.get("/bench/tasks/{task}/files")
 def list_task_files(request: HttpRequest, task: str, path: str = "", start: int = 0) -> file_tree.FolderListing:
     """One folder of a task, a page at a time."""
-    return file_tree.listing(task_root(task), require_not_hidden(path), start)
+    return file_tree.listing(task_root(task), require_shown(path), start)
 
 
 @router.get("/bench/tasks/{task}/file")
@@ -91,7 +96,7 @@ def read_task_file(
     request: HttpRequest, task: str, path: str, download: bool = False, page: int | None = None
 ) -> HttpResponseBase:
     """A task's file, or one page of a PDF as an image."""
-    return previews.send(task_root(task), require_not_hidden(path), download, page)
+    return previews.send(task_root(task), require_shown(path), download, page)
 
 
 @router.get("/bench/agents")
@@ -118,9 +123,28 @@ def read_logo(request: HttpRequest, agent: str) -> HttpResponseBase:
 
 
 @router.get("/bench/board")
-def read_board(request: HttpRequest) -> Boards:
-    """The leaderboard over your runs and the published ones. Each judge has its own."""
-    return runs.boards_of(user_of(request))
+def read_board(request: HttpRequest, team: bool = False) -> Boards:
+    """The leaderboard over your runs and the published ones, or with `team` over those alone. Each judge has one."""
+    return board_cache.boards_of(None if team else user_of(request))
+
+
+@router.post("/bench/export")
+def start_export(request: HttpRequest) -> latest.BenchExport:
+    """Export the team's board and the published runs as a static site, in place of your last export."""
+    latest.start(user_of(request))
+    return read_export(request)
+
+
+@router.get("/bench/export")
+def read_export(request: HttpRequest) -> latest.BenchExport:
+    """How your last export stands."""
+    return latest.show(user_of(request))
+
+
+@router.get("/bench/export/archive")
+def download_export(request: HttpRequest) -> HttpResponseBase:
+    """Your last export as a zip, while all its runs are still published."""
+    return archive_response(latest.site_of(user_of(request)), "benchmark-site", every_file)
 
 
 @router.get("/bench/runs")
@@ -128,7 +152,7 @@ def list_bench_runs(request: HttpRequest, task: str = "", page: int = 1) -> Benc
     """Your runs and the published ones, newest first, 50 to a page."""
     pages = Paginator(runs.visible(user_of(request), task), PAGE)
     found = pages.page(page) if page in pages.page_range else []
-    return BenchRuns(runs=list(map(runs.row_of, found)), total=pages.count)
+    return BenchRuns(runs=[runs.row_of(run, user_of(request)) for run in found], total=pages.count)
 
 
 @router.post("/bench/runs", response={201: BenchRun})
@@ -141,7 +165,7 @@ def start_bench_run(request: HttpRequest, given: BenchStart) -> Status[BenchRun]
 @router.get("/bench/runs/{key}")
 def read_bench_run(request: HttpRequest, key: str) -> BenchRun:
     """A run, with its scored checklist."""
-    return show_run(to_read(request, key, "bench"))
+    return show_run(to_read(request, key, "bench"), user_of(request))
 
 
 @router.delete("/bench/runs/{key}", response={204: None})
@@ -160,14 +184,14 @@ def stop_bench_run(request: HttpRequest, key: str) -> BenchRun:
 
 @router.post("/bench/runs/{key}/score")
 def score_bench_run(request: HttpRequest, key: str, given: BenchJudge | None = None) -> BenchRun:
-    """Ask the judge for what is unscored. An outside agent's run needs a `model` if the server has no judge."""
+    """Ask the judge for what is unscored. With no server's judge, an outside agent's first score needs a `model`."""
     runs.score(to_change(request, key, "bench"), given.model if given else "")
     return read_bench_run(request, key)
 
 
 @router.post("/bench/runs/{key}/publish")
 def publish_bench_run(request: HttpRequest, key: str) -> BenchRun:
-    """Let every user of the server read the run, and count it on their leaderboards."""
+    """Let every user of the server read and export the run's report, code, outputs and score, and rank it."""
     queue.store(to_change(request, key, "bench"), {"published": True})
     return read_bench_run(request, key)
 
@@ -181,15 +205,17 @@ def withdraw_bench_run(request: HttpRequest, key: str) -> BenchRun:
 
 @router.get("/bench/runs/{key}/output")
 def read_output(request: HttpRequest, key: str) -> output.BenchOutput:
-    """The last 500 lines that the agent printed."""
-    return output.last_lines(workspace_of(to_read(request, key, "bench").run.folder))
+    """The last 500 lines that the agent printed. Only the run's owner may read them."""
+    if not (seen := to_read(request, key, "bench")).mine:
+        raise Forbidden("What an agent printed is for the run's owner alone.")
+    return output.last_lines(workspace_of(seen.run.folder))
 
 
 @router.get("/bench/runs/{key}/stream", openapi_extra=sse.DOCUMENTED)
 def stream_output(request: HttpRequest, key: str, after: int = 0) -> HttpResponseBase:
     """Server-sent events: each line past the offset `after`, `status` at a change, and `end` when the work rests."""
     seen = to_read(request, key, "bench")
-    if workspace := workspace_of(seen.run.folder):
+    if workspace := seen.mine and workspace_of(seen.run.folder):
         after = sse.starting_point(request, workspace.log_file, after)
     return sse.stream(request, stream_events(seen, request.user.pk, after if workspace else 0))
 
@@ -197,7 +223,8 @@ def stream_output(request: HttpRequest, key: str, after: int = 0) -> HttpRespons
 @router.get("/bench/runs/{key}/files")
 def list_bench_files(request: HttpRequest, key: str, path: str = "", start: int = 0) -> file_tree.FolderListing:
     """One folder of the workspace, a page at a time."""
-    return file_tree.listing(run_root(request, key), require_not_hidden(path), start)
+    workspace, shows = run_files(request, key)
+    return file_tree.listing(workspace.root, require_shown(path, shows), start, shows=shows)
 
 
 @router.get("/bench/runs/{key}/file")
@@ -205,4 +232,5 @@ def read_bench_file(
     request: HttpRequest, key: str, path: str, download: bool = False, page: int | None = None
 ) -> HttpResponseBase:
     """A file of the workspace, or one page of a PDF as an image."""
-    return previews.send(run_root(request, key), require_not_hidden(path), download, page)
+    workspace, shows = run_files(request, key)
+    return previews.send(workspace.root, require_shown(path, shows), download, page)

@@ -13,6 +13,8 @@ BUILT_IN_AGENTS = ("labwright", "plain")
 JUDGE = ".judge"
 SPEND = ".spend.json"
 """All that the run has cost its owner: our agents' calls, and those of a judge on the owner's key."""
+SITE = "site"
+"""In the folder of an export, the finished site."""
 
 
 def workspace_of(folder: Path) -> Workspace | None:
@@ -25,6 +27,13 @@ def workspace_of(folder: Path) -> Workspace | None:
         with suppress(BadInput):
             return Workspace.open(root)
     return None
+
+
+def open_for_board(folder: Path, model: str) -> Workspace | None:
+    """Open a run's workspace, with the model that was chosen for our own agent: one that fails early prints none."""
+    if (workspace := workspace_of(folder)) and workspace.meta.agent_key in BUILT_IN_AGENTS:
+        workspace.meta.model = model
+    return workspace
 
 
 def spend_of(folder: Path) -> Spend:

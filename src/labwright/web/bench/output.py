@@ -2,13 +2,13 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 from django.http import Http404
 from ninja import Schema
 
+from labwright.bench.agent_output import readable
 from labwright.bench.workspace import Workspace
 from labwright.llm.answers import encodable
 from labwright.web.access import VisibleRun
@@ -20,7 +20,6 @@ from labwright.web.viewer.files import open_file
 
 LINES = 500
 _BYTES, _LINE = 500_000, 4000
-_WORDS = ("text", "name", "command", "content", "result", "aggregated_output")
 _TICK = 0.1
 
 
@@ -45,36 +44,24 @@ def last_lines(workspace: Workspace | None) -> BenchOutput:
     if workspace.meta.status == "running":
         content = content[:whole]
     lines = [line for line in content.decode("utf-8", "replace").split("\n") if line.strip()]
-    shown = [readable(line, workspace.root) for line in lines[-LINES:]]
+    shown = [_shown(line, workspace.root) for line in lines[-LINES:]]
     return BenchOutput(
         lines=shown, after=boundary(workspace.log_file, start + whole), earlier=start > 0 or len(lines) > LINES
     )
 
 
-def readable(line: str, root: Path) -> str:
-    """Make a line of an agent's log readable: only the words of a client's JSON, and no workspace path."""
-    if line.startswith("{"):
-        with suppress(ValueError, RecursionError):
-            line = " ".join(_words(json.loads(line))) or line
-    line = encodable(line.replace(f"{root}/", "").replace(str(root), ".").rstrip())
-    return line if len(line) <= _LINE else f"{line[:_LINE]}…"
-
-
-def _words(value: object, name: str = "") -> Iterator[str]:
-    if isinstance(value, str) and name in _WORDS:
-        yield value
-    elif isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _words(inner, key)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _words(inner)
+def _shown(line: str, root: Path) -> str:
+    """Make a line of an agent's log readable, with no workspace path. Of a very long one, the middle is cut."""
+    line = encodable(readable(line).replace(f"{root}/", "").replace(str(root), "."))
+    if (cut := len(line) - _LINE) > 0:
+        return f"{line[: _LINE // 2]} … {cut:,} more characters in the log … {line[-_LINE // 2 :]}"
+    return line
 
 
 async def stream_events(seen: VisibleRun, user: int | None, after: int) -> AsyncIterator[bytes]:
     """Yield the agent's new lines and changes of status as server-sent events, until the run rests.
 
-    The log moves into the workspace when the agent ends, so its place is asked anew each time.
+    Only its owner gets the lines. The log moves into the workspace when the agent ends, so it is looked for anew.
     """
     workspace: Workspace | None = None
     status = ""
@@ -84,7 +71,7 @@ async def stream_events(seen: VisibleRun, user: int | None, after: int) -> Async
             if run.status != status:
                 yield message(json.dumps(status := run.status), "status")
             workspace = workspace or await asyncio.to_thread(workspace_of, run.folder)
-            if workspace and (lines := await asyncio.to_thread(_next_lines, workspace, after)):
+            if seen.mine and workspace and (lines := await asyncio.to_thread(_next_lines, workspace, after)):
                 yield b"".join(_line(line, workspace.root) for line in lines)
                 after = lines[-1].end
             elif not run.active or (workspace and not workspace.root.exists()):  # a new attempt has replaced it
@@ -99,4 +86,4 @@ def _next_lines(workspace: Workspace, after: int) -> list[tail.LogLine]:
 
 
 def _line(line: tail.LogLine, root: Path) -> bytes:
-    return message(json.dumps(readable(line.text[: 10**6].decode("utf-8", "replace"), root)), offset=line.end)
+    return message(json.dumps(_shown(line.text[: 10**6].decode("utf-8", "replace"), root)), offset=line.end)

@@ -1,4 +1,4 @@
-"""The benchmark's pages. export.py draws the same templates without a server."""
+"""The benchmark's pages. An export draws the same templates without a server."""
 
 from pathlib import Path
 from typing import Any
@@ -9,16 +9,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
+from labwright.bench.workspace import Workspace
 from labwright.core.errors import BadInput
 from labwright.web.access import to_read, user_of
-from labwright.web.bench import api, files, output, runs
+from labwright.web.bench import api, board_cache, files, output, runs
 from labwright.web.bench.catalogue import catalogue, find_task
+from labwright.web.bench.export import latest
 from labwright.web.bench.folder import BUILT_IN_AGENTS, workspace_of
 from labwright.web.bench.schemas import show_task
 from labwright.web.bench.tracking import servers_judge
 from labwright.web.research.options import DEFAULT_BUDGET, models_of
 from labwright.web.viewer.file_tree import render_tree
 from labwright.web.viewer.file_urls import FileUrls
+from labwright.web.viewer.files import FileFilter, every_file
 from labwright.web.viewer.previews import render_preview
 
 
@@ -26,13 +29,16 @@ def _page(request: HttpRequest, name: str, context: dict[str, Any]) -> HttpRespo
     return render(request, f"bench/{name}.html", context | {"base": "/bench/"})
 
 
-def _addresses(kind: str, key: str) -> FileUrls:
-    return FileUrls(f"/bench/{kind}/{quote(key)}/files/", f"/api/bench/{kind}/{quote(key)}/file")
+def _addresses(key: str, workspace: Workspace | None = None) -> FileUrls:
+    """Make the URLs of a task's files, or of those of a run's workspace."""
+    place = f"/bench/{'runs' if workspace else 'tasks'}/{quote(key)}"
+    urls = f"{place}/files/", f"/api{place}/file"
+    return files.WorkspaceUrls(*urls, workspace) if workspace else FileUrls(*urls)
 
 
 def _history(request: HttpRequest, task: str = "") -> dict[str, Any]:
     page = Paginator(runs.visible(user_of(request), task), api.PAGE).get_page(request.GET.get("page"))
-    return {"page": page, "runs": list(map(runs.row_of, page))}
+    return {"page": page, "runs": [runs.row_of(run, user_of(request)) for run in page]}
 
 
 def tasks(request: HttpRequest) -> HttpResponse:
@@ -41,7 +47,14 @@ def tasks(request: HttpRequest) -> HttpResponse:
 
 
 def board(request: HttpRequest) -> HttpResponse:
-    return _page(request, "board", runs.drawn_boards(user_of(request)))
+    if "team" not in request.GET:
+        return _page(request, "board", board_cache.drawn_boards(user_of(request)))
+    shown = {"team": True, "export": latest.show(user_of(request))}
+    return _page(request, "board", board_cache.drawn_boards(None) | shown)
+
+
+def export(request: HttpRequest) -> HttpResponse:
+    return _page(request, "export", {"export": latest.show(user_of(request))})
 
 
 def history(request: HttpRequest) -> HttpResponse:
@@ -56,58 +69,58 @@ def task(request: HttpRequest, key: str) -> HttpResponse:
         context["agents"] = api.list_agents(request)
     except BadInput as error:
         context["no_agents"] = error.cause
-    key_of_it = files.answer_key_context(found.path, shown, shown.checklist, _addresses("tasks", key))
+    key_of_it = files.answer_key_context(found.path, shown, shown.checklist, _addresses(key))
     return _page(request, "task", context | key_of_it | _history(request, key))
 
 
 def run(request: HttpRequest, key: str) -> HttpResponse:
     seen = to_read(request, key, "bench")
-    shown, found, workspace = runs.show_run(seen), catalogue().tasks.get(seen.run.task), workspace_of(seen.run.folder)
-    context = {"run": shown, "active": seen.run.active, "output": output.last_lines(workspace), "offered": found}
-    if seen.mine and not servers_judge():
-        context |= {"own_judge": True, "models": [] if shown.agent in BUILT_IN_AGENTS else models_of(user_of(request))}
+    shown, found = runs.show_run(seen, user_of(request)), catalogue().tasks.get(seen.run.task)
+    workspace = workspace_of(seen.run.folder)
+    context = {"run": shown, "active": seen.run.active, "offered": found}
+    if seen.mine:
+        context |= {"output": output.last_lines(workspace), "own_judge": not servers_judge()}
+    if context.get("own_judge") and shown.agent not in BUILT_IN_AGENTS:
+        context |= {"models": models_of(user_of(request)), "chosen": runs.same_judge(seen.run, workspace)}
     target = show_task(found) if found else None
-    context |= files.answer_key_context(
-        found.path if found else None, target, shown.checklist, _addresses("tasks", shown.task)
-    )
+    context |= files.answer_key_context(found.path if found else None, target, shown.checklist, _addresses(shown.task))
     if workspace:
-        context |= files.report_context(workspace.root, shown.report, _addresses("runs", key))
+        context |= files.report_context(workspace.root, shown.report, _addresses(key, workspace))
     return _page(request, "run", context)
 
 
-def _root(request: HttpRequest, kind: str, key: str) -> Path:
-    return api.task_root(key) if kind == "tasks" else api.run_root(request, key)
+def _files(request: HttpRequest, kind: str, key: str) -> tuple[Path, FileUrls, FileFilter, str]:
+    """Find a task's or a run's folder, its URLs, what this visitor may see of it, and the path that they ask for."""
+    workspace, shows = api.run_files(request, key) if kind == "runs" else (None, every_file)
+    root = workspace.root if workspace else api.task_root(key)
+    return root, _addresses(key, workspace), shows, files.require_shown(request.GET.get("path", ""), shows)
 
 
 def browser(request: HttpRequest, kind: str, key: str) -> HttpResponse:
-    root, at, chosen = (
-        _root(request, kind, key),
-        _addresses(kind, key),
-        files.require_not_hidden(request.GET.get("path", "")),
-    )
+    root, at, shows, chosen = _files(request, kind, key)
     if kind == "tasks":
         about: dict[str, Any] = {"task": find_task(key)}
     else:
-        row = runs.row_of(to_read(request, key, "bench").run)
+        row = runs.row_of(to_read(request, key, "bench").run, user_of(request))
         about = {"run": row, "offered": row.task in catalogue().tasks}
-    shown = {"tree": render_tree(root, at, chosen=chosen), "preview": chosen and render_preview(root, chosen, at)}
-    return _page(request, "files", about | shown)
+    about["tree"] = render_tree(root, at, chosen=chosen, shows=shows)
+    return _page(request, "files", about | {"preview": chosen and render_preview(root, chosen, at)})
 
 
 def tree(request: HttpRequest, kind: str, key: str) -> HttpResponse:
-    folder, start = files.require_not_hidden(request.GET.get("path", "")), request.GET.get("start", "")
-    first = int(start[:9]) if start.isdecimal() else 0
-    return HttpResponse(render_tree(_root(request, kind, key), _addresses(kind, key), folder, first))
+    (root, at, shows, folder), start = _files(request, kind, key), request.GET.get("start", "")
+    return HttpResponse(render_tree(root, at, folder, int(start[:9]) if start.isdecimal() else 0, shows=shows))
 
 
 def preview(request: HttpRequest, kind: str, key: str) -> HttpResponse:
-    chosen = files.require_not_hidden(request.GET.get("path", ""))
-    return HttpResponse(render_preview(_root(request, kind, key), chosen, _addresses(kind, key)))
+    root, at, _, chosen = _files(request, kind, key)
+    return HttpResponse(render_preview(root, chosen, at))
 
 
 urlpatterns = [
     path("bench/", tasks),
     path("bench/board/", board),
+    path("bench/export/", export),
     path("bench/runs/", history),
     path("bench/tasks/<key>/", task),
     path("bench/runs/<key>/", run),

@@ -62,7 +62,9 @@ class BenchRunRow(Schema):
     """agent or judge: whose turn it is, or was last."""
     message: str
     score: float | None
-    """Null while any item is unscored."""
+    """Null until a judge has scored every item. It then stays until another has."""
+    judge_failed: bool = False
+    """The last judge that was asked gave no total."""
     created: datetime | None
     owner: str = ""
     published: bool = False
@@ -77,7 +79,7 @@ class BenchResult(Schema):
     """A path among the run's files."""
     judge: str | None = None
     unscored: str | None = None
-    """Why the judge gave no total."""
+    """Why the last judge that was asked gave no total."""
     checklist: list[BenchItem] = []
     integrity: Tracing | None = None
     audit: Audit | None = None
@@ -116,7 +118,13 @@ def outcome_of(workspace: Workspace) -> dict[str, Any]:
     }
 
 
-def show_result(workspace: Workspace | None, task: BenchTask | None) -> BenchResult:
+def judge_failed(workspace: Workspace) -> bool:
+    score = _score(workspace)
+    return score is not None and score.judge_failed
+
+
+def show_result(workspace: Workspace | None, task: BenchTask | None, *, private: bool) -> BenchResult:
+    """Read a run's result. Only if `private` does it quote the judge's provider, whose errors can name an account."""
     result = BenchResult(checklist=task.checklist if task else [])
     if workspace is None:
         return result
@@ -129,16 +137,21 @@ def show_result(workspace: Workspace | None, task: BenchTask | None) -> BenchRes
         result.notes = [redact(note, workspace.root) for note in score.notes[:10]]
         if score.items:
             pairs = zip_longest(score.items, result.checklist[: len(score.items)])
-            result.checklist = [_scored(judged, item) for judged, item in pairs]
+            result.checklist = [_scored(judged, item, private) for judged, item in pairs]
+        if score.judge_failed:
+            result.unscored = f"The judge failed. {score.error}"
+        if result.audit and not private:
+            result.audit.error = None
     return result
 
 
-def _scored(judged: ScoredItem, item: BenchItem | None) -> BenchItem:
+def _scored(judged: ScoredItem, item: BenchItem | None, private: bool) -> BenchItem:
     """Join the judge's verdict to its checklist item, or to the words that were judged if the task has changed."""
     if item is None or not item.content.startswith(judged.content):
         item = BenchItem(type=judged.type, content=judged.content, weight=judged.weight)
     verdict = judged.model_dump(include={"weight", "score", "mode", "reasoning"})
-    return item.model_copy(update=verdict | {"error": judged.error and redact(judged.error)})
+    error = judged.error and (redact(judged.error) if private else "The judge gave no answer.")
+    return item.model_copy(update=verdict | {"error": error})
 
 
 def _score(workspace: Workspace) -> Score | None:

@@ -16,9 +16,9 @@
     return start;
   }
 
-  function follow(output, startClock) {
-    const events = new EventSource(output.dataset.stream);
-    const judging = output.dataset.stage === "judge";
+  function follow({ stream, stage }, output, startClock) {
+    const events = new EventSource(stream);
+    const judging = stage === "judge";
     let waiting = [];
     // An agent can print faster than a page can be laid out, so lines are drawn once a frame.
     const draw = () => {
@@ -57,7 +57,7 @@
   const output = one("#output");
   const startClock = one("[data-seconds]") && time(one("[data-seconds]"));
   if (output) output.scrollTop = output.scrollHeight;
-  if (output?.dataset.stream) follow(output, startClock);
+  if (one("[data-stream]")) follow(one("[data-stream]").dataset, output, startClock);
   if (one(".picker")) pick(one(".picker"));
 
   // A static host answers every query with the same page, so the page itself opens the file that one names.

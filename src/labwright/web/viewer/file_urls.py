@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from labwright.web.viewer.markdown import path_under_root
+
 
 @dataclass(frozen=True)
 class FileUrls:
@@ -12,6 +14,10 @@ class FileUrls:
     """The page that has the tree, ending in a slash. Its fragments lie at tree/ and preview/ below it."""
     file: str
     """The operation that sends a file."""
+
+    def locate(self, folder: str, address: str) -> str | None:
+        """Return the path that an address means in a Markdown file of this folder."""
+        return path_under_root(folder, address)
 
     def link(self, path: str) -> str:
         return f"{self.page}?path={quote(path)}"

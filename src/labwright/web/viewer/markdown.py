@@ -27,17 +27,24 @@ UrlFor = Callable[[str], str | None]
 """From a path under the root to its address, or to None if it has none."""
 
 
-def render_markdown(text: str, image: UrlFor, link: UrlFor | None = None, folder: str = "") -> SafeString:
+def render_markdown(
+    text: str,
+    image: UrlFor,
+    link: UrlFor | None = None,
+    folder: str = "",
+    locate: Callable[[str, str], str | None] | None = None,
+) -> SafeString:
     """Render Markdown, with its mathematics, as safe HTML.
 
-    Relative addresses start from `folder`. The text's highest heading becomes an h2, under the page's own.
+    Relative addresses start from `folder`, unless `locate` stands in for `path_under_root`.
+    The text's highest heading becomes an h2, under the page's own.
     """
 
     def vetted(tag: str, attribute: str, value: str) -> str | None:
         if attribute not in ("src", "href") or (tag == "a" and WEB_LINK.fullmatch(value)):
             return value
-        path, address = path_under_root(folder, value), image if tag == "img" else link
-        return address(path) if path and address else None
+        path, address = (locate or path_under_root)(folder, value), image if tag == "img" else link
+        return (address(path) or None) if path and address else None
 
     return mark_safe(_cleaned(_rendered(text), vetted))
 

@@ -125,7 +125,8 @@ def _preview_context(found: Path, path: str, urls: FileUrls) -> PreviewContext:
     if _REVIEW.fullmatch(path):
         return {"typed": text, "note": note}
     if suffix in (".md", ".markdown"):
-        return {"markdown": render_markdown(text, urls.raw, urls.link, posixpath.dirname(path)), "note": note}
+        markdown = render_markdown(text, urls.raw, urls.link, posixpath.dirname(path), urls.locate)
+        return {"markdown": markdown, "note": note}
     if suffix in (".csv", ".tsv"):
         with suppress(csv.Error):  # it is then shown as the text that it is
             return {"note": note} | _tables({"": _rows(text)})

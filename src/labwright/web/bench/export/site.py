@@ -1,4 +1,4 @@
-"""Exports a folder of workspaces as a static site. Call `startup.configure` first."""
+"""Exports workspaces as a static site. Call `startup.configure` first."""
 
 import re
 import shutil
@@ -9,20 +9,22 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 
 from labwright.api import INPUT_FOLDERS
-from labwright.bench.leaderboard import rank_by_model, read_entry
+from labwright.bench.leaderboard import rank, read_entry
 from labwright.bench.tasks import Task, task_of
-from labwright.bench.workspace import META, Workspace, require_workspaces
+from labwright.bench.workspace import META, Workspace
 from labwright.core.errors import BadInput
 from labwright.core.files import hash_value, write_bytes, write_text
 from labwright.web.bench import files, schemas
-from labwright.web.bench.export_files import ExportedFolder, Scrubber, SiteBudget
+from labwright.web.bench.export.files import WORKSPACE, ExportedFolder, Scrubber, SiteBudget
 from labwright.web.bench.leaderboard import boards_context
 from labwright.web.bench.output import last_lines
 from labwright.web.errors import redact
 from labwright.web.viewer.file_tree import render_tree
+from labwright.web.viewer.files import every_file
 
 MARK = ".labwright-site"
 _OURS = ("index.html", "board", "runs", "tasks", "static", ".nojekyll")
@@ -32,19 +34,29 @@ _STATIC += ["reading.css", "reading.js", "bench.css", "bench.js"]
 _HTMX = "static/django_htmx/htmx-2.min.js"
 
 
-def export(folder: Path, out: Path, tasks: Path | None, say: Callable[[str], None]) -> None:
-    """Write the static site of the workspaces under `folder` to `out`.
+def export(
+    workspaces: list[Workspace],
+    folder: Path,
+    out: Path,
+    tasks: Path | None,
+    say: Callable[[str], None],
+    *,
+    results_only: bool,
+) -> None:
+    """Write the static site of these workspaces, which lie under `folder`, to `out`.
 
-    The site is made beside `out` and then moved in, so a failure leaves an earlier export as it was.
+    With `results_only` it gives what a server's users see of another's published run. The site is made beside `out`
+    and then moved in, so a failure leaves an earlier export as it was.
     """
-    folder, out = folder.resolve(), out.resolve()
+    out, ended = out.resolve(), [workspace for workspace in workspaces if not workspace.is_working]
     _check(out)
-    workspaces = require_workspaces(folder)
+    if working := len(workspaces) - len(ended):
+        say(f"Left out: {working} run{pluralize(working)} that had not finished.")
     try:
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".labwright-", dir=out.parent) as scratch:
-            site = _Site(folder, Path(scratch, "site"), Path(scratch, "copies"), say)
-            site.write(workspaces, tasks)
+            site = _Site(folder, Path(scratch, "site"), Path(scratch, "copies"), say, results_only)
+            site.write(ended, tasks)
             write_text(out / MARK, "`labwright bench export` made this folder, and may overwrite it.\n")
             for name in _OURS:
                 if (out / name).exists():
@@ -76,6 +88,7 @@ class _Site:
     out: Path
     copies: Path
     say: Callable[[str], None]
+    results_only: bool
     room: SiteBudget = field(default_factory=SiteBudget)
     tasks: dict[str, Task] = field(default_factory=dict)
     task_files: dict[str, ExportedFolder] = field(default_factory=dict)
@@ -84,7 +97,7 @@ class _Site:
         self._find_tasks(workspaces, tasks)
         rows = self._rows(workspaces)
         notes: list[str] = []
-        entries = [read_entry(workspace, notes) for workspace in workspaces if not workspace.meta.stopped]
+        entries = [entry for workspace in workspaces if (entry := read_entry(workspace, notes))]
         newest_first = sorted(rows, key=lambda row: row.created.timestamp() if row.created else 0, reverse=True)
         for task in self.tasks.values():
             self._task(task, [row for row in newest_first if row.task == task.id])
@@ -92,7 +105,7 @@ class _Site:
             self._run(workspace, row)
         self._page("", "tasks", {"domains": schemas.by_domain(self.tasks.values()).items()})
         self._page("runs/", "runs", {"runs": newest_first})
-        self._page("board/", "board", boards_context(rank_by_model(entries, list(map(redact, notes))), "../"))
+        self._page("board/", "board", boards_context(rank(entries, list(map(redact, notes))), "../"))
         self._static()
 
     def _find_tasks(self, workspaces: list[Workspace], tasks: Path | None) -> None:
@@ -114,7 +127,8 @@ class _Site:
                 label=meta.agent_name or meta.agent_key or "unnamed",
                 model=meta.model or "",
                 created=schemas.started(workspace),
-                **schemas.outcome_of(workspace),
+                judge_failed=schemas.judge_failed(workspace),
+                **schemas.outcome_of(workspace) | ({"message": ""} if self.results_only else {}),
             )
         return list(rows.values())
 
@@ -131,14 +145,17 @@ class _Site:
     def _run(self, workspace: Workspace, row: schemas.BenchRunRow) -> None:
         place, task, scrub = f"runs/{row.id}/", self.tasks.get(row.task), self._scrubber(workspace)
         exported = ExportedFolder(self.copies / place, self.out / place / "files", self.room)
-        scores = (file.name for file in workspace.root.glob("_score*.json"))
-        exported.fill(workspace.root, scrub, (*INPUT_FOLDERS, *scores))
+        exported.task = self.task_files.get(row.task)
+        skipped = (*INPUT_FOLDERS, *(file.name for file in workspace.root.glob("_score*.json")))
+        exported.fill(workspace.root, scrub, skipped, files.is_published if self.results_only else every_file)
         self._files(place, exported, {"run": row, "offered": task})
         shown = schemas.show_task(task) if task else None
-        result, printed = schemas.show_result(workspace, shown), last_lines(workspace)
-        printed.lines = list(map(scrub, printed.lines))
-        of_task = self.task_files.get(row.task, exported)
-        context = {"run": dict(row) | dict(result), "offered": task, "output": printed}
+        result = schemas.show_result(workspace, shown, private=not self.results_only)
+        context = {"run": dict(row) | dict(result), "offered": task}
+        if not self.results_only:
+            context["output"] = printed = last_lines(workspace)
+            printed.lines = list(map(scrub, printed.lines))
+        of_task = exported.task or exported
         at = of_task.seen_from(f"../../tasks/{row.task}/files/")
         context |= files.answer_key_context(of_task.copy, shown, result.checklist, at)
         context |= files.report_context(exported.copy, result.report, exported.seen_from("files/"))
@@ -155,7 +172,7 @@ class _Site:
     def _scrubber(self, workspace: Workspace | None = None) -> Scrubber:
         places = {str(self.folder): "RUNS"} | {str(task.path): "TASK" for task in self.tasks.values()}
         roots = (workspace.meta.workspace, str(workspace.root)) if workspace else ()
-        return Scrubber(places | dict.fromkeys(roots, "WORKSPACE"))
+        return Scrubber(places | dict.fromkeys(roots, WORKSPACE))
 
     def _page(self, place: str, name: str, context: dict[str, Any], workspace: Workspace | None = None) -> None:
         root = "../" * place.count("/") or "./"

@@ -1,6 +1,7 @@
 """Copies files into an exported site, within limits on size, and without this machine's paths and keys."""
 
 import base64
+import posixpath
 import re
 import sys
 from collections import Counter
@@ -12,18 +13,22 @@ from pathlib import Path, PurePosixPath
 from django.http import Http404
 from django.template.defaultfilters import pluralize
 
+from labwright.api import INPUT_FOLDERS
 from labwright.bench.labwright_agent import RUN_FOLDER
 from labwright.bench.tasks import ANSWER_KEY, SHIPPED
 from labwright.bench.workspace import META
 from labwright.core.env import names_a_secret, variables
 from labwright.core.errors import BadInput
 from labwright.core.files import hash_value, slug, write_bytes, write_text
+from labwright.web.bench.files import paths_addressed
 from labwright.web.viewer import file_tree, previews
 from labwright.web.viewer.file_urls import FileUrls
-from labwright.web.viewer.files import IMAGES, find, open_file
+from labwright.web.viewer.files import IMAGES, FileFilter, every_file, find, open_file
 
 FILES, FILE_MB, PDF_MB, FOLDER_MB, SITE_MB = 1000, 5, 25, 100, 800
 PAPER_PAGES = 12
+WORKSPACE = "WORKSPACE"
+"""What stands for a workspace's path in its exported texts."""
 _LONGEST_PATH = 700
 _BINARY = {*IMAGES, ".pdf", ".xlsx"} - {".svg"}
 _NEEDED = ("report", ANSWER_KEY)
@@ -68,10 +73,13 @@ class ExportedFolder:
     left_out: Counter[str] = field(default_factory=Counter)
     pages: set[tuple[str, int]] = field(default_factory=set)
     size: int = 0
+    task: "ExportedFolder | None" = None
+    """For a run, its task's files. The run's own copies of them are not exported."""
 
-    def fill(self, root: Path, scrub: Scrubber, skipped: tuple[str, ...] = ()) -> None:
+    def fill(self, root: Path, scrub: Scrubber, skipped: tuple[str, ...] = (), shows: FileFilter = every_file) -> None:
         self.copy.mkdir(parents=True)
-        for entry in sorted(_walk(root, "", (META, RUN_FOLDER, *skipped)), key=_order):
+        entries = (entry for entry in _walk(root, "", (META, RUN_FOLDER, *skipped)) if shows(entry.path))
+        for entry in sorted(entries, key=_order):
             try:
                 reason = self._take(root, entry, scrub) if entry.type == "file" else "that cannot be read"
             except Http404:
@@ -137,7 +145,20 @@ class ExportedFolder:
 class _RelativeAddresses(FileUrls):
     exported: ExportedFolder
 
+    def locate(self, folder: str, address: str) -> str | None:
+        paths = paths_addressed(folder, address, [WORKSPACE])
+        return next((path for path in paths if path in self._holder(path).exported.taken), None)
+
+    def _holder(self, path: str) -> "_RelativeAddresses":
+        """Return the addresses of the folder that has this file: a run's data are among its task's files."""
+        if (task := self.exported.task) is None or path.partition("/")[0] not in INPUT_FOLDERS:
+            return self
+        way = posixpath.normpath(self.page + posixpath.relpath(task.out, self.exported.out))
+        return _RelativeAddresses(f"{way}/", "", task)
+
     def link(self, path: str) -> str:
+        if (holder := self._holder(path)) is not self:
+            return holder.link(path)
         return f"{self.page}?file={_name(path)}" if path in self.exported.taken else ""
 
     def folder(self, path: str, start: int = 0) -> str:
@@ -147,9 +168,10 @@ class _RelativeAddresses(FileUrls):
         return f"{self.page}preview/{_name(path)}.html"
 
     def raw(self, path: str) -> str:
-        if path in self.exported.taken and path.lower().endswith(
-            ".svg"
-        ):  # as data it has no origin, however it is opened
+        if (holder := self._holder(path)) is not self:
+            return holder.raw(path)
+        # As data, an SVG has no origin, however it is opened.
+        if path in self.exported.taken and path.lower().endswith(".svg"):
             return f"data:image/svg+xml;base64,{base64.b64encode((self.exported.copy / path).read_bytes()).decode()}"
         return self.download(path)
 
