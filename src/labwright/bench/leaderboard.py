@@ -229,7 +229,7 @@ def _row(agent: str, by_task: _ByTask, tasks: Sequence[str], judged_by: tuple[st
     shares = [score.integrity.share for score in scores if score.integrity and score.integrity.share is not None]
     return BoardRow(
         agent=agent,
-        models=sorted({model for run in runs for model in run.meta.agent_models or [run.meta.model] if model}),
+        models=sorted({model for run in runs for model in run.meta.agent_models or [run.meta.model or ""] if model}),
         mean=_mean(sample),
         ci=ci and (round(max(ci[0], 0), 2), round(min(ci[1], 100), 2)),
         best=_mean([max(cell) for cell in cells]),

@@ -88,7 +88,7 @@ def check_site(files, team, site):
     first, second = "runs/Example_000_1/files", "runs/Example_000_1-1/files"
     assert given == [
         f"{second}/report_md.txt",
-        *(f"{first}/{name}" for name in ("fit_py.txt", "fit.png", "raw.png", "report_md.txt")),
+        *(f"{first}/{name}" for name in ("fit.png", "fit_py.txt", "raw.png", "report_md.txt")),
     ]
     assert {name.partition("/")[0] for name in files} == {
         *("index.html", "board", "runs", "tasks", "static", ".nojekyll", ".labwright-site")

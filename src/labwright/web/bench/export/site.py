@@ -128,8 +128,10 @@ class _Site:
                 model=meta.model or "",
                 created=schemas.started(workspace),
                 judge_failed=schemas.judge_failed(workspace),
-                **schemas.outcome_of(workspace) | ({"message": ""} if self.results_only else {}),
+                **schemas.outcome_of(workspace),
             )
+            if self.results_only:
+                rows[meta.run_id].message = ""
         return list(rows.values())
 
     def _task(self, task: Task, runs: list[schemas.BenchRunRow]) -> None:
@@ -151,7 +153,7 @@ class _Site:
         self._files(place, exported, {"run": row, "offered": task})
         shown = schemas.show_task(task) if task else None
         result = schemas.show_result(workspace, shown, private=not self.results_only)
-        context = {"run": dict(row) | dict(result), "offered": task}
+        context: dict[str, Any] = {"run": dict(row) | dict(result), "offered": task}
         if not self.results_only:
             context["output"] = printed = last_lines(workspace)
             printed.lines = list(map(scrub, printed.lines))
