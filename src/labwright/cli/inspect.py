@@ -18,7 +18,12 @@ _SHOWN = 50
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--spend", is_flag=True, help="Add what each stage and each role has spent.")
 def status(run: Path, as_json: bool, spend: bool) -> None:
-    """Say where a run stands, and what it has cost."""
+    """Say where a run stands, and what it has cost.
+
+    The status is running, paused, interrupted, failed or done. --json has `status`, `stage`, `model_calls` and
+    `cost_usd`, which is null if a call had no known price. --spend adds `by_stage` and `by_role`, whose entries have
+    `model_calls`, `tokens` and `cost_usd`.
+    """
     import json
 
     found = api.status(run)
@@ -99,9 +104,18 @@ def _report_and_exit(faults: list[str], success: str) -> None:
 @click.option("--model", metavar="NAME", help="The model to try.")
 @click.option("--model-url", metavar="URL", help="An OpenAI-compatible chat server.")
 @click.option("--quick", is_flag=True, help="Send the model one tiny request, and no more.")
-@click.option("--live", is_flag=True, help="Also try each provider that has a key, and each scholarly service.")
+@click.option(
+    "--live",
+    is_flag=True,
+    help="Also try Anthropic, OpenAI and Google if their keys are set, and each scholarly service and data catalogue.",
+)
 @config_option
 def doctor(**options: Any) -> None:
-    """Check that the model, the sandbox and the PDF work here. It costs a few cents."""
+    """Check that the model, the sandbox and the PDF work here. It costs a few cents.
+
+    Each model in the settings is tried with a tiny request, a tool call, an image, and a prompt of about 12,000 tokens
+    that it should cache. An overload is not waited out. It exits with 1 if a line says FAIL. After `warn` a run can go
+    on: without seeing its figures, or without a cache and so at a higher cost.
+    """
     checks = api.doctor(on_check=lambda check: show(f"{check.state:<5} {check.name}: {check.text}"), **options)
     sys.exit(1 if any(check.state == "FAIL" for check in checks) else 0)

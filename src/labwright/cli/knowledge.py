@@ -19,11 +19,17 @@ def kb() -> None:
 @kb.command()
 @click.argument("words", nargs=-1, required=True)
 @click.option("--kind", "kinds", multiple=True, type=click.Choice(_KINDS), help="Only notes of this kind. Repeatable.")
-@click.option("--limit", type=click.IntRange(1, 10**6), default=10, metavar="N", help="The most notes to list.")
+@click.option(
+    "--limit", type=click.IntRange(1, 10**6), default=10, metavar="N", help="The most notes to list. By default 10."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON list.")
 @config_option
 def search(words: tuple[str, ...], kinds: tuple[str, ...], limit: int, as_json: bool, config: Path | None) -> None:
-    """List the notes that hold all these words, best first."""
+    """List the notes that hold all these words, in any inflection, best first.
+
+    It looks in every project. --json gives each note's `path`, `kind`, `title`, `created`, `run`, `project` and
+    `excerpt`, with null where it has none.
+    """
     folder = _folder(config)
     hits = api.search_notes(folder, " ".join(words), kinds=kinds, limit=limit)
     if as_json:
@@ -42,7 +48,16 @@ def search(words: tuple[str, ...], kinds: tuple[str, ...], limit: int, as_json: 
 @kb.command()
 @config_option
 def path(config: Path | None) -> None:
-    """Print the folder of the notes, to open in Obsidian or an editor."""
+    """Print the folder of the notes, to open in Obsidian or an editor.
+
+    A run writes its notes when it finishes or fails, and never rewrites them. Each is Markdown, with `format_version`,
+    `kind`, `created`, `question`, `run` and `project` in its front matter. `.index-2.sqlite` is a cache that can hold
+    traces of deleted notes, and may be deleted too.
+
+    Notes of the kinds `finding` and `lesson`, also your own, advise the researcher in later runs of their project. They
+    are matched by words, so synonyms are missed, and a lesson fades within 14 months. With `project: '*'`, or with
+    neither `project` nor `run`, a note serves every project.
+    """
     click.echo(_folder(config))
 
 

@@ -25,13 +25,16 @@ _roles = click.option(
     "roles",
     multiple=True,
     metavar="ROLE",
-    help="Only the requests of this role or label, of the `researcher`, or of all `readers`. Repeatable.",
+    help="Only the requests for this role, such as `researcher` or `readers`. Repeatable.",
 )
 _wait = click.option(
-    "--wait", type=click.FloatRange(min=0), metavar="SECONDS", help="Give up after this long. By default, never."
+    "--wait",
+    type=click.FloatRange(min=0),
+    metavar="SECONDS",
+    help="Give up after this long. By default it waits 30 s for what came of a reply, and for ever for a request.",
 )
-_full = click.option("--full", is_flag=True, help="Show each conversation, or the researcher's thread, from its start.")
-_parts = click.option("--parts", is_flag=True, help="Of a long request, print only the first part.")
+_full = click.option("--full", is_flag=True, help="Show the whole conversation, and not only what is new.")
+_parts = click.option("--parts", is_flag=True, help="Print a request of over 24,000 characters in parts.")
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,14 @@ def relay() -> None:
 @_full
 @_parts
 def next_request(run: Path, roles: tuple[str, ...], wait: float | None, full: bool, parts: bool) -> None:
-    """Wait, then print the next pending request and name any others, or say that the run has ended."""
+    """Wait for a request and print it, with the command that answers it.
+
+    Its first lines name a file with the request, and any other requests that are pending. When the run is done, failed,
+    paused or interrupted, it prints `The run has ended:` with the reason, and exits with 0.
+
+    A ROLE is `researcher`, `readers`, one role such as `writer` or `checker`, or a conversation's label such as
+    `referee`. If you take over from someone else, begin with --full.
+    """
     from labwright.llm.model_choice import HATS
     from labwright.llm.relay import READERS, RESEARCHER, Relay
 
@@ -103,7 +113,7 @@ def show(
 @click.option(
     "--independent/--not-independent",
     default=None,
-    help="As a reader: you have not seen the researcher's thread, or you have. The paper says which.",
+    help="As a reader: you have not seen the researcher's conversation, or you have. The paper says which.",
 )
 @_roles
 @_wait
@@ -117,7 +127,16 @@ def reply(
     wait: float | None,
     parts: bool,
 ) -> None:
-    """Answer a request with the text or the tool calls on standard input, and print what came of it."""
+    """Answer a request from standard input, and print what came of it.
+
+    A reply is either a list of tool calls in YAML or JSON, each with `tool` and `arguments`, or a final answer: one
+    object in the request's format. In YAML, text under `key: |` needs no escaping. The tools run in order, and the next
+    request has their results.
+
+    A reply that cannot be read, names a wrong tool or argument, or is the second to its request is refused with exit
+    code 2. An answer that fails a check comes back as a new request, with the reason. A reply to a run that has stopped
+    is used when it resumes.
+    """
     from labwright.core.text import decode
     from labwright.llm.relay import Relay
     from labwright.llm.relay_text import read_reply

@@ -44,7 +44,10 @@ _pause = click.option(
 )
 _auto_approve = click.option("--auto-approve", is_flag=True, default=None, help="Pass the gates without asking.")
 _to_stage = click.option(
-    "--to-stage", metavar="STAGE", shell_complete=complete_stage, help="Stop the next time that this stage finishes."
+    "--to-stage",
+    metavar="STAGE",
+    shell_complete=complete_stage,
+    help="Stop, with exit code 0, when this stage next finishes.",
 )
 _dry_run = click.option("--dry-run", is_flag=True, help="Stop after the pilot, with an estimate of time and cost.")
 
@@ -52,12 +55,16 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Stop after the pilot, w
 @click.command()
 @click.argument("question", required=False)
 @click.option("--topic", metavar="TEXT", help="The question, as an option.")
-@click.option("--task", type=PATH, help="A benchmark task: a folder with task_info.json, or a manifest.")
+@click.option(
+    "--task",
+    type=PATH,
+    help="A benchmark task: a folder with task_info.json, data/ and related_work/, or an ARC-Bench manifest.",
+)
 @_data
 @_private
 @_keep
 @click.option("--papers", multiple=True, type=PATH, help="A paper or bibliography, or a folder of them. Repeatable.")
-@click.option("--code", type=PATH, metavar="DIR", help="Your own code, to build on.")
+@click.option("--code", type=PATH, metavar="DIR", help="Your own code, to build on. Its data/ counts as data.")
 @click.option("--results", type=PATH, metavar="FILE", help="Write up this table of results, and run no experiment.")
 @click.option("--baseline", metavar="NAME", help="With --results: the condition to compare the others with.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="With --results: a column of the grid. Repeatable.")
@@ -94,7 +101,10 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Stop after the pilot, w
 @config_option
 @_out
 def run(question: str | None, to_stage: str | None, dry_run: bool, estimate: bool, **options: Any) -> None:
-    """Take a question, with any data, papers and code, to a checked paper."""
+    """Take a question, with any data, papers and code, to a checked paper.
+
+    With no QUESTION, it asks for one on a terminal. A STAGE is a name from docs/reference/files.md.
+    """
     from labwright.core.stages import stage_number
 
     last = None if to_stage is None else stage_number(to_stage)
@@ -108,7 +118,7 @@ def run(question: str | None, to_stage: str | None, dry_run: bool, estimate: boo
 
 
 @click.command()
-@click.option("--record", type=PATH, metavar="DIR", help="Replay this recording, and ask --model for what it lacks.")
+@click.option("--record", type=PATH, metavar="DIR", help="Replay this recording, and add what it lacks from --model.")
 @_model
 @_model_url
 @_pause
@@ -126,7 +136,7 @@ def demo(out: Path | None, record: Path | None, pause: str | None, **flags: Any)
     "--from-stage",
     metavar="STAGE",
     shell_complete=complete_stage,
-    help="Redo this stage and all after it. Their past is kept.",
+    help="Redo this stage and all after it. The model is asked afresh, and unchanged trials are reused.",
 )
 @_to_stage
 @_auto_approve
@@ -147,7 +157,11 @@ def demo(out: Path | None, record: Path | None, pause: str | None, **flags: Any)
     help="For a folder from elsewhere: keep the addresses, executor and sandbox that it names, or use your own.",
 )
 def resume(run: Path, **options: Any) -> None:
-    """Continue a run with its own settings. Nothing that finished is repeated."""
+    """Continue a run with its own settings. Nothing that finished is repeated.
+
+    The options that you give replace the run's own from then on. In a failed run, --model also takes the place of
+    strong_model, standard_model and fast_model. --from-stage cannot reach into an earlier version of the paper.
+    """
     resume_and_report(run, **options)
 
 

@@ -25,7 +25,10 @@ def _print_json(value: object) -> None:
 @click.argument("folder", metavar="[DIR]", type=PATH, required=False)
 @_json
 def runs(folder: Path | None, as_json: bool) -> None:
-    """List the runs under a folder, by default runs/."""
+    """List the runs under a folder, by default runs/.
+
+    --json prints a list, the newest last, with the keys of ListedRun in docs/reference/python.md.
+    """
     found = api.runs(folder)
     if as_json:
         _print_json(found)
@@ -75,7 +78,11 @@ def _row(item: "api.ListedRun") -> tuple[str, str, str, str, str]:
 @click.option("--out", required=True, type=PATH, metavar="DIR", help="The fork's folder.")
 @click.option("--paused", is_flag=True, help="Only make the fork, so that you can edit it before you resume it.")
 def fork(run: Path, from_stage: str, out: Path, paused: bool, to_stage: str | None, **options: Any) -> None:
-    """Copy a run, and redo the copy from a stage. Unchanged trials are reused."""
+    """Copy a run, and redo the copy from a stage. Unchanged trials are reused.
+
+    The original is only read. A fork keeps its seeds and any blinding, and its cost and budget include the original's.
+    It cannot go back past an update.
+    """
     from labwright.core.stages import stage_number
 
     last = None if to_stage is None else stage_number(to_stage)
@@ -92,7 +99,10 @@ def fork(run: Path, from_stage: str, out: Path, paused: bool, to_stage: str | No
 @click.argument("second", metavar="RUN", type=PATH)
 @_json
 def compare(first: Path, second: Path, as_json: bool) -> None:
-    """Show how two runs differ: verdicts, settings, plan, data, code and numbers."""
+    """Show how two runs differ: verdicts, settings, plan, data, code and numbers.
+
+    They need not be finished or related. --json has the keys of RunComparison in docs/reference/python.md.
+    """
     found = api.compare(first, second)
     if as_json:
         _print_json(found)

@@ -64,7 +64,8 @@ def init(folder: Path | None) -> None:
 def completion(context: click.Context, shell: str) -> None:
     """Print the script that completes commands in a shell.
 
-    For bash, put this in ~/.bashrc: eval "$(labwright completion bash)"
+    For bash, put `eval "$(labwright completion bash)"` in ~/.bashrc, and likewise for zsh. For fish, use `labwright
+    completion fish | source`.
     """
     from click.shell_completion import shell_complete
 

@@ -46,7 +46,10 @@ def approve(run: Path, go_on: bool) -> None:
 @click.argument("text", metavar="[REASON]", required=False)
 @click.option("--reason", metavar="TEXT", help="The reason, as an option.")
 def reject(run: Path, text: str | None, reason: str | None) -> None:
-    """Have what a paused run waits on done again. The model is told your reason."""
+    """Have what a paused run waits on done again. The model is told your reason.
+
+    A rejection is no new round of hypotheses. docs/reference/files.md says to which stage the run returns.
+    """
     if (text is None) == (reason is None):
         raise click.UsageError('Give one reason, as in: labwright reject RUN "Add a stronger baseline."')
     _report_with_next_command(run, api.reject(run, text or reason or ""))
@@ -57,7 +60,12 @@ def reject(run: Path, text: str | None, reason: str | None) -> None:
 @click.argument("advice")
 @click.option("--stage", metavar="STAGE", shell_complete=complete_stage, help="By name or number. By default, all.")
 def guide(run: Path, advice: str, stage: str | None) -> None:
-    """Give the model advice, even while the run is working."""
+    """Give the model advice, even while the run is working.
+
+    ADVICE, of up to 20,000 characters, reaches the stage's conversations that begin afterwards, but never the checks of
+    claims and citations. literature_collect, resource_planning, experiment_run, export_publish and citation_verify take
+    none. For a stage that has passed, follow it with `resume --from-stage`.
+    """
     click.echo(api.guide(run, advice, stage))
 
 
@@ -70,7 +78,15 @@ def guide(run: Path, advice: str, stage: str | None) -> None:
 )
 @click.option("--print", "only_print", is_flag=True, help="Print the present text, and change nothing.")
 def edit(run: Path, stage: str | None, file: Path | None, save: Path | None, only_print: bool) -> None:
-    """Change what a stage made, in $EDITOR. Later stages are redone on `resume`."""
+    """Change what a stage made, in $VISUAL or $EDITOR. Later stages are redone on `resume`.
+
+    As YAML you can edit the goal and criteria, subtopics, queries, shortlist (`keep` and `reason`), synthesis,
+    hypotheses, plan, and the decision with the referee's points. The outline is Markdown, and the paper Markdown or
+    Word. A retracted source, or one of which the run has no text, cannot be kept.
+
+    The run must not be working. An edit may have 1,000,000 characters. If it is refused, the editor opens your text
+    again next time.
+    """
     from labwright.cli import pause_prompt
     from labwright.core.run_folder import RunFolder
 
@@ -90,16 +106,22 @@ def edit(run: Path, stage: str | None, file: Path | None, save: Path | None, onl
 @run_argument
 @click.argument("question")
 def discuss(run: Path, question: str) -> None:
-    """Ask the model about what a paused run waits on."""
+    """Ask the model about what a paused run waits on. It costs a call, and changes nothing."""
     from labwright.cli import progress
 
     terminal.show(progress.interruptible(api.discuss(run, question), "The run stays paused."))
 
 
 @click.command()
-@click.option("--absolute-paths", is_flag=True, help="Refuse relative paths: it is not started in the user's folder.")
+@click.option(
+    "--absolute-paths", is_flag=True, help="Refuse relative paths, for a client that starts it outside your folder."
+)
 def mcp(absolute_paths: bool) -> None:
-    """Serve an AI assistant over MCP, on standard input and output."""
+    """Serve an AI assistant over MCP, on standard input and output.
+
+    The server has your rights, and reads settings from its own working folder and variables. A run that it starts
+    outlives it. docs/reference/python.md lists the tools.
+    """
     from labwright.cli.mcp_server import serve
 
     serve(absolute_paths=absolute_paths)

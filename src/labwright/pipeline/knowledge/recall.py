@@ -32,6 +32,7 @@ _ADVISED = {
 }
 _EACH_KIND, _LONGEST = 4, 500
 _LEAST_SHARED, _LEAST_WEIGHT = 2, 0.2
+"""The subject words that a relevant note shares with the run, and their cosine. Neither was tuned on data."""
 _STUDY_FAILED = re.compile(r"The run failed at \w+\. (No trial gave a result|The paper still fails its checks)")
 _MACHINE_FAILED = re.compile("|".join([*map(re.escape, NO_ROOM_MESSAGES), r"exited with status (129|130|137|143)\b"]))
 # Words that questions share whatever their subject.
