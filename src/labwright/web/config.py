@@ -22,6 +22,7 @@ class ListedModel(Record):
     name: str
     """provider:name, relay, or a name on the server at `url`."""
     url: Address | None = None
+    """An OpenAI-compatible server, which gets no key unless `key` or `shared_key` says so."""
     key: str | None = None
     """The provider whose key a user must have saved. Without `url`, it is the one in the name."""
     shared_key: str | None = None
@@ -39,19 +40,30 @@ class ListedModel(Record):
 
 
 class WebSettings(Record):
+    """The table `[server]` at the end of `labwright.toml`, or variables such as `LABWRIGHT_SERVER_SIGNUP`."""
+
     url: Address | None = None
+    """The public address, with no path. With `https`, cookies are sent only over TLS."""
     signup: Literal["invitation", "open"] = "invitation"
+    """`open` lets anyone who reaches the server make an account, and so run code in its sandbox."""
     models: list[ListedModel] = [ListedModel(name=f"{name}:{each.default_model}") for name, each in PROVIDERS.items()]
+    """All that users may choose; JSON in a variable. By default, those of Anthropic, OpenAI and Google."""
     max_upload_mb: PositiveInt = 1000
+    """For one request. A visitor who is not signed in may send 64 kB."""
     quota_runs: PositiveInt = 3
+    """A user's runs that are queued or working at once. An admin can set each user's own quotas."""
     quota_storage_mb: PositiveInt = 20_000
+    """All of a user's runs and analyses."""
     quota_usd: NonNegativeFloat | None = None
+    """What a user may spend in a calendar month. By default there is no limit."""
     quota_tokens: NonNegativeInt = 50_000_000
     """The tokens that a user may use in a calendar month on models with no known price, unless an admin sets theirs."""
     signups_per_hour: PositiveInt = 5
     """With open sign-up, the accounts that one address may make in an hour. All together may make four times that."""
     tasks: list[Path] = []
+    """Folders of benchmark tasks. In a variable, separate them with colons."""
     agents: Path | None = None
+    """An agents.json, whose agents admins may launch. Entries named `labwright` or `plain` are ignored."""
 
     @field_validator("models", "tasks", mode="before")
     @classmethod

@@ -200,11 +200,12 @@ def _labels(sheet: Sheet, name: str, cells: list[str], numbers: Floats | None) -
     names = {}
     for cell in dict.fromkeys(cells):
         names[cell] = " ".join(unicodedata.normalize("NFC", unguard(cell)).split())
-        other = spellings.setdefault(fold(names[cell]), cell)
+        other = spellings.setdefault(fold(names[cell]).rstrip(".,;") or cell, cell)
         if names[other] != names[cell]:
             raise sheet.fault(
                 cells.index(cell),
-                f"the {name} {cell!r} differs from {other!r} ({sheet.place(cells.index(other))}) only in case.",
+                f"the {name} {cell!r} differs from {other!r} ({sheet.place(cells.index(other))}) only in case "
+                "or a final mark.",
                 "Spell them alike if they are the same, and rename one if they are not.",
             )
     return pd.Series([names[cell] or None for cell in cells], dtype="str")
