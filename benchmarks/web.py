@@ -1,8 +1,10 @@
-"""Times the web app with 1,000 stored runs and 200 live viewers (targets, at the 95th percentile: pages 200 ms, events
-250 ms), and the opening of a run of 100,000 events (target: 1 s). It uses DATABASE_URL if that names an empty database.
+"""Times every kind of page, with 1,000 stored runs, 400 benchmark runs and 200 live viewers (targets, at the 95th
+percentile: each kind of page 200 ms, events 250 ms), and the opening of a run of 100,000 events (target: 1 s). It uses
+DATABASE_URL if that names an empty database.
 
 The runs are copies of one real run, whose events a writer appends again. A delay lasts from before that append until
-a viewer has the event. The clients share the machine with the server.
+a viewer has the event. The clients share the machine with the server. Two runs are compared in a process of its own,
+which takes seconds the first time: that is printed, and not held to the target.
 """
 
 import argparse
@@ -27,28 +29,10 @@ import psutil
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support.browser import chromium, open_page
 from support.command import command
-from support.website import MODEL, Site
+from support.website import Site
+from web_pages import LOG, kinds_of_page, make_tasks, store_runs
 
 from labwright.core.env import home
-from labwright.core.event_log import EVENTS_FILE
-
-LOG = f"logs/{EVENTS_FILE}"
-WORDS = ["momentum", "wells", "calibration", "pruning", "galaxies", "enzymes", "rainfall", "alloys", "markets", "sleep"]
-
-
-def store_runs(member, source, count, **fields):
-    """Files are hard links to the source's, but for the log of a run that will grow."""
-    from labwright.web.models import Run, User
-
-    owner = User.objects.get(username=member.name)
-    titles = (f"Does {' or '.join(random.sample(WORDS, 2))} matter, in study {number}?" for number in range(count))
-    runs = Run.objects.bulk_create(Run(owner=owner, title=title, model=MODEL, **fields) for title in titles)
-    for run in runs:
-        shutil.copytree(source, run.folder, copy_function=os.link)
-        if run.active:
-            (run.folder / LOG).unlink()
-            shutil.copy(source / LOG, run.folder / LOG)
-    return runs
 
 
 async def view(site, member, run, arrivals, connected):
@@ -67,12 +51,12 @@ async def view(site, member, run, arrivals, connected):
         writer.close()
 
 
-def write(runs, lines, rate, deadline):
+def write(runs, lines, rate, readers):
     """When each event that the timeline shows was written, by run and offset."""
     from labwright.web.live.timeline import is_shown
 
     written, sources = defaultdict(dict), {run: itertools.cycle(lines) for run in runs}
-    while time.monotonic() < deadline:
+    while not all(reader.done() for reader in readers):
         time.sleep(random.expovariate(rate * len(runs)))
         line, now = next(sources[run := random.choice(runs)]), time.monotonic()
         with (run.folder / LOG).open("ab") as log:
@@ -82,40 +66,55 @@ def write(runs, lines, rate, deadline):
     return written
 
 
-def browse(member, pages, pause, deadline):
+def browse(member, pages, names, pause):
     times = []
-    while time.monotonic() < deadline:
+    for name in names:
         time.sleep(random.expovariate(1 / pause))
-        name = random.choice(list(pages))
-        times.append((name, member.get(pages[name]()).raise_for_status().elapsed.total_seconds()))
+        times.append((name, visit(member, pages[name]())))
     return times
+
+
+def visit(member, address):
+    """Seconds for one page. Those that a member would be led away from are asked for as a stranger."""
+    headers = {"Cookie": ""} if address in ("/login/", "/signup/") else {}
+    return member.get(address, headers=headers).raise_for_status().elapsed.total_seconds()
+
+
+def cpu_of_each(site, member, pages, visits):
+    """Print what each kind of page costs the server and its child processes, with no other load."""
+
+    def used():
+        server = psutil.Process(site.process.pid)
+        return sum(sum(each.cpu_times()[:4]) for each in (server, *server.children(recursive=True)))
+
+    for name, address in pages.items():
+        visit(member, address())
+        before = used()
+        for _ in range(visits):
+            visit(member, address())
+        print(f"  {name:<22} {(used() - before) / visits * 1000:5.0f} ms of CPU")
 
 
 def report(name, times, target):
     cuts = statistics.quantiles(times, n=20, method="inclusive")
-    print(f"  {name:<12} p50 {cuts[9] * 1000:5.0f} ms   p95 {cuts[18] * 1000:5.0f} ms   of {len(times):,}")
+    missed = "" if cuts[18] < target else "   MISSED"
+    print(f"  {name:<22} p50 {cuts[9] * 1000:5.0f} ms   p95 {cuts[18] * 1000:5.0f} ms   of {len(times):,}{missed}")
     return cuts[18] < target
 
 
-async def load(site, member, stored, active, lines, options):
+async def load(site, member, pages, active, lines, options):
     viewers = [(run, []) for run in itertools.islice(itertools.cycle(active), options.viewers)]
     tasks = []
     for run, arrivals in viewers:
         tasks.append(asyncio.create_task(view(site, member, run, arrivals, connected := asyncio.Event())))
         await asyncio.wait_for(connected.wait(), 60)
-    pages = {
-        "dashboard": lambda: "/",
-        "search": lambda: f"/?q={random.choice(WORDS)}",
-        "live run": lambda: f"/runs/{random.choice(active).pk}/",
-        "stored run": lambda: f"/runs/{random.choice(stored).pk}/",
-        "paper": lambda: f"/runs/{random.choice(stored).pk}/paper/",
-        "files": lambda: f"/runs/{random.choice(stored).pk}/files/",
-    }
-    server, deadline = psutil.Process(site.process.pid), time.monotonic() + options.seconds
+    names = random.sample(list(pages) * options.visits, len(pages) * options.visits)
+    server = psutil.Process(site.process.pid)
     server.cpu_percent()
     with ThreadPoolExecutor(options.readers + 1) as threads:
-        work = [threads.submit(write, active, lines, options.rate, deadline)]
-        work += [threads.submit(browse, member, pages, options.pause, deadline) for _ in range(options.readers)]
+        shares = (names[number :: options.readers] for number in range(options.readers))
+        readers = [threads.submit(browse, member, pages, share, options.pause) for share in shares]
+        work = [threads.submit(write, active, lines, options.rate, readers), *readers]
         written, *browsed = await asyncio.gather(*map(asyncio.wrap_future, work))
     use = f"{server.memory_info().rss / 1e6:.0f} MB, {server.num_threads()} threads, {server.cpu_percent():.0f}% CPU"
     await asyncio.sleep(3)
@@ -176,18 +175,24 @@ def open_long_runs(site, member, source, lines):
     return max(by_http, *times) < 1
 
 
+def site_in(scratch):
+    return Site(scratch, {"LABWRIGHT_SERVER_TASKS": str(make_tasks(scratch / "tasks"))}, options=("--runs", 0))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--run", type=Path, help="a finished run to copy; by default the demo is run first")
     parser.add_argument("--stored", type=int, default=1000)
     parser.add_argument("--viewers", type=int, default=200)
-    parser.add_argument("--seconds", type=float, default=60, help="for each spread of viewers")
+    parser.add_argument("--visits", type=int, default=20, help="to each kind of page, for each spread of viewers")
+    parser.add_argument("--watched", type=int, nargs="+", default=[1, 20], help="the runs that the viewers share")
+    parser.add_argument("--cpu", action="store_true", help="only print the CPU time of each kind of page")
     parser.add_argument("--rate", type=float, default=2, help="events a second in each active run")
     parser.add_argument("--readers", type=int, default=4, help="who load pages at the same time")
     parser.add_argument("--pause", type=float, default=0.5, help="a reader's mean seconds between pages")
     options = parser.parse_args()
     os.environ |= {"LABWRIGHT_HOME": str(home()), "LABWRIGHT_OFFLINE": "true"}
-    with tempfile.TemporaryDirectory() as scratch, Site(scratch, options=("--runs", 0)) as site:
+    with tempfile.TemporaryDirectory() as scratch, site_in(Path(scratch)) as site:
         source = Path(scratch, "run")
         if options.run:
             shutil.copytree(options.run, source)
@@ -197,11 +202,23 @@ def main():
         from labwright.web.startup import start
 
         start()
-        member, lines = site.member(), (source / LOG).read_bytes().splitlines(keepends=True)
+        member, lines = site.admin(), (source / LOG).read_bytes().splitlines(keepends=True)
         stored = store_runs(member, source, options.stored, status="done")
-        active = store_runs(member, source, 20, status="running", budget_usd=20)
+        active = store_runs(member, source, max(options.watched), status="running", budget_usd=20)
+        pages = kinds_of_page(site, member, source, stored)
+        pages["live run"] = lambda: f"/runs/{random.choice(active).pk}/"
         print(f"{options.stored:,} stored runs on {'PostgreSQL' if os.environ.get('DATABASE_URL') else 'SQLite'}")
-        met = [asyncio.run(load(site, member, stored, runs, lines, options)) for runs in (active[:1], active)]
+        site.stop()
+        site.start()
+        cold = visit(member, pages["leaderboard"]())
+        print(f"The leaderboard, as the first page after a start: {cold * 1000:.0f} ms")
+        print(f"Two runs, compared for the first time: {visit(member, pages['differences, again']()):.1f} s")
+        if options.cpu:
+            return cpu_of_each(site, member, pages, options.visits)
+        met = [cold < 0.2]
+        for count in options.watched:
+            pages["live run"] = lambda count=count: f"/runs/{random.choice(active[:count]).pk}/"
+            met.append(asyncio.run(load(site, member, pages, active[:count], lines, options)))
         met.append(open_long_runs(site, member, source, lines))
     sys.exit(0 if all(met) else 1)
 
