@@ -16,7 +16,8 @@ from labwright.core.files import write_json
 from labwright.core.run_folder import RunFolder, RunState
 from labwright.core.settings import load_settings
 from labwright.core.standalone_run import working_in
-from labwright.evidence.audit import audit, probe
+from labwright.evidence.audit.probes import probe
+from labwright.evidence.audit.reviewer import audit
 from labwright.experiments.plan import load_plan
 from labwright.experiments.runner import Lab
 from labwright.llm import Models, require_model

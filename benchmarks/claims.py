@@ -25,11 +25,12 @@ from typing import Any
 from labwright.core.concurrency import side_by_side
 from labwright.core.schema import Record
 from labwright.core.settings import load_settings
-from labwright.evidence.claims import ClaimReport, check_claims
 from labwright.evidence.claims.check_run import open_check_run
+from labwright.evidence.claims.draft import check_claims
 from labwright.evidence.claims.manuscript import check_with_model
 from labwright.evidence.claims.numbers import check_numbers
 from labwright.evidence.claims.passages import Passage, read_markdown
+from labwright.evidence.claims.records import ClaimReport
 from labwright.evidence.claims.selection import needs_no_reader
 from labwright.evidence.claims.table_statistics import TableStatistics
 from labwright.evidence.fact_listing import catalogue
@@ -37,9 +38,9 @@ from labwright.evidence.results_table import read_results
 from labwright.llm import require_model
 from labwright.manuscripts import read_manuscript
 from labwright.pipeline.code_listing import code_that_ran
+from labwright.pipeline.finished import open_finished
 from labwright.pipeline.paper_inputs import gather_evidence
 from labwright.pipeline.stages.writing.outputs import Draft
-from labwright.pipeline.verify import open_finished
 
 ROOT = Path(__file__).resolve().parents[1]
 SETS = {"learning": ROOT.parent / "shared/data/claims", "field": ROOT / "tests/data/claims"}

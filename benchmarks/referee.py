@@ -19,7 +19,7 @@ from support.study import Study, calls, write
 import labwright
 from labwright.core.records import read_record
 from labwright.core.stages import Stage
-from labwright.evidence.audit import probe
+from labwright.evidence.audit.probes import probe
 from labwright.experiments.plan import load_plan
 from labwright.pipeline.stages.analysis.outputs import ResearchDecision
 from labwright.pipeline.stages.experiment.outputs import Execution

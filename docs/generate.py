@@ -22,6 +22,7 @@ from labwright.cli import TASKS
 from labwright.cli import labwright as main_command
 from labwright.cli.mcp_server import ACTING, READING
 from labwright.core import events, run_folder, settings
+from labwright.core.schema import describe_field
 from labwright.core.stages import Stage
 from labwright.experiments.design import Experiment, Metric, TrialLimits
 from labwright.experiments.hypotheses import Hypothesis, Several
@@ -61,17 +62,18 @@ def choices(annotation):
     return [value for part in typing.get_args(annotation) for value in choices(part)]
 
 
-def key_row(name, field):
+def key_row(model, name):
+    field, meaning = model.model_fields[name], describe_field(model, name)
     default = "Required" if field.is_required() else ""
     if isinstance(field.default, str | int | float) and field.default != "":
         default = f"`{json.dumps(field.default).strip(chr(34))}`"
     allowed = [f"`{value}`" for value in choices(field.annotation)]
-    return f"`{name}`", default, f"{field.description or ''} {'Values: ' + ', '.join(allowed) + '.' if allowed else ''}"
+    return f"`{name}`", default, f"{meaning} {'Values: ' + ', '.join(allowed) + '.' if allowed else ''}"
 
 
 def keys(model, without=()):
     """Tabulate a record's keys, with their defaults and docstrings."""
-    rows = [key_row(name, field) for name, field in model.model_fields.items() if name not in without]
+    rows = [key_row(model, name) for name in model.model_fields if name not in without]
     return table(["Key", "Default", "Meaning"], rows)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support.trials import printed, trials_of
 
-from labwright.experiments.runner import read_pins
+from labwright.experiments.frozen_code import read_pins
 
 
 @pytest.mark.micromamba

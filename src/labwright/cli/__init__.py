@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from labwright.cli.startup import tune_process
 from labwright.cli.terminal import show
 from labwright.core.disk import reporting_full_disk
 from labwright.core.errors import LabwrightError
@@ -66,6 +67,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    tune_process("".join(sys.argv[1:2]))
     try:
         with reporting_full_disk():
             labwright(prog_name="labwright")

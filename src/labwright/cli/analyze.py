@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from labwright.cli.options import PATH, unit_option
+from labwright.cli.startup import import_numpy
 
 if TYPE_CHECKING:
     from labwright.evidence.summary import Analysis
@@ -39,6 +40,7 @@ def analyze(results: Path, as_json: bool, out: Path | None, **options: Any) -> N
     RESULTS is a CSV, TSV, xlsx or JSON table with a column of groups, or a column for each group. Its outcomes may be
     measurements, yes and no, counts or survival times. A column of subjects or seeds pairs the rows that share one.
     """
+    import_numpy()
     from labwright.core.files import write_json
     from labwright.evidence.analyze import analyse_file, writing_to
 

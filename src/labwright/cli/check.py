@@ -8,6 +8,7 @@ import click
 
 from labwright import api
 from labwright.cli.options import PATH, unit_option
+from labwright.cli.startup import import_numpy
 from labwright.cli.terminal import show_utf8
 from labwright.core.errors import BadInput
 
@@ -54,7 +55,6 @@ def check(
     import tempfile
 
     from labwright.core.settings import load_settings
-    from labwright.evidence.results_table import read_results
 
     paper, bibliographies = sort_files(files, results)
     if not model and (model_url or out or papers):
@@ -64,7 +64,12 @@ def check(
             "--model needs a paper, and --by, --unit and --metric need --results.", "Add that, or leave the option out."
         )
     settings = load_settings({"model": model, "fast_model": model, "model_url": model_url, "offline": offline or None})
-    table = read_results(results, by, unit=unit, metrics=metrics, summaries=True) if results else None
+    table = None
+    if results:
+        import_numpy()
+        from labwright.evidence.results_table import read_results
+
+        table = read_results(results, by, unit=unit, metrics=metrics, summaries=True)
     task = api.PaperCheck(paper, bibliographies, table, papers, project)
     for note in task.notes:
         show_utf8(note, err=True)

@@ -8,6 +8,7 @@ import click
 
 from labwright import api
 from labwright.cli.options import config_option, environment_option, executor_option, jobs_option, run_argument
+from labwright.cli.startup import import_numpy
 from labwright.cli.terminal import show
 
 _SHOWN = 50
@@ -62,6 +63,7 @@ def _dollars(cost: float | None) -> str:
 @run_argument
 def verify(run: Path) -> None:
     """Check a finished run's hashes, and derive its numbers again."""
+    import_numpy()
     if versions := api.versions_checked(run):
         click.echo(versions)
     faults = api.verify(run)

@@ -48,6 +48,7 @@ _POLL_SECONDS = 0.1
 _OUTCOME_SECONDS = 30  # some clients give a tool a minute
 
 _workers: dict[Path, subprocess.Popen[bytes]] = {}
+_notices_told: dict[Path, int] = {}
 
 
 def start(
@@ -209,12 +210,14 @@ def watch(run: Path, seconds: Annotated[float, Field(ge=0, le=600)] = 30) -> dic
     """Wait until the run stops or has relay requests, or for this many seconds. Then say where it stands.
 
     Of its `requests`, those in `for_readers` should be answered by someone who has not seen the researcher's.
+    `latest_notices` has the last five of those that are new since the last `watch`.
     """
     deadline, folder = time.monotonic() + seconds, RunFolder.open(run)
     while time.monotonic() < deadline and _is_working(folder) and not Relay(run).pending():
         time.sleep(_POLL_SECONDS)
     found = _status(run)
-    notices = [event.text for event in read_events(folder.logs) if isinstance(event, Notice)]
+    notices = [event.text for event in read_events(folder.logs, Notice) if isinstance(event, Notice)]
+    notices, _notices_told[folder.root] = notices[_notices_told.get(folder.root, 0) :], len(notices)
     pending = Relay(run).pending() if found["status"] == "running" else []
     readers = {request.id: request.conversation for request in pending if request.is_for([READERS])}
     return found | {"requests": [each.id for each in pending], "for_readers": readers, "latest_notices": notices[-5:]}

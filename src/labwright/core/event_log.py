@@ -2,17 +2,21 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from pathlib import Path
+from types import UnionType
+from typing import get_args
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from labwright.core.disk import make_folder, reporting_full_disk, sync
 from labwright.core.errors import BadInput
 from labwright.core.events import (
+    BaseEvent,
     Charge,
     Event,
     ModelCall,
@@ -31,7 +35,9 @@ from labwright.core.stages import Stage
 Listener = Callable[[Event], None]
 
 EVENTS_FILE = "tool_calls.jsonl"
-_EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+_EVENT: TypeAdapter[Event] = TypeAdapter(Event, config=ConfigDict(defer_build=True))
+_KINDS = {kind.model_fields["kind"].default.encode(): kind for kind in get_args(get_args(Event)[0])}
+_KIND = re.compile(rb'"kind": ?"(\w+)"')
 _parent: ContextVar[str | None] = ContextVar("parent", default=None)
 
 
@@ -43,16 +49,10 @@ def _read(path: Path) -> tuple[list[Event], bytes]:
     events, lines, lost = [], [], 0
     for line in (path.read_bytes() if path.exists() else b"").split(b"\n")[:-1]:
         text = line.rpartition(b"\0")[2]  # zeros may have taken the end of the line before
-        try:
-            events.append(_EVENT.validate_json(text))
-        except ValidationError as error:
-            if error.errors()[0]["type"] != "json_invalid":
-                raise BadInput(
-                    f"The event log {path} has a line that is no event.",
-                    "If a later release wrote it, upgrade Labwright. Otherwise remove that line.",
-                ) from error
+        if (event := _parse(text, path)) is None:
             lost += len(line) + 1
         else:
+            events.append(event)
             lines.append(text.ljust(len(line) + lost) + b"\n")
             lost = 0
     if lines and lost:
@@ -60,13 +60,36 @@ def _read(path: Path) -> tuple[list[Event], bytes]:
     return events, b"".join(lines)
 
 
-def read_events(logs: Path) -> list[Event]:
-    return _read(logs / EVENTS_FILE)[0]
+def _parse(line: bytes, path: Path, kind: type[Event] | None = None) -> Event | None:
+    """Parse a line of the log, which is of this `kind` if that is known. None if a crash has spoilt it."""
+    try:
+        return kind.model_validate_json(line) if kind else _EVENT.validate_json(line)
+    except ValidationError as error:
+        if error.errors()[0]["type"] == "json_invalid":
+            return None
+        raise BadInput(
+            f"The event log {path} has a line that is no event.",
+            "If a later release wrote it, upgrade Labwright. Otherwise remove that line.",
+        ) from error
+
+
+def read_events(logs: Path, only: type | UnionType = BaseEvent) -> list[Event]:
+    """Read a run's events. With `only`, those of other types are passed over without being parsed."""
+    if not (path := logs / EVENTS_FILE).exists():
+        return []
+    events, others = [], {name for name, kind in _KINDS.items() if not issubclass(kind, only)}
+    with path.open("rb") as file:
+        for line in file:
+            text = line.rpartition(b"\0")[2]
+            name = found[1] if (found := _KIND.search(text)) else b""  # an event's own kind comes before its content
+            if name not in others and line.endswith(b"\n") and (event := _parse(text, path, _KINDS.get(name))):
+                events.append(event)
+    return events
 
 
 def read_spend(logs: Path) -> Spend:
     spend = Spend()
-    for event in read_events(logs):
+    for event in read_events(logs, Charge):
         if isinstance(event, Charge):
             spend.add(event)
     return spend

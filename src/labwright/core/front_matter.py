@@ -7,7 +7,6 @@ from typing import Annotated, Any, Self
 from pydantic import AliasChoices, BeforeValidator, Field, field_validator, model_validator
 
 from labwright.core.errors import BadInput
-from labwright.core.records import parse_yaml
 from labwright.core.schema import Record, explaining
 from labwright.core.text import read_user_text
 
@@ -102,6 +101,8 @@ class FrontMatter(Record):
 
 def read_front_matter(path: Path) -> FrontMatter:
     """Read and check a YAML file of front matter."""
+    from labwright.core.records import parse_yaml
+
     content = parse_yaml(read_user_text(path), path)
     if not isinstance(content, dict):
         raise BadInput(f"{path} holds no front matter.", _FORM)

@@ -131,11 +131,11 @@ def typst_project(source: str, attachments: Mapping[str, bytes]) -> Iterator[Pat
 
 
 @cache
-def fonts() -> "Fonts":
-    """Typst's own fonts and the system's."""
+def fonts(*, system: bool = True) -> "Fonts":
+    """Typst's own fonts, and the `system`'s, which take long to list."""
     import typst
 
-    return typst.Fonts()
+    return typst.Fonts(include_system_fonts=system)
 
 
 def font_folders() -> list[Path]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,6 @@ import pandas as pd
 from labwright.evidence.measurements import Codes, Measurements
 from labwright.evidence.summary import Comparison, StatisticalFinding
 from labwright.experiments.cells import cell_key
-from labwright.experiments.statistical_tests.base import DifferenceTest
 from labwright.stats.decisions import Correction, adjust
 from labwright.stats.inference import EXACT, NO_TEST, Procedure, finite, finite_pair
 from labwright.stats.means import PAIRED, T_TEST, WELCH, difference_of
@@ -28,6 +27,9 @@ from labwright.stats.t_tests import (
     welch,
 )
 from labwright.stats.ties import SIGN, chance_of_one_sign, repeats_by_chance
+
+if TYPE_CHECKING:
+    from labwright.experiments.statistical_tests.base import DifferenceTest
 
 
 class GroupStatistics(NamedTuple):
@@ -95,7 +97,7 @@ def compare(
     treatments: Mapping[str, Sequence[str]],
     correction: Correction = "holm",
     procedure: Procedure = T_TEST,
-    skewed: Sequence[tuple[DifferenceTest, StatisticalFinding]] = (),
+    skewed: Sequence[tuple["DifferenceTest", StatisticalFinding]] = (),
 ) -> list[Comparison]:
     """Compare each baseline with its `treatments`, in every cell and on every metric, as one family.
 
@@ -147,7 +149,7 @@ def _retest_as_proportions(data: Measurements, comparisons: Sequence[Comparison]
             item.p, item.ci = unpaired_proportions(*counts)
 
 
-def _is_the_row_of(test: DifferenceTest, finding: StatisticalFinding, item: Comparison) -> bool:
+def _is_the_row_of(test: "DifferenceTest", finding: StatisticalFinding, item: Comparison) -> bool:
     """Whether a comparison is the one that a hypothesis's test made.
 
     Either condition may be the row's baseline. After tuning, only a row with the same estimate is the test's.

@@ -13,10 +13,10 @@ from pydantic import NonNegativeFloat, NonNegativeInt
 
 from labwright.core.files import json_bytes, read_text, write_json
 from labwright.core.schema import Record
+from labwright.experiments.frozen_code import CHECKPOINT
 from labwright.sandbox import remove_tree
 from labwright.sandbox.supervision import lock_folder
 
-CHECKPOINT = ".checkpoint"
 _KEPT = (CHECKPOINT, "outputs")
 _RESUMED = b"\n[Interrupted here. The trial went on from its checkpoint.]\n"
 

@@ -16,9 +16,9 @@ from pydantic import (
     model_validator,
 )
 
+from labwright.core.job_limits import OUTPUT_MB
 from labwright.core.schema import Record
 from labwright.experiments.resampling import read_test_fraction, repeats_cross_validation
-from labwright.sandbox import JobLimits
 
 Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 Params = dict[str, JsonValue]
@@ -42,9 +42,7 @@ class TrialLimits(Record):
     cores: PositiveInt | None = None
     """Only for code that uses several."""
     gpus: NonNegativeInt = 0
-    output_mb: PositiveInt = Field(
-        default=JobLimits.output_mb, le=10**9, exclude_if=lambda value: value == JobLimits.output_mb
-    )
+    output_mb: PositiveInt = Field(default=OUTPUT_MB, le=10**9, exclude_if=lambda value: value == OUTPUT_MB)
     """The most that a trial may write, in MB: its outputs, checkpoint, temporary files and printed text together."""
 
 

@@ -12,13 +12,13 @@ from typing import Annotated
 from pydantic import StringConstraints
 
 from labwright.core.errors import BadInput
-from labwright.core.files import hash_file, hash_value
+from labwright.core.files import hash_file, hash_value, read_text
 from labwright.core.schema import Record
 from labwright.core.text import read_for_showing
-from labwright.experiments.checkpoints import CHECKPOINT
 from labwright.experiments.design import Experiment
 from labwright.experiments.plan import Plan
 
+CHECKPOINT = ".checkpoint"
 PLAN_FILE = "plan.yaml"
 STYLE_FILE = "matplotlibrc"
 """Matplotlib reads it from the working folder, so every experiment gets it, listed or not."""
@@ -182,3 +182,7 @@ def _is_twin(other: Path, path: Path) -> bool:
     if other.resolve() != other or not other.is_file() or (other.stat().st_mode ^ path.stat().st_mode) & 0o100:
         return False
     return other.samefile(path) or filecmp.cmp(other, path, shallow=False)
+
+
+def read_pins(root: Path, environment: str) -> str:
+    return read_text(root / "environments" / f"{environment}.txt")

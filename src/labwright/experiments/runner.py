@@ -32,7 +32,7 @@ from labwright.experiments.executors.progress import reporting_progress
 from labwright.experiments.executors.protocol import TrialInputs, TrialReport, TrialRequest
 from labwright.experiments.executors.selection import choose_executor, run_key
 from labwright.experiments.executors.worker import Worker
-from labwright.experiments.frozen_code import Frozen, code_folder, freeze
+from labwright.experiments.frozen_code import Frozen, code_folder, freeze, read_pins
 from labwright.experiments.hardware import Hardware
 from labwright.experiments.plan import Plan
 from labwright.experiments.run_packages import RunPackages
@@ -378,10 +378,6 @@ def _fill_record(report: TrialReport, trial: Trial, experiment: Experiment, kept
         trial.reason += " The plan's limits.output_mb sets that."
     elif module := missing_module(kept):
         trial.reason += f" It imports {module}, which is neither in its code nor among the installed packages."
-
-
-def read_pins(root: Path, environment: str) -> str:
-    return read_text(root / "environments" / f"{environment}.txt")
 
 
 def lay_out_inputs(experiment: Experiment, trials: Sequence[Trial], root: Path, inputs: Path) -> None:

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from labwright.core.job_limits import StoppedBy
 from labwright.core.schema import Record
 from labwright.experiments.design import Params, TrialLimits
-from labwright.sandbox.job import StoppedBy
 
 Number = Annotated[float, Field(allow_inf_nan=False, strict=True)]
 TrialStatus = Literal["ok", "failed", "timeout", "memory", "invalid"]

@@ -51,7 +51,7 @@ def missing_characters(text: str) -> set[str]:
 def _error(source: str) -> str:
     try:
         with typst_project(source, {}) as main:
-            typst.compile(main, root=main.parent, font_paths=fonts())
+            typst.compile(main, root=main.parent, font_paths=fonts(system=False))  # a missing glyph is no error
     except typst.TypstError as error:
         return error.message
     return ""

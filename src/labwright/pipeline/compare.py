@@ -17,15 +17,13 @@ from labwright.core.text import read_for_showing
 from labwright.evidence.facts import Evidence
 from labwright.evidence.moved import NumberChange, differing, moved_figures, moved_numbers, moved_tables
 from labwright.experiments.environment import versions
-from labwright.experiments.frozen_code import PLAN_FILE, Frozen, code_files, code_folder
+from labwright.experiments.frozen_code import PLAN_FILE, Frozen, code_files, code_folder, read_pins
 from labwright.experiments.plan import load_plan
-from labwright.experiments.runner import read_pins
 from labwright.pipeline.blinding.opening import is_rehearsal
 from labwright.pipeline.history import History
 from labwright.pipeline.stages.analysis.outputs import Findings
 from labwright.pipeline.stages.design.outputs import Registration
 from labwright.pipeline.stages.experiment.outputs import Code, Execution
-from labwright.pipeline.workflow import stages_of
 
 _MOST_DIFFED_BYTES = 200_000
 _MOST_SHOWN = 40
@@ -94,7 +92,7 @@ class RunComparison(Record):
 def compare(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> RunComparison:
     """Compare two runs as they stand, finished or not. Both are only read."""
     folders = [RunFolder.open(Path(run)) for run in (first, second)]
-    a, b = (History(folder, stages_of(folder.state)) for folder in folders)
+    a, b = (History(folder) for folder in folders)
 
     def differences(read: Callable[[History], Mapping[str, Any]]) -> list[Difference]:
         old, new = read(a), read(b)

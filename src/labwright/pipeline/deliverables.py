@@ -11,8 +11,7 @@ from labwright.core.errors import BadInput, DiskFull
 from labwright.core.files import write_bytes, write_text
 from labwright.core.manifest import KEPT_FOR_THE_USER
 from labwright.core.stages import Stage
-from labwright.experiments.frozen_code import PLAN_FILE, Frozen, code_files, code_folder, copy_files
-from labwright.experiments.runner import read_pins
+from labwright.experiments.frozen_code import PLAN_FILE, Frozen, code_files, code_folder, copy_files, read_pins
 from labwright.sandbox import collect, remove_tree
 
 PDF = "paper.pdf"

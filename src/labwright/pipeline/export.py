@@ -6,6 +6,7 @@ import os
 import warnings
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from labwright.core.disk import move
 from labwright.core.errors import BadInput, DiskFull, LabwrightError, RunFailed
@@ -17,14 +18,16 @@ from labwright.paper.render.csl import read_style
 from labwright.paper.venue_export import Export, export_paper
 from labwright.paper.venues import Venue, find_venue
 from labwright.pipeline.deliverables import keep_files, replacing
+from labwright.pipeline.finished import open_finished
 from labwright.pipeline.history import History
 from labwright.pipeline.paper_inputs import published_paper
-from labwright.pipeline.run import Run
 from labwright.pipeline.signing import read_signature, require_printable, sign
 from labwright.pipeline.stages.publish.outputs import Publication
 from labwright.pipeline.venue import venue_of
-from labwright.pipeline.verify import open_finished
 from labwright.sandbox import Sandbox, choose_sandbox
+
+if TYPE_CHECKING:
+    from labwright.pipeline.run import Run
 
 PathLike = str | os.PathLike[str]
 
@@ -94,7 +97,7 @@ def _open_with_a_paper(root: Path) -> History:
     return run
 
 
-async def export_for_its_venue(run: Run) -> None:
+async def export_for_its_venue(run: "Run") -> None:
     """Export the paper for the venue in the run's settings, as the run's last step.
 
     The paper is finished and checked, so a failure here is a warning.

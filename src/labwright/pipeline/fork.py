@@ -28,7 +28,6 @@ from labwright.pipeline.rewind import (
 from labwright.pipeline.start import PathLike, aresume, change_settings
 from labwright.pipeline.status import RunStatus, status
 from labwright.pipeline.steering.advice import leave_advice
-from labwright.pipeline.workflow import stages_of
 from labwright.sandbox import remove_tree
 
 Advice = Mapping[str | int, str] | Iterable[tuple[str | int | None, str]]
@@ -141,7 +140,7 @@ def _take_back(folder: RunFolder, parent: RunFolder, stage: Stage, kept: int) ->
     from labwright.pipeline.registration import confirmed_tests  # Loaded last: it takes seconds.
 
     state = folder.state
-    confirmed = confirmed_tests(History(parent, stages_of(state))) if state.kind == "research" else {}
+    confirmed = confirmed_tests(History(parent)) if state.kind == "research" else {}
     state.parent = Parent(folder=str(parent.root), stage=stage, confirmed=confirmed)
     later = [back for back in version_returns(state) if back.after > kept]
     state.returns = [back for back in state.returns if back not in later]

@@ -11,7 +11,7 @@ from labwright.core.schema import Record
 from labwright.core.stages import Stage
 from labwright.fields.run_field import RunField, field_of
 from labwright.pipeline.revision.versions import version_starts
-from labwright.pipeline.workflow import StageCode
+from labwright.pipeline.workflow import StageCode, outputs_of, stages_of
 
 T = TypeVar("T", bound=Record)
 V = TypeVar("V")
@@ -25,12 +25,12 @@ class History:
     parsed_papers: Path | None = None
     """Where a working run keeps what it has read from the user's PDFs. A check reads them anew."""
 
-    def __init__(self, folder: RunFolder, stages: Sequence[StageCode]) -> None:
+    def __init__(self, folder: RunFolder) -> None:
         self.folder = folder
         self.root = folder.root
         self.state = folder.state
         self.settings = folder.state.settings
-        self.stages: dict[int, StageCode] = {step.stage: step for step in stages}
+        self.makes = outputs_of(folder.state)
         self._cache: dict[Hashable, Any] = {}
 
     def cached(self, key: Hashable, compute: Callable[[], V]) -> V:
@@ -41,11 +41,15 @@ class History:
         return value
 
     @cached_property
+    def stages(self) -> dict[int, StageCode]:
+        return {step.stage: step for step in stages_of(self.state)}
+
+    @cached_property
     def field(self) -> RunField:
         return field_of(self.root)
 
     def visits(self, kind: type[Record]) -> list[Visit]:
-        return [visit for visit in self.state.finished if self.stages[visit.stage].makes is kind]
+        return [visit for visit in self.state.finished if self.makes[visit.stage] == kind.__name__]
 
     def every(self, kind: type[T]) -> list[T]:
         return [self._output(visit, kind) for visit in self.visits(kind)]

@@ -1,4 +1,4 @@
-"""Gathers what the paper is made from (evidence, code, criteria and caveats) out of the run's record."""
+"""Gathers what the paper is made from (evidence, code and criteria) out of the run's record."""
 
 from functools import partial
 from typing import Any, Literal
@@ -6,9 +6,7 @@ from typing import Any, Literal
 from labwright.core.files import is_json
 from labwright.core.records import read_record
 from labwright.core.stages import Stage
-from labwright.evidence.audit.reading import not_reviewed
 from labwright.evidence.facts import Evidence, Fact
-from labwright.evidence.supplied import supplied_trials
 from labwright.experiments.plan import Plan
 from labwright.experiments.trial import Trial
 from labwright.paper.materials import AppendedSection, Materials, Reading
@@ -16,28 +14,25 @@ from labwright.paper.parse import read_draft
 from labwright.paper.publish import assemble
 from labwright.paper.render.writer import AssembledPaper
 from labwright.pipeline.data_sets import data_sources
-from labwright.pipeline.external_agent.credit import agent_caveats
-from labwright.pipeline.external_agent.trials import PICK, REPORTED
+from labwright.pipeline.external_agent.outputs import PICK, REPORTED
 from labwright.pipeline.history import OUTPUT_FILE, History, T
-from labwright.pipeline.revision.rules import revision_notes
-from labwright.pipeline.stages.analysis.outputs import Coverage, Findings, RefereeReport, ResearchDecision
+from labwright.pipeline.stages.analysis.outputs import Coverage, Findings, ResearchDecision
 from labwright.pipeline.stages.design.outputs import Design, Registration
 from labwright.pipeline.stages.experiment.outputs import Execution
-from labwright.pipeline.stages.literature.full_texts import place_of, sources_of
 from labwright.pipeline.stages.literature.outputs import EvidenceSheet, Shortlist, Synthesis
 from labwright.pipeline.stages.publish.outputs import Appendix, Publication
 from labwright.pipeline.stages.review.outputs import GateResult
 from labwright.pipeline.stages.scope.outputs import Brief, Scope
 from labwright.pipeline.stages.writing.outputs import Draft, PersonsPart
-from labwright.pipeline.steering.involvement import deviations
 
-_REDONE = "The user had part of the study redone after it had run. What was set aside is not reported."
 # An outside agent's notes, logs and saved values hold results, which the writer must not repeat as constants.
 _AGENT_OUTPUT_SUFFIXES = (".md", ".txt", ".log", ".out", ".csv", ".tsv", ".json", ".jsonl", ".ipynb", ".tex", ".html")
 
 
 def counted_trials(run: History) -> tuple[Plan, list[Trial]]:
     if supplied := run.state.supplied:
+        from labwright.evidence.supplied import supplied_trials
+
         return supplied_trials(run.folder.inputs, supplied)
     execution = run.every(Execution)[-1]
     return execution.frozen.plan, execution.trials
@@ -167,6 +162,8 @@ def _materials(run: History) -> Materials:
 
 def _find_in_source(run: History, key: str, number: float) -> str | None:
     """Return the place ("page 3") where a shortlisted source's text has this number, or None."""
+    from labwright.pipeline.stages.literature.full_texts import place_of, sources_of
+
     document = sources_of(run).get(key)
     page = document.find_number(number) if document else None
     return place_of(document, page) if document and page else None
@@ -178,50 +175,6 @@ def _criteria(run: History) -> str:
 
 def read_paper(run: History, draft: str) -> Reading:
     return read_draft(draft, gather_materials(run))
-
-
-def caveats(run: History) -> list[str]:
-    """List the study's caveats from its record. Code prints these in the paper, whatever the writer says."""
-    findings, execution = run.latest(Findings), run.latest(Execution)
-    gate = run.latest(GateResult)
-    exploratory = findings.exploratory if findings else {}
-    said = [
-        *(
-            f"Exploratory ({', '.join(name for name in exploratory if exploratory[name] == reason)}): {reason}."
-            for reason in dict.fromkeys(exploratory.values())
-        ),
-        *([_REDONE] if run.state.redone_after_results else []),
-        *revision_notes(run),
-        *deviations(run.folder),
-        *(execution.notes if execution else []),
-        *(item.caveat for item in (execution.findings if execution else [])),
-        *(item.caveat for item in (gate.findings if gate else [])),
-        *_standing_points(run),
-        *(f"Not answered: {item.gap}" for item in coverage_of(run) if item.gap),
-        *(f"A concern from review that stands: {item.summary}" for item in (gate.concerns if gate else [])),
-        *(
-            agent_caveats(execution.agent, findings, run.latest(ResearchDecision))
-            if execution and execution.agent
-            else []
-        ),
-    ]
-    return list(dict.fromkeys(said))
-
-
-def _standing_points(run: History) -> list[str]:
-    """List, as caveats, the faults in the referee's last report that no code was then run to fix."""
-    decision = next((item for item in reversed(run.every(ResearchDecision)) if item.report), None)
-    if not (decision and decision.report):
-        return []
-    report = (
-        decision.report if decision.action != "refine" else RefereeReport(summary="", unread=decision.report.unread)
-    )
-    major = (point for point in report.points if point.major and point.needs == "code")
-    return [
-        *(item.caveat for item in report.findings),
-        *(item.summary for item in not_reviewed(report.unread, "")),
-        *(f"A point of the referee's that stands: {point.for_readers}" for point in major),
-    ]
 
 
 def as_notes(appendices: list[Appendix]) -> list[AppendedSection]:

@@ -28,13 +28,13 @@ from labwright.experiments.environment import (
     with_code_folders,
 )
 from labwright.experiments.existing_environment import describe_changes
-from labwright.experiments.frozen_code import Frozen, code_files, code_folder
-from labwright.experiments.runner import Lab, read_pins
+from labwright.experiments.frozen_code import Frozen, code_files, code_folder, read_pins
+from labwright.experiments.runner import Lab
 from labwright.experiments.trial import Trial
 from labwright.pipeline.blinding.folders import tested_data, visible_data
+from labwright.pipeline.finished import open_finished
 from labwright.pipeline.stages.experiment.outputs import Execution
 from labwright.pipeline.stored_settings import own_environment
-from labwright.pipeline.verify import open_finished
 from labwright.sandbox import choose_sandbox, collect
 
 RELATIVE, ABSOLUTE, TIMING_FACTOR = 1e-6, 1e-9, 10

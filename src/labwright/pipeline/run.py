@@ -53,7 +53,8 @@ class Run(History):
         self, folder: RunFolder, stages: Sequence[StageCode], log: EventLog, recording: "Recording | None" = None
     ) -> None:
         check_stored_settings(folder)
-        super().__init__(folder, stages)
+        super().__init__(folder)
+        self.stages = {step.stage: step for step in stages}
         self.log = log
         self.parsed_papers = folder.logs / "papers"
         self.question = folder.state.question

@@ -18,17 +18,17 @@ from labwright.core.rule_versions import CURRENT_RULES
 from labwright.core.run_folder import RunFolder
 from labwright.evidence.facts import Table
 from labwright.experiments.data import FETCHED, hash_data, hash_of_given
+from labwright.experiments.frozen_code import read_pins
 from labwright.experiments.results_table import write_results_table
-from labwright.experiments.runner import read_pins
 from labwright.experiments.trial import Trial
 from labwright.experiments.trial_results import InvalidResults, read_results
 from labwright.paper.provenance import PROVENANCE_FILE, Provenance
 from labwright.paper.render.html import HtmlWriter
 from labwright.paper.render.markdown import MarkdownWriter
 from labwright.pipeline.blinding.folders import WITHHELD
-from labwright.pipeline.blinding.opening import not_as_frozen
+from labwright.pipeline.finished import open_finished
 from labwright.pipeline.history import History
-from labwright.pipeline.integrity import changed_code, changed_inputs, require_inputs
+from labwright.pipeline.integrity import changed_code, changed_inputs
 from labwright.pipeline.paper_inputs import counted_trials, published_paper
 from labwright.pipeline.revision.earlier import EarlierVersion
 from labwright.pipeline.revision.versions import is_being_revised, version_of
@@ -37,18 +37,6 @@ from labwright.pipeline.stages.design.outputs import Registration
 from labwright.pipeline.stages.experiment.outputs import Execution
 from labwright.pipeline.stages.publish.outputs import Publication
 from labwright.pipeline.trial_analysis import analyse_run
-from labwright.pipeline.workflow import stages_of
-
-
-def open_finished(root: Path) -> History:
-    """Open a run's history. Raises BadInput if the run has not finished."""
-    folder = RunFolder.open(root)
-    run = History(folder, stages_of(folder.state))
-    ended = bool(run.state.finished) and run.state.finished[-1].stage == max(run.stages)
-    if not (folder.root / MANIFEST_FILE).exists() and (run.state.status != "done" or not ended):
-        require_inputs(folder)  # or else the advice to resume would lead to a refusal
-        raise BadInput(f"The run in {root} has not finished, so there is nothing to check yet.", "Resume it first.")
-    return run
 
 
 def verify(root: Path, *, large_data: bool = True) -> list[str]:
@@ -161,6 +149,8 @@ def _check_registrations(run: History) -> Iterator[str]:
         if hash_value(json.loads(read_text(path))) != registration.hash:
             yield f"{path.relative_to(run.root)} is not the plan that was registered."
     if run.state.blinding and (execution := run.latest(Execution)) and (findings := run.latest(Findings)):
+        from labwright.pipeline.blinding.opening import not_as_frozen
+
         for name in not_as_frozen(run, execution).keys() - findings.exploratory.keys():
             yield f"run.json does not show that {name} was frozen when the real values were opened."
 

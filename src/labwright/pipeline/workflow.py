@@ -4,9 +4,12 @@ To add a stage, give it a row in core/stages.py, a function of that name in any 
 """
 
 import pkgutil
-from collections.abc import Awaitable, Callable
+import re
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 from labwright.core.errors import BadInput
@@ -20,6 +23,7 @@ _STAGES = "labwright.pipeline.stages"
 _WITHOUT_A_MODEL = "labwright.pipeline.stages.standalone"
 _WITH_AN_EXTERNAL_AGENT = "labwright.pipeline.external_agent.stages"
 _FOR_AN_UPDATE = ("labwright.pipeline.update.trials", "labwright.pipeline.update.stages")
+_DECLARATION = re.compile(r"^@stage\(.*?^async def (\w+)\(.*?\) -> (\w+):$", re.MULTILINE | re.DOTALL)
 
 StageFunction = Callable[..., Awaitable[Record]]
 # `Any` stands for `Run`, whose module imports this one.
@@ -63,23 +67,35 @@ def stage(
 
 def stages_of(state: RunState) -> list[StageCode]:
     """List, in order, the code of the stages that this run goes through."""
+    # Imported only now, since the stages load SciPy and the model layer, and an experiment needs only the first.
+    values = (value for name in _modules_of(state) for value in vars(import_module(name)).values())
+    steps = {value.stage: value for value in values if isinstance(value, StageCode)}
+    return [steps[stage] for stage in _in_order(steps, state)]
+
+
+def outputs_of(state: RunState) -> dict[int, str]:
+    """Name the type of output that each of this run's stages makes.
+
+    It is read from the text of their declarations, so that a command which only reads a run loads none of their code.
+    """
+    files = (Path(str(spec.origin)) for name in _modules_of(state) if (spec := find_spec(name)))
+    kinds = {Stage[name]: kind for file in files for name, kind in _DECLARATION.findall(file.read_text("utf-8"))}
+    return {stage: kinds[stage] for stage in _in_order(kinds, state)}
+
+
+def _modules_of(state: RunState) -> list[str]:
+    """List the modules that declare this run's stages. A later module's code for a stage replaces an earlier one's."""
     updating = _FOR_AN_UPDATE if update_of(state) else ()
     if state.kind == "experiment":
-        return _declared_in(_WITHOUT_A_MODEL, *updating[:1])
+        return [_WITHOUT_A_MODEL, *updating[:1]]
     if state.kind != "research":
         raise BadInput("This folder holds the record of a check, which has no stages.", "Run the check again.")
     found = pkgutil.walk_packages(import_module(_STAGES).__path__, f"{_STAGES}.")
     modules = [module.name for module in found if module.name != _WITHOUT_A_MODEL]
-    if state.settings.experiment_mode == OWN_LOOP:
-        return _declared_in(*modules, *updating)
-    return [step for step in _declared_in(*modules, _WITH_AN_EXTERNAL_AGENT) if step.stage != Stage.iterative_refine]
+    return [*modules, *(updating if state.settings.experiment_mode == OWN_LOOP else [_WITH_AN_EXTERNAL_AGENT])]
 
 
-def _declared_in(*names: str) -> list[StageCode]:
-    """Import these modules and collect their stages. A later module's code for a stage replaces an earlier one's."""
-    # Imported only now, since the stages load SciPy and the model layer, and an experiment needs only the first.
-    modules = [import_module(name) for name in names]
-    steps = {
-        value.stage: value for module in modules for value in vars(module).values() if isinstance(value, StageCode)
-    }
-    return [steps[stage] for stage in sorted(steps)]
+def _in_order(declared: Iterable[Stage], state: RunState) -> list[Stage]:
+    """Sort the declared stages. An external agent repairs its own code, so its run has no stage for that."""
+    repairs = state.kind == "experiment" or state.settings.experiment_mode == OWN_LOOP
+    return sorted(stage for stage in declared if repairs or stage != Stage.iterative_refine)

@@ -4,7 +4,8 @@ import signal
 import sys
 from dataclasses import dataclass
 
-from labwright.sandbox.job import MB, JobOutcome, SandboxJob, Status, StoppedBy
+from labwright.core.job_limits import StoppedBy
+from labwright.sandbox.job import MB, JobOutcome, SandboxJob, Status
 
 LONGEST_COMMAND = 128 * 1024 - 1  # Linux's limit on one argument
 UNUSABLE = JobOutcome("failed", "The command holds a null character or is longer than 128 KB.", 0, 0, ())

@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from labwright.core.job_limits import OUTPUT_MB, StoppedBy
 from labwright.sandbox.inputs import Mirrors
 
 MB = 2**20
 
 Status = Literal["ok", "failed", "timeout", "memory"]
-StoppedBy = Literal["limit", "signal"]
 
 
 @dataclass(frozen=True)
 class JobLimits:
     seconds: float
     memory_mb: int
-    output_mb: int = 1000
+    output_mb: int = OUTPUT_MB
     processes: int = 128
 
 

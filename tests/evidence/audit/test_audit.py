@@ -10,7 +10,8 @@ from support.model_server import ModelServer
 from labwright.core.event_log import EventLog
 from labwright.core.run_folder import RunFolder
 from labwright.core.settings import Settings
-from labwright.evidence.audit import audit, probe
+from labwright.evidence.audit.probes import probe
+from labwright.evidence.audit.reviewer import audit
 from labwright.llm import Models
 from labwright.sandbox import choose_sandbox
 

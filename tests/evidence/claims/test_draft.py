@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from labwright.evidence.claims import check_claims
+from labwright.evidence.claims.draft import check_claims
 from labwright.evidence.facts import Evidence, Fact
 
 VALUES = {

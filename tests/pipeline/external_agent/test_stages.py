@@ -18,9 +18,10 @@ from labwright.core.errors import BadInput, RunFailed
 from labwright.core.files import write_text
 from labwright.core.settings import Settings
 from labwright.paper.constants import Constants
+from labwright.pipeline.finished import open_finished
 from labwright.pipeline.paper_inputs import gather_materials
 from labwright.pipeline.reproduce import reproduce
-from labwright.pipeline.verify import open_finished, verify
+from labwright.pipeline.verify import verify
 
 pytestmark = pytest.mark.xdist_group("outside_agents")
 

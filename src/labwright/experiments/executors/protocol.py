@@ -7,12 +7,13 @@ from typing import Annotated, Protocol, get_args
 
 from pydantic import Field, NonNegativeInt, StringConstraints
 
+from labwright.core.job_limits import StoppedBy
 from labwright.core.schema import Record
 from labwright.core.settings import SandboxName
 from labwright.experiments.hardware import Machine
 from labwright.experiments.trial import TrialHost
 from labwright.sandbox.inputs import Mirrors
-from labwright.sandbox.job import JobLimits, Status, StoppedBy
+from labwright.sandbox.job import JobLimits, Status
 
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 Measure = Annotated[float, Field(ge=0, allow_inf_nan=False)]

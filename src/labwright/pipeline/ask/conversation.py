@@ -16,8 +16,9 @@ from labwright.paper.materials import Materials
 from labwright.pipeline.ask.answers import Answer, read_answers
 from labwright.pipeline.ask.numbers import mark_numbers, typed_numbers
 from labwright.pipeline.blinding.folders import visible_data
+from labwright.pipeline.caveats import caveats
 from labwright.pipeline.history import History
-from labwright.pipeline.paper_inputs import caveats, code_texts, gather_evidence
+from labwright.pipeline.paper_inputs import code_texts, gather_evidence
 from labwright.pipeline.prompts import render
 from labwright.pipeline.revision.versions import version_of
 from labwright.pipeline.stages.analysis.outputs import Findings
@@ -26,7 +27,6 @@ from labwright.pipeline.stages.experiment.outputs import Execution
 from labwright.pipeline.stages.writing.outputs import Draft
 from labwright.pipeline.text_types import Text
 from labwright.pipeline.tools.code_tools import BASE_PACKAGES, CodeTools
-from labwright.pipeline.workflow import stages_of
 from labwright.sandbox import choose_sandbox, collect, remove_tree
 
 _REMEMBERED = 5
@@ -39,7 +39,7 @@ class StudyAnswer(Record):
 
 async def answer_from_the_record(folder: RunFolder, log: EventLog, out: Path, question: str) -> Answer:
     """Ask the model, which works in `out` and can write nowhere else."""
-    run = History(folder, stages_of(folder.state))
+    run = History(folder)
     evidence, draft, findings = gather_evidence(run), run.latest(Draft), run.latest(Findings)
     materials = Materials(root=run.root, evidence=evidence, settings=code_texts(run), examined={})
     settings = (print_fact(fact) for fact in evidence.facts.values() if fact.kind == "setting")

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from labwright.core.errors import BadInput
 from labwright.core.files import write_json
 from labwright.core.settings import Settings
-from labwright.evidence.claims.manuscript import check_with_model
-from labwright.evidence.claims.numbers import check_numbers
-from labwright.evidence.claims.table_statistics import TableStatistics
 from labwright.evidence.model_interface import Ask
-from labwright.evidence.results_table import ResultsTable
 from labwright.manuscripts import Manuscript, read_manuscript
 from labwright.manuscripts.source import is_file
+
+if TYPE_CHECKING:
+    from labwright.evidence.results_table import ResultsTable
 
 
 class PaperCheck:
@@ -26,7 +25,7 @@ class PaperCheck:
         self,
         paper: Path | None,
         bibliographies: Sequence[Path],
-        table: ResultsTable | None,
+        table: "ResultsTable | None",
         papers: Sequence[Path],
         project: Path | None,
         *,
@@ -64,9 +63,16 @@ class PaperCheck:
     async def _report(self, settings: Settings, ask: Ask | None) -> dict[str, Any]:
         report: dict[str, Any] = {"findings": [], "unchecked": [], "claims": 0}
         if self._table:
+            from labwright.evidence.claims.numbers import check_numbers
+            from labwright.evidence.claims.table_statistics import TableStatistics
+
             passages, measured = self.manuscript.passages, TableStatistics(self._table)
-            claims = await check_with_model(ask, passages, measured) if ask else check_numbers(passages, measured)
-            report = claims.model_dump()
+            if ask:
+                from labwright.evidence.claims.manuscript import check_with_model
+
+                report = (await check_with_model(ask, passages, measured)).model_dump()
+            else:
+                report = check_numbers(passages, measured).model_dump()
         if references := self.references:
             await references.look_up(settings)
             if ask:

@@ -3,6 +3,8 @@
 from labwright.core.schema import Record
 from labwright.experiments.frozen_code import Frozen
 
+PICK, REPORTED = "labwright_pick.py", "labwright_reported"
+
 
 class AgentPart(Record):
     credit: str

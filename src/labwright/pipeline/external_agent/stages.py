@@ -5,7 +5,7 @@ from labwright.core.files import read_text
 from labwright.core.schema import Record
 from labwright.core.stages import Stage
 from labwright.core.text import list_names
-from labwright.evidence.audit import audit
+from labwright.evidence.audit.reviewer import audit
 from labwright.evidence.fact_listing import catalogue
 from labwright.experiments.environment import PackagesUnavailable
 from labwright.experiments.results_table import write_results_table

@@ -17,9 +17,9 @@ from labwright.experiments.runner import Lab
 from labwright.experiments.trial import Trial
 from labwright.experiments.trial_results import InvalidResults
 from labwright.pipeline.external_agent import extract_results
+from labwright.pipeline.external_agent.outputs import PICK, REPORTED
 from labwright.pipeline.external_agent.results import AgentReport, read_report
 
-PICK, REPORTED = "labwright_pick.py", "labwright_reported"
 # No two computations share so many digits by chance.
 _LONG_NUMBER = re.compile(r"(?<![\d.])\d*\.0*[1-9]\d{8,}")
 _REPORT = re.compile(rb'\s*\{.*"primary_metric"\s*:\s*-?\d', re.DOTALL)

@@ -7,11 +7,9 @@ from pathlib import Path
 from labwright.core.files import read_text
 from labwright.core.manifest import MANIFEST_FILE, current_hashes
 from labwright.core.run_folder import RunFolder, Visit
-from labwright.pipeline.history import History
+from labwright.pipeline.history import History, T
 from labwright.pipeline.revision.versions import REPLACED, kept_at
-from labwright.pipeline.run import T
 from labwright.pipeline.stages.analysis.outputs import Findings
-from labwright.pipeline.workflow import stages_of
 
 
 class EarlierVersion(History):
@@ -23,7 +21,7 @@ class EarlierVersion(History):
         archives = sorted(self.kept.parent.glob("*/inputs"), key=lambda path: path.parent.name.zfill(9))
         later = (path for path in archives if path.parent.name.isdecimal() and int(path.parent.name) >= version)
         folder.inputs = next(later, folder.inputs)
-        super().__init__(folder, stages_of(folder.state))
+        super().__init__(folder)
 
     def place(self, name: str) -> str:
         """Translate a path as it was when this version finished into the file's path now."""

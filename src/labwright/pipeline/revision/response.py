@@ -6,7 +6,7 @@ from typing import Literal
 from labwright.core.files import hash_value, write_json, write_text
 from labwright.core.markdown import escape_line, unescape_markdown
 from labwright.core.schema import Record
-from labwright.evidence.claims import check_claims
+from labwright.evidence.claims.draft import check_claims
 from labwright.evidence.fact_listing import catalogue
 from labwright.llm import Rejected
 from labwright.paper.parse import read_draft

@@ -2,7 +2,7 @@
 
 from labwright.core.schema import Record
 from labwright.evidence.analysis import write_analysis
-from labwright.evidence.audit import probe
+from labwright.evidence.audit.probes import probe
 from labwright.evidence.report import write_report
 from labwright.experiments.frozen_code import PLAN_FILE
 from labwright.experiments.plan import load_plan

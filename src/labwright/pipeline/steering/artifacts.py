@@ -14,14 +14,13 @@ from labwright.pipeline.stages.design.outputs import Registration, Theory
 from labwright.pipeline.stages.literature.outputs import Choice, Choices, Searches, Shortlist, Synthesis
 from labwright.pipeline.stages.scope.outputs import Scope, Subtopics
 from labwright.pipeline.stages.writing.outputs import Draft, Outline
-from labwright.pipeline.workflow import stages_of
 
 T = TypeVar("T", bound=Record)
 _JUDGE_THE_DRAFT = (Stage.peer_review, Stage.quality_gate, Stage.export_publish, Stage.citation_verify)
 
 
 def history_of(folder: RunFolder) -> History:
-    return History(folder, stages_of(folder.state))
+    return History(folder)
 
 
 def subject_of(run: History, stage: int) -> tuple[Visit, Record] | None:

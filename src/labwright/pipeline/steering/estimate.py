@@ -120,7 +120,7 @@ def spend_by_stage_and_role(logs: Path) -> dict[str, dict[str, Spend]]:
     """Sum the logged calls, tokens and cost by stage and by role. Work that was set aside counts too."""
     spend: dict[str, dict[str, Spend]] = {"stage": defaultdict(Spend), "role": defaultdict(Spend)}
     stage = "none"
-    for event in read_events(logs):
+    for event in read_events(logs, StageStarted | Charge):
         if isinstance(event, StageStarted):
             stage = event.name
         elif isinstance(event, Charge):

@@ -7,8 +7,9 @@ from typing import Any
 from labwright.core.run_folder import RunFolder, Visit
 from labwright.core.schema import Record
 from labwright.core.stages import Stage
+from labwright.pipeline.caveats import caveats
 from labwright.pipeline.history import History
-from labwright.pipeline.paper_inputs import brief_of, caveats, read_paper
+from labwright.pipeline.paper_inputs import brief_of, read_paper
 from labwright.pipeline.prompts import as_yaml, shorten
 from labwright.pipeline.registration import level_and_standing, level_of
 from labwright.pipeline.stages.analysis.outputs import Findings, ResearchDecision

@@ -10,10 +10,10 @@ from labwright.core.files import read_text, write_json, write_text
 from labwright.core.isolation import Unreadable
 from labwright.core.text import read_for_showing
 from labwright.experiments.environment import PackagesUnavailable, describe_versions
-from labwright.experiments.frozen_code import copy_files, unshare_large_files
+from labwright.experiments.frozen_code import copy_files, read_pins, unshare_large_files
 from labwright.experiments.packages import check_package
 from labwright.experiments.plan import Plan
-from labwright.experiments.runner import Lab, lay_out_inputs, read_pins
+from labwright.experiments.runner import Lab, lay_out_inputs
 from labwright.experiments.trial import Trial
 from labwright.llm import Rejected, Tool, ToolResult
 from labwright.pipeline.prompts import shorten

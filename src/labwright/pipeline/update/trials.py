@@ -1,8 +1,7 @@
 """The trials of an update: the last version's frozen code and seeds, on the new data."""
 
 from labwright.core.errors import RunFailed
-from labwright.evidence.audit import probe
-from labwright.evidence.audit.probes import OPENS_ARE_RECORDED
+from labwright.evidence.audit.probes import OPENS_ARE_RECORDED, probe
 from labwright.experiments.data import all_data_read
 from labwright.experiments.results_table import write_results_table
 from labwright.pipeline.revision.versions import update_of

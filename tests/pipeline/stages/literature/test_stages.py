@@ -16,7 +16,6 @@ from labwright.core.run_folder import RunFolder
 from labwright.pipeline.history import History
 from labwright.pipeline.stages.literature.report import describe_search
 from labwright.pipeline.verify import verify
-from labwright.pipeline.workflow import stages_of
 
 BALL = Paper(
     "Rolling downhill",
@@ -327,7 +326,7 @@ def test_every_supplied_work_is_screened_and_the_counts_are_true(tmp_path):
 
     assert len(read_json(tmp_path / "run/stage-05/shortlist.json")) == 92
     assert max(request.step.prompt.count("\n## ") for request in study.requests["selection"]) <= 60
-    said = describe_search(History(folder := RunFolder.open(tmp_path / "run"), stages_of(folder.state)))
+    said = describe_search(History(RunFolder.open(tmp_path / "run")))
     assert "3 out of 92 were found relevant" in said
     assert "1 had no text to be read or had been retracted, which left 2" in said
 

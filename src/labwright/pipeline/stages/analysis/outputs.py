@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from labwright.core.schema import Record
-from labwright.evidence.audit import AuditFinding
+from labwright.evidence.audit.finding import AuditFinding
 from labwright.evidence.summary import Analysis
 from labwright.experiments.plan import Plan
 from labwright.pipeline.blinding.wording import REHEARSAL

@@ -9,14 +9,15 @@ from pydantic import Field
 
 from labwright.core.schema import Record
 from labwright.core.stages import Stage
-from labwright.evidence.audit import AuditFinding
+from labwright.evidence.audit.finding import AuditFinding
 from labwright.evidence.audit.reviewer import CodeReview, Fault, as_findings, audit_instructions, check_faults
 from labwright.experiments.frozen_code import code_files, code_folder
 from labwright.llm import Rejected, Tool
+from labwright.pipeline.caveats import caveats
 from labwright.pipeline.code_listing import code_left_out, new_code
 from labwright.pipeline.data_sets import declared_data
 from labwright.pipeline.history import History
-from labwright.pipeline.paper_inputs import brief_of, caveats, code_texts, latest_account, literature_of
+from labwright.pipeline.paper_inputs import brief_of, code_texts, latest_account, literature_of
 from labwright.pipeline.run import Run
 from labwright.pipeline.stages.analysis.outputs import (
     Findings,

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from labwright.core.files import write_text
 from labwright.core.schema import Record
-from labwright.evidence.audit import AuditFinding, probe
+from labwright.evidence.audit.finding import AuditFinding
+from labwright.evidence.audit.probes import probe
 from labwright.experiments.environment import versions
-from labwright.experiments.frozen_code import PLAN_FILE, STYLE_FILE, Frozen, code_files, code_folder
+from labwright.experiments.frozen_code import PLAN_FILE, STYLE_FILE, Frozen, code_files, code_folder, read_pins
 from labwright.experiments.plan import Plan
-from labwright.experiments.runner import read_pins
 from labwright.llm import Rejected
 from labwright.pipeline.blinding.folders import is_hidden, visible_files
 from labwright.pipeline.blinding.opening import check_code

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from labwright.core.schema import Record
-from labwright.evidence.audit import AuditFinding
+from labwright.evidence.audit.finding import AuditFinding
 from labwright.experiments.frozen_code import Frozen
 from labwright.experiments.trial import Trial
 from labwright.pipeline.external_agent.outputs import AgentPart

@@ -2,7 +2,7 @@
 
 from labwright.core.errors import RunFailed
 from labwright.core.stages import Stage
-from labwright.evidence.audit import probe
+from labwright.evidence.audit.probes import probe
 from labwright.experiments.frozen_code import Frozen, code_files, code_folder, select_code
 from labwright.experiments.plan import Plan
 from labwright.experiments.results_table import write_results_table

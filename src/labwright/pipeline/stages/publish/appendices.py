@@ -6,12 +6,13 @@ from collections import Counter
 from labwright.evidence.fact_names import word_for
 from labwright.evidence.facts import Table
 from labwright.experiments.environment import describe_versions
-from labwright.experiments.runner import read_pins
+from labwright.experiments.frozen_code import read_pins
 from labwright.paper.provenance import VERDICT_TABLE
 from labwright.pipeline.blinding.wording import blinding_record
+from labwright.pipeline.caveats import caveats
 from labwright.pipeline.data_sets import data_notes
 from labwright.pipeline.external_agent.credit import how_it_ran
-from labwright.pipeline.paper_inputs import caveats, counted_trials, persons_part
+from labwright.pipeline.paper_inputs import counted_trials, persons_part
 from labwright.pipeline.revision.versions import version_returns
 from labwright.pipeline.run import Run
 from labwright.pipeline.stages.analysis.outputs import Findings

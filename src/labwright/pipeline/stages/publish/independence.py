@@ -15,7 +15,7 @@ def readers_independence(logs: Path) -> list[str]:
     One reply by someone who had seen the researcher's thread is enough to count against its conversation.
     """
     stated: dict[str, set[bool | None]] = {}
-    for event in read_events(logs):
+    for event in read_events(logs, ModelCall):
         if isinstance(event, ModelCall) and event.model == RELAY and event.role not in HATS:
             stated.setdefault(event.call.rpartition("#")[0], set()).add(event.independent)
     if not stated:

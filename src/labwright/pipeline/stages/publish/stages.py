@@ -7,9 +7,10 @@ from labwright.core.files import write_json, write_text
 from labwright.core.stages import Stage
 from labwright.experiments.frozen_code import copy_files
 from labwright.paper.publish import publish
+from labwright.pipeline.caveats import caveats
 from labwright.pipeline.data_sets import abstract_of
 from labwright.pipeline.deliverables import VERDICT_FILE, deliver, deliver_code, deliver_results
-from labwright.pipeline.paper_inputs import as_notes, brief_of, caveats, gather_materials, read_paper
+from labwright.pipeline.paper_inputs import as_notes, brief_of, gather_materials, read_paper
 from labwright.pipeline.revision.changes import appendix_blocks, blocks_of, compare, new_trials, render_difference
 from labwright.pipeline.revision.earlier import EarlierVersion
 from labwright.pipeline.revision.response import respond

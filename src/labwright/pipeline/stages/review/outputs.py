@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from labwright.core.schema import Record
-from labwright.evidence.audit import AuditFinding
+from labwright.evidence.audit.finding import AuditFinding
 from labwright.pipeline.revision.outputs import Point, describe, requests
 from labwright.pipeline.text_types import Remark, Text
 

@@ -2,10 +2,11 @@
 
 from labwright.core.errors import RunFailed
 from labwright.core.stages import FOR_NEW_RESULTS, Stage
-from labwright.evidence.audit import AuditFinding
-from labwright.evidence.claims import check_claims
+from labwright.evidence.audit.finding import AuditFinding
+from labwright.evidence.claims.draft import check_claims
+from labwright.pipeline.caveats import caveats
 from labwright.pipeline.code_listing import code_that_ran
-from labwright.pipeline.paper_inputs import caveats, gather_evidence, last_gate, persons_part, read_paper
+from labwright.pipeline.paper_inputs import gather_evidence, last_gate, persons_part, read_paper
 from labwright.pipeline.revision.points import read_outside_reviews
 from labwright.pipeline.revision.versions import update_of, version_of
 from labwright.pipeline.run import Run

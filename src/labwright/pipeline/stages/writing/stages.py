@@ -5,9 +5,10 @@ from typing import Any
 from labwright.core.stages import Stage
 from labwright.evidence.fact_listing import catalogue_parts
 from labwright.paper.marks import SYNTAX
+from labwright.pipeline.caveats import caveats
 from labwright.pipeline.code_listing import new_code
 from labwright.pipeline.data_sets import declared_data
-from labwright.pipeline.paper_inputs import brief_of, caveats, gather_evidence, literature_of
+from labwright.pipeline.paper_inputs import brief_of, gather_evidence, literature_of
 from labwright.pipeline.researcher import ask_researcher
 from labwright.pipeline.run import Run
 from labwright.pipeline.stages.analysis.outputs import Findings, ResearchDecision
