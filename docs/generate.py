@@ -8,6 +8,7 @@ import json
 import re
 import sys
 import typing
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -24,11 +25,12 @@ from labwright.cli.mcp_server import ACTING, READING
 from labwright.core import events, run_folder, settings
 from labwright.core.schema import describe_field
 from labwright.core.stages import Stage
+from labwright.evidence.summary import Comparison, HypothesisOutcome, Summary
 from labwright.experiments.design import Experiment, Metric, TrialLimits
 from labwright.experiments.hypotheses import Hypothesis, Several
 from labwright.experiments.plan import Plan
 from labwright.experiments.statistical_tests import TESTS
-from labwright.experiments.statistical_tests.base import Select
+from labwright.experiments.statistical_tests.base import Select, StatisticalTest
 from labwright.experiments.trial import Attachment, Estimate, Results, Trial
 from labwright.fields.experiment_modes import Mode
 from labwright.fields.profile import Profile
@@ -69,6 +71,25 @@ def key_row(model, name):
         default = f"`{json.dumps(field.default).strip(chr(34))}`"
     allowed = [f"`{value}`" for value in choices(field.annotation)]
     return f"`{name}`", default, f"{meaning} {'Values: ' + ', '.join(allowed) + '.' if allowed else ''}"
+
+
+def module_text(module):
+    """Give a module's docstring without its first line, which is for programmers, and without its list of keys."""
+    return prose(import_module(f"labwright.{module}").__doc__).partition("\n\n")[2].partition("\n\nKeys:")[0]
+
+
+def section_on_test(test):
+    """Describe a statistical test. The model is sent its keys' docstrings, so the modules explain the other keys."""
+    modules = [inspect.getmodule(kind).__doc__ for kind in reversed(test.__mro__) if issubclass(kind, StatisticalTest)]
+    meanings = dict(re.findall(r"^- `(\w+)`: (.*)", "\n".join(modules), re.MULTILINE))
+    rows = []
+    for name, field in test.model_fields.items():
+        key, default, meaning = key_row(name, field)
+        if name != "kind":
+            rows.append((key, default, meaning if field.description else meanings.get(name, "") + meaning))
+    yield f"### {choices(test.model_fields['kind'].annotation)[0]}"
+    yield prose(modules[-1]).partition("\n\nKeys:")[0]
+    yield table(["Key", "Default", "Meaning"], rows)
 
 
 def keys(model, without=()):
@@ -126,15 +147,28 @@ def plan_page():
         yield section(title, model, "###")
     yield section("A hypothesis", Hypothesis, "###")
     yield "## Tests"
+    yield module_text("experiments.statistical_tests.base")
+    yield module_text("experiments.statistical_tests.table_rows")
     for test in sorted(TESTS, key=lambda test: test.guide_order):
-        yield f"### {choices(test.model_fields['kind'].annotation)[0]}"
-        yield prose(inspect.getmodule(test).__doc__)
-        yield keys(test, without=["kind"])
+        yield from section_on_test(test)
     yield section("several", Several, "###")
+    yield (
+        "It is Bonferroni's partial conjunction, which is valid however the `tests` depend on each other. Its estimate "
+        "counts those on the expected side."
+    )
     yield section("select", Select, "###")
+    yield (
+        "A cell with at most half the results of the fullest cannot win. The test does not allow for the tuning, so "
+        "`by` needs data of its own."
+    )
+    yield "### Versions of the rules"
+    yield module_text("core.rule_versions")
     yield section("results.json", Results)
     yield section("An estimate", Estimate, "###")
+    yield module_text("experiments.estimates")
     yield section("A table or figure", Attachment, "###")
+    yield module_text("evidence.reported_facts")
+    yield module_text("evidence.table_format")
 
 
 def attribute_docs(kind):
@@ -173,8 +207,19 @@ def files_page():
     yield "## The run folder"
     yield prose(run_folder.RunFolder.__doc__)
     yield section("A trial's record", Trial)
-    yield section("provenance.json", ProvenanceEntry)
+    yield "## The paper's files"
+    yield module_text("paper.publish")
+    yield section("analysis_summary.json", Summary)
+    yield section("A comparison", Comparison, "###")
+    yield section("A verdict", HypothesisOutcome, "###")
+    yield "## Names of facts"
+    yield module_text("evidence.result_facts")
+    yield "## provenance.json"
+    yield module_text("paper.provenance")
+    yield section("An entry", ProvenanceEntry, "###")
     yield section("A lineage", Lineage, "###")
+    yield "## Findings about the code"
+    yield module_text("evidence.audit.finding")
     yield section("Events", events.BaseEvent)
     for event in typing.get_args(typing.get_args(events.Event)[0]):
         yield f"### {event.model_fields['kind'].default}"

@@ -18,9 +18,9 @@ _MOST_ROWS = 60
 @click.argument("results", type=PATH)
 @click.option("--baseline", required=True, metavar="NAME", help="The group that the others are compared with.")
 @click.option("--condition", metavar="COLUMN", help="The column of groups. By default, the one that has the baseline.")
-@click.option("--by", multiple=True, metavar="COLUMN", help="A column of the grid. Its cells are analysed apart.")
+@click.option("--by", multiple=True, metavar="COLUMN", help="Compare within each value of this column. Repeatable.")
 @unit_option
-@click.option("--metric", "metrics", multiple=True, metavar="COLUMN", help="Analyse only this column. Repeatable.")
+@click.option("--metric", "metrics", multiple=True, metavar="COLUMN", help="An outcome; by default, all. Repeatable.")
 @click.option("--covariate", "covariates", multiple=True, metavar="COLUMN", help="Adjust for this column. Repeatable.")
 @click.option(
     "--event", metavar="COLUMN[=VALUE]", help="For survival, the column that says if a time ended in the event."
@@ -33,12 +33,21 @@ _MOST_ROWS = 60
     help="How p-values are adjusted; bh is Benjamini-Hochberg.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON, and draw nothing.")
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="A folder for the report and figures.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A folder for report.md, charts/ and analysis_summary.json.",
+)
 def analyze(results: Path, as_json: bool, out: Path | None, **options: Any) -> None:
     """Compare the groups in a table with a baseline, by the test that fits.
 
-    RESULTS is a CSV, TSV, xlsx or JSON table with a column of groups, or a column for each group. Its outcomes may be
-    measurements, yes and no, counts or survival times. A column of subjects or seeds pairs the rows that share one.
+    RESULTS is a table with a column of groups, or a column for each group. Its outcomes may be measurements, yes and
+    no, counts or survival times. A column of subjects or seeds pairs the rows that share one. A table that cannot be
+    read, or that can be read in two ways, exits with 2.
+
+    It may be .xlsx, .xlsm, .xls or .ods; .json, as a list of rows or an object of columns; .jsonl; or text with commas,
+    semicolons, tabs or bars, in UTF-8, UTF-16 or Windows-1252. It may have 500 MB (a workbook, 100), 2,000,000 rows,
+    10,000 columns and 30,000,000 cells, and is held in memory.
     """
     import_numpy()
     from labwright.core.files import write_json

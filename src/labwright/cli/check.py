@@ -15,10 +15,10 @@ from labwright.core.errors import BadInput
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=PATH)
-@click.option("--results", type=PATH, help="A CSV, TSV, xlsx or JSON table.")
-@click.option("--by", multiple=True, metavar="COLUMN", help="A column of the grid. Repeatable.")
+@click.option("--results", type=PATH, help="The table that the paper's numbers should come from.")
+@click.option("--by", multiple=True, metavar="COLUMN", help="Compare within each value of this column. Repeatable.")
 @unit_option
-@click.option("--metric", "metrics", multiple=True, metavar="COLUMN", help="Read only this as a metric. Repeatable.")
+@click.option("--metric", "metrics", multiple=True, metavar="COLUMN", help="An outcome; by default, all. Repeatable.")
 @click.option(
     "--project",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
@@ -28,7 +28,7 @@ from labwright.core.errors import BadInput
 @click.option("--offline", is_flag=True, help="Look no reference up.")
 @click.option("--model", metavar="NAME", help="Check claims in words too, with provider:name or relay.")
 @click.option("--model-url", metavar="URL", help="The OpenAI-compatible server that has the model.")
-@click.option("--out", type=PATH, help="With --model, the folder for the record of its calls.")
+@click.option("--out", type=PATH, help="With --model, the folder for its calls. By default a temporary one.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def check(
     files: tuple[Path, ...],
@@ -44,11 +44,15 @@ def check(
     out: Path | None,
     as_json: bool,
 ) -> None:
-    """Check a paper against its results, a bibliography against the indexes, or both.
+    """Check a paper's numbers against its results, and its references.
 
     FILES are a paper (Markdown, LaTeX, Quarto, R Markdown, notebook, Word or PDF), its bibliographies (BibTeX, RIS,
     PubMed, EndNote, Web of Science or CSL-JSON), or either alone. Exits with 1 if it finds a fault, and with 2 if it
-    could check nothing.
+    could check nothing, or cannot use a file. It reads up to 2 MB of text, and checks up to 1,000 references.
+
+    --json prints `findings`, `unchecked`, the numbers of `claims` and `references`, and `error` if nothing could be
+    checked. Each finding has a `message` and a `line`, and where they apply a `file` and a `part`, such as "cell 3",
+    "paragraph 12" or "page 3".
     """
     import asyncio
     import json

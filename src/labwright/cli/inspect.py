@@ -62,7 +62,25 @@ def _dollars(cost: float | None) -> str:
 @click.command()
 @run_argument
 def verify(run: Path) -> None:
-    """Check a finished run's hashes, and derive its numbers again."""
+    """Check a finished run's hashes, and derive its numbers again.
+
+    It runs none of the study's code, and needs no network. It exits with 1 on a fault, and names its file. In every
+    version it checks that:
+
+    \b
+    1. every file has its hash in manifest.json, and none was added or removed,
+       but in logs/, relay/, questions/ and set-aside/deliverables/;
+    2. each plan is the registered one, and each confirmatory test of a blinded
+       run was frozen when the real values were opened;
+    3. the code, packages, data and trials' files have the hashes that each
+       trial recorded;
+    4. the facts, tables and statistics come out of the trials again, to a
+       relative 1e-9;
+    5. the draft, printed again, has the numbers and verdicts of paper_final.md,
+       and the facts and trials of provenance.json.
+
+    All but the first hold even if the manifest was rewritten.
+    """
     import_numpy()
     if versions := api.versions_checked(run):
         click.echo(versions)
@@ -80,7 +98,17 @@ def verify(run: Path) -> None:
 @jobs_option
 @config_option
 def reproduce(run: Path, config: Path | None, **flags: Any) -> None:
-    """Run a finished run's trials again, and compare the results."""
+    """Run a finished run's trials again, and compare the results.
+
+    It works in a temporary folder, with the recorded seeds, and exits with 1 on a difference. Statuses and text must be
+    the same, numbers must agree to a relative 1e-6 (or 1e-9 near zero), and timings within a factor of 10. Figures and
+    other files are not compared.
+
+    A timing is a metric with `timing: true`, or a value named like `runtime`, `fit_seconds`, `elapsed` or `throughput`.
+    If the code reads a clock, so is one with the word `time`, `seconds`, `ms`, `duration` or `latency`.
+
+    The pinned packages must have wheels for your Python. The first line of environments/*.txt names the run's.
+    """
     from labwright.cli.progress import interruptible, progress
     from labwright.core.settings import load_settings
     from labwright.core.text import list_names

@@ -17,7 +17,17 @@ def library() -> None:
 @click.argument("paths", nargs=-1, required=True, type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON list.")
 def list_(paths: tuple[Path, ...], as_json: bool) -> None:
-    """Show what is understood of papers and bibliographies, or of folders of them, and which were merged."""
+    """Show what is understood of papers and bibliographies.
+
+    PATHS are files, or folders with their subfolders. A paper is .pdf, .txt or .md, of up to 100 MB and 2,000 pages. A
+    bibliography, of up to 20 MB, is known by its content: BibTeX (.bib, .bibtex), RIS (.ris), RefWorks, CSL-JSON,
+    PubMed (.nbib, .xml), EndNote (.enw, .xml), Web of Science (.ciw), or a CSV or TSV of titles with authors or DOIs.
+    Only files that you give are opened, whatever paths a bibliography names.
+
+    What cannot be read is named with the reason, and the command still exits with 0. --json gives each work's `path`,
+    `title`, `doi`, `arxiv`, `year` and `error`, null where unknown, and in `merged` the `path`, `line`, `key` and
+    `title` of each duplicate.
+    """
     import json
 
     from labwright.literature.library import read_library

@@ -23,7 +23,10 @@ environment_option = click.option(
     help="Use this virtual or conda environment, or this python, read-only. Nothing is installed.",
 )
 unit_option = click.option(
-    "--unit", metavar="COLUMN", help="The column that names what was sampled. Its rows are averaged."
+    "--unit",
+    metavar="COLUMN",
+    help="The column that names what was sampled. Its rows are averaged. Write condition/COLUMN if each group has its "
+    "own, or row if all rows are independent.",
 )
 
 

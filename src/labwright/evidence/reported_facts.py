@@ -1,4 +1,9 @@
-"""The facts that the experiment's own code reported: estimates, tables and figures."""
+"""The facts that the experiment's own code reported: estimates, tables and figures.
+
+A trial's table may have 5,000 cells, and an experiment's tables about 50,000; a note names any that is left out. A
+figure may be PNG, JPEG, SVG or a PDF of one page, and an experiment's first 40 are kept. An SVG that refers to a
+picture in another file is refused. Labwright's own figures cover an experiment's first six metrics.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,20 @@
-"""The facts that come from the plan, the statistics and the verdicts."""
+"""The facts that come from the plan, the statistics and the verdicts.
+
+| A fact's name | Its last word may be |
+|---|---|
+| `main.heavy_ball.lr_0p01.loss.mean` | `mean`, `sd`, `sem`, `median`, `min`, `max`, `n`, `ci_low`, `ci_high` |
+| `main.heavy_ball.lr_0p01.loss.vs_sgd.diff` | `diff`, `ci_low`, `ci_high`, `p`, `p_adjusted`, `effect_size`, `n` |
+| `h1.estimate`, `h1.part_2.estimate` | As for a difference, and `verdict`, `margin`, `selected.sgd.lr` |
+| `h1.coefficients.Age_y.estimate` | `estimate`, `ci_low`, `ci_high`, `p`. A level is `Treatment_Progabide` |
+| `h1.rows`, of a test on rows | `rows`, `rows_dropped`, `dropped.REASON`, `units`, `events`, `df` |
+| `h1.r_squared`, where it applies | `intraclass_correlation`, `dispersion`, `score_t`, `proportional_hazards_p` |
+| `fit.slope.value`, an estimate | `value`, `ci_low`, `ci_high`, `se`, `p` |
+| `fit.sales.2019.total`, a table's cell | The column. A row is named by up to three leading columns, or else `row_7` |
+
+Pearson's test has `h1.chi_squared`. Settings and counts have names such as `main.seeds`, `main.sgd.momentum`,
+`main.grid.lr_0p01`, `trials.failed` and `alpha`. In a name, 0.01 is `0p01` and -1 is `m1`. The experiment's id can be
+left out where that is unambiguous. A statistic that cannot be had has no fact.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

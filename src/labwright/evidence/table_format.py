@@ -1,4 +1,10 @@
-"""Formats a table's columns: readable headers, meaningful digits, and a value in one entry with its error."""
+"""Formats a table's columns: readable headers, meaningful digits, and a value in one entry with its error.
+
+A column `x` is printed in one entry with its error, if there is an `x_err`, `x_se` or `x_sd`, or an `se`, `sd` or `±`
+just after it. So it is with its interval, in `x_ci_low` and `x_ci_high`, or in `ci_low` and `ci_high` just after it.
+Other decimals get three or four significant digits, and a header such as `test_rmse_ms` becomes "Test RMSE (ms)". Facts
+keep their full precision, and the columns' own names.
+"""
 
 import math
 import re

@@ -1,4 +1,10 @@
-"""Tests of an estimate by the uncertainty that the experiment's own code gave it: an interval, an SE or a p-value."""
+"""Tests of an estimate by the uncertainty that the experiment's own code gave it: an interval, an SE or a p-value.
+
+`ci` is the 95% interval. At 5% it decides as it stands, a stricter level widens it, and `p` cannot pass what it fails.
+Without `scale`, it is widened on the scale on which it is symmetric, and on the least favourable if several fit. One
+that is symmetric on none grows at the rate of its longer side, and gets no p-value. Without `df`, that is worked out
+from `ci` and `se` together, or else the error is normal. An estimate with no `ci`, `se` or `p` is deterministic.
+"""
 
 import math
 from collections.abc import Callable

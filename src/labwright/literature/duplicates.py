@@ -1,4 +1,9 @@
-"""Decides which descriptions are of one work. No single field is enough, and a work is never merged on a guess."""
+"""Decides which descriptions are of one work. No single field is enough, and a work is never merged on a guess.
+
+Two with the same DOI are one if their titles agree, so chapters that carry their book's DOI stay apart. Two with the
+same title are one if nothing else disagrees, and a title such as "Editorial" also needs the same authors and year. An
+article's year may be one out. A preprint joins a version that is published within four years, whose details count.
+"""
 
 import re
 from collections import defaultdict

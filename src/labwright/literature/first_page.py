@@ -1,4 +1,8 @@
-"""What a paper's first page says of it. The title is found by its type: large, high on the page, and no banner."""
+"""What a paper's first page says of it. The title is found by its type: large, high on the page, and no banner.
+
+That does worse on manuals, posters and slides, and where a title is a single word. The file's Title property counts
+only where the page bears it out. Authors are not taken from a PDF.
+"""
 
 import re
 from pathlib import Path

@@ -1,4 +1,9 @@
-"""Finds the numbers that a plan, a configuration file or a program declares as settings."""
+"""Finds the numbers that a plan, a configuration file or a program declares as settings.
+
+An entry, a named assignment of a literal, a loop over literals, a keyword argument and a default each declare one. An
+index, a counter, a comment, a string and a figure's styling do not. Python is read by its syntax tree, and other
+languages by their assignments.
+"""
 
 import ast
 import re

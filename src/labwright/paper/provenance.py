@@ -1,4 +1,8 @@
-"""provenance.json: the facts, trials, code and data behind each number, figure, table and table cell of a paper."""
+"""provenance.json: the facts, trials, code and data behind each number, figure, table and table cell of a paper.
+
+`paper.html`, the web app and `verify` all read it. It has the lists `entries` and `lineages`. A setting that is typed
+plainly has no entry, and a cell that prints no fact leads to its whole table. Papers of the first release lack it.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
@@ -21,6 +25,7 @@ class Lineage(Record):
     """Some trials, and all that went into them."""
 
     trials: list[str] = []
+    """The trials that gave the value, as named under trials/."""
     upstream: list[str] = []
     """The other trials whose outputs they were given through `needs`, at any remove."""
     code: list[str] = []
@@ -35,6 +40,7 @@ class ProvenanceEntry(Record):
     id: str
     """Such as 7 for a number, figure-1, table-S2, table-S2-r3-c4 for a cell, or note-1 for a paragraph by code."""
     kind: Literal["number", "constant", "stated", "figure", "table", "cell", "note"]
+    """A constant is a setting of the method, and a stated number is one that a person typed in an edit."""
     text: str
     """As the paper prints it."""
     origin: str

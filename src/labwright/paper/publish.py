@@ -1,4 +1,16 @@
-"""Turns a draft that has no faults into the files of a paper."""
+"""Turns a draft that has no faults into the files of a paper.
+
+| File | Notes |
+|---|---|
+| `paper.pdf` | Built by Typst. A character that no font has is shown as its code point, such as `⟨U+0E01⟩` |
+| `paper_final.md` | CommonMark with tables, footnotes and `$` mathematics. The same inputs give the same bytes |
+| `paper.tex` | Standalone, for `pdflatex`. If its first line names `xelatex`, it needs that, with Noto or DejaVu |
+| `paper.html` | Needs no script or network. Its links are relative, so they work within the run folder |
+| `references.bib` | The cited sources, in plain ASCII. A data set is cited with its address or its SHA-256 hash |
+| `charts/` | The placed figures. A PDF or SVG is redrawn without scripts and links, as PDF, SVG and PNG |
+
+Each format has the main text, the references, and then the supplement with the record of the study, numbered S1, S2.
+"""
 
 import tempfile
 from collections.abc import Sequence

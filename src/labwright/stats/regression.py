@@ -44,7 +44,7 @@ def regress(
     event_value: str | None = None,
     exposure: str | None = None,
 ) -> Fit:
-    """Regress `outcome` on `term` and the covariates. docs/verdicts.md describes the arguments.
+    """Regress `outcome` on `term` and the covariates. docs/reference/plan.md describes the arguments.
 
     A table that cannot be read so raises Untestable. A fit that cannot be trusted says why in `withheld`.
     """

@@ -1,4 +1,9 @@
-"""Finds, without a model, the faults that the code and the trials show beyond doubt."""
+"""Finds, without a model, the faults that the code and the trials show beyond doubt.
+
+They find careless fakes: a little indirection, such as a function that returns the noise, gets past them. They let
+pass ties on coarse values, a deterministic baseline among random conditions, echoed settings, and identical answers in
+a study of speed. Two settings that are equivalent by design, but have different parameters, are reported as identical.
+"""
 
 import itertools
 import re

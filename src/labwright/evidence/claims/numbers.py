@@ -1,4 +1,9 @@
-"""Checks without a model that each number is a statistic of what its sentence or its table cell names."""
+"""Checks without a model that each number is a statistic of what its sentence or its table cell names.
+
+Words beside a number narrow the choice of statistic, and word order ties it to a condition. One that matches nothing is
+a finding if it looks like a result. It is unchecked if it may be a setting, a limit, another study's figure or a
+statistic that is not computed here, or if its sentence names too little.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,35 @@
-"""The base class of every statistical test, and the fields and checks that several tests share."""
+"""The base class of every statistical test, and the fields and checks that several tests share.
+
+Every test names its `experiment`. Cells are never pooled, so each grid parameter must be fixed by `where`, tuned by
+`select`, or ranged over. A hypothesis's `p` is two-sided, against its margin. Effect sizes are Cohen's d, or d_z for
+pairs. The tests of a mean, `compare`, `equivalence` and `threshold`, take a `method`:
+
+| `method` | Test | Seeds |
+|---|---|---|
+| `t` | Paired t. Welch's if fewer than two seeds, or than half of the smaller group, are shared | From 2 |
+| `welch` | Welch's t, for two conditions | From 2 |
+| `permutation` | Sign flips, with the t interval | 6 to 2,000 |
+| `rank` | Wilcoxon's, with the Hodges-Lehmann estimate. On skewed values it is no test of the mean | 6 to 2,000 |
+| `bootstrap` | The studentised bootstrap | 20 to 2,000 |
+
+A verdict from a t, permutation or Diebold-Mariano test must also hold after Hall's correction for skew. If it does, the
+plain test is reported, as any package computes it; if not, the corrected one is, and is named so.
+
+`smallest_effect` gives the seeds for 80% power at the round's strictest level, from the spread in the pilot. A small
+pilot gives only a rough spread.
+
+Keys:
+- `experiment`: The experiment's id.
+- `metric`: One of the experiment's metrics.
+- `treatment`: The condition that is tested.
+- `baseline`: The condition that it is compared with.
+- `reference`: The value that the estimate is compared with.
+- `expect`: The side on which the estimate should lie.
+- `margin`: In the units of the estimate.
+- `tolerance`: Deterministic values closer than this count as equal.
+- `select`: [Tunes](#select) each condition first.
+- `table`: A name among the `tables` of the one trial's results.json.
+"""
 
 import math
 import re

@@ -1,4 +1,7 @@
-"""The test of whether one condition's mean is lower or higher than another's."""
+"""The test of whether one condition's mean is lower or higher than another's.
+
+The estimate is the treatment's mean minus the baseline's.
+"""
 
 from typing import Literal
 

@@ -1,4 +1,11 @@
-"""The test of a contingency table."""
+"""The test of a contingency table.
+
+With a `reference`, it gives Fisher's exact p-value and the risk difference with Newcombe's interval, and beside them
+the risk and odds ratios. Without, it is Pearson's test of any association, with Cramér's V and `expect: higher`. That
+gives no verdict if a cell expects less than one row, or over a fifth of the cells expect fewer than five.
+
+A unit that is counted twice is refused. For a hypothesis `h1` it gives the tables `h1.coefficients` and `h1.counts`.
+"""
 
 from typing import TYPE_CHECKING, Literal
 

@@ -1,4 +1,15 @@
-"""The Diebold-Mariano test of whether one forecast is more accurate than another."""
+"""The Diebold-Mariano test of whether one forecast is more accurate than another.
+
+It reads a table with a row for each period. It has the Harvey-Leybourne-Newbold correction, and an error no smaller
+than for independent periods. The model is offered it only for economics, finance and forecasting; any plan may use it.
+
+Keys:
+- `actual`: The column of the values that occurred.
+- `treatment`: The column of the forecast that is tested.
+- `baseline`: The column of the forecast that it is compared with.
+- `loss`: What a forecast's error costs.
+- `expect`: The side on which the treatment's loss should lie.
+"""
 
 from typing import Literal
 

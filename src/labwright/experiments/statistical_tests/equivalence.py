@@ -1,4 +1,7 @@
-"""The test of whether two conditions' means differ by less than a margin (two one-sided tests)."""
+"""The test of whether two conditions' means differ by less than a margin (two one-sided tests).
+
+Each is made at half the level, so at 5% the 95% interval must lie within ±`margin`.
+"""
 
 from typing import Literal
 

@@ -1,4 +1,9 @@
-"""Runs a statistical test that a field's adapter brings, and checks that a verdict can rest on its answer."""
+"""A test that the run's field brings. Labwright checks that a verdict can rest on its answer, and corrects its p-value.
+
+Keys:
+- `name`: A function among the `TESTS` of the field's adapter.
+- `samples`: For each of its arguments, `{metric, condition}` over seeds, or `{table, column}` of one trial.
+"""
 
 import math
 from collections.abc import Mapping

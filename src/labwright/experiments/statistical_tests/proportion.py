@@ -1,4 +1,12 @@
-"""The test of how often an outcome of 0 or 1 is 1: the exact binomial test, or McNemar's against a baseline."""
+"""The test of how often an outcome of 0 or 1 is 1: the exact binomial test, or McNemar's against a baseline.
+
+Give `reference` for the binomial test, with the Clopper-Pearson interval. Give `baseline` for McNemar's exact test,
+with the Agresti-Min interval.
+
+Keys:
+- `metric`: A metric that is 0 or 1 in each trial.
+- `reference`: A proportion, between 0 and 1.
+"""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,35 @@
-"""The test of one coefficient of a linear, logistic, count or Cox regression."""
+"""The test of one coefficient of a linear, logistic, count or Cox regression.
+
+| `family` | Estimate | Errors, with one row for each unit | With repeated rows |
+|---|---|---|---|
+| `linear` | Difference | HC2, which allows unequal variances | CR2 |
+| `logistic` | Odds ratio | The model's own | CR3 |
+| `count` | Rate ratio, by Poisson regression | HC3 | CR3 |
+| `cox` | Hazard ratio, with Efron's ties | The model's own | CR3, from score residuals |
+
+CR2 and CR3 are clustered errors with a correction for few clusters. They, HC2 and HC3 are tested with Satterthwaite's
+degrees of freedom. Repeated rows give the effect on the population's average, as GEE with independence does. A `term`
+without a `reference` is a slope. For a ratio, `expect: lower, margin: -0.3` claims that it is below 1.3.
+
+Overdispersed counts keep their estimate, and their errors widen. A verdict on counts must also hold in the robust score
+test, since Wald's errs too often where units differ greatly; if it does not, the error is widened to agree, and the
+test is named "corrected for skew". Proportional hazards are tested only where rows do not repeat.
+
+Rows with no exposure and no count are dropped too. So are those of a covariate's level in which none has the event (or,
+for `logistic`, all do), since they say nothing of the other coefficients.
+
+For a hypothesis `h1` it gives the table `h1.coefficients`, the forest plot `h1.forest`, and for `cox` the Kaplan-Meier
+curves `h1.survival`.
+
+Keys:
+- `outcome`: The outcome's column, or for `cox` the time's.
+- `family`: The model.
+- `covariates`: Columns to adjust for. Numbers are slopes, and text is levels, set against the first in order.
+- `mixed`: For `linear`, add a random intercept for each `unit`, by REML.
+- `event`: For `cox`, the column that says whether the event was seen.
+- `exposure`: For `count`, the time at risk. Its logarithm is the offset.
+- `margin`: A negative one tests non-inferiority.
+"""
 
 from typing import TYPE_CHECKING, Literal
 

@@ -1,4 +1,11 @@
-"""The test of a Sharpe ratio against a reference value."""
+"""The test of a Sharpe ratio against a reference value.
+
+It has Mertens's standard error, widened for autocorrelation, and needs 30 rows that are not all equal. It also gives
+`max_drawdown`. The model is offered it only for economics, finance and trading; any plan may use it.
+
+Keys:
+- `periods_per_year`: Annualises the ratio: 12 for monthly returns.
+"""
 
 from typing import Literal
 

@@ -1,4 +1,16 @@
-"""What the tests on the rows of a table share. The trial's code prepares the rows, and Labwright fits the model."""
+"""What the tests on the rows of a table share. The trial's code prepares the rows, and Labwright fits the model.
+
+For `regression` and `contingency`, an experiment without seeds prepares the rows, and reports them as one of its
+`tables`. Labwright fits the model. The keys name columns, which may be any text; no formula is evaluated, so prepare a
+column for a transform or an interaction. The table's rows become no facts, and the paper does not print them. If the
+run has `--unit`, these tests must name that column.
+
+A row is dropped, and counted, if a named column is empty or `NA`. Any other cell that cannot be read, such as `<5`
+among numbers, fails the pilot and is named.
+
+Keys:
+- `outcome`: The outcome's column.
+"""
 
 from abc import abstractmethod
 from typing import TYPE_CHECKING

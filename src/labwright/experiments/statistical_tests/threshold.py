@@ -1,4 +1,9 @@
-"""The test of a mean, or of an estimate with its own uncertainty, against a reference value."""
+"""The test of a mean, or of an estimate with its own uncertainty, against a reference value.
+
+A `metric` gets a one-sample test over the seeds. An `estimate` from one trial is judged by
+[the uncertainty that its code reports](#an-estimate). Ratios that are repeated over seeds are tested by their geometric
+mean.
+"""
 
 from dataclasses import replace
 from typing import Literal

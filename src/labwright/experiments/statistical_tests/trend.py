@@ -1,4 +1,10 @@
-"""The test of a metric's slope over a numeric grid parameter."""
+"""The test of a metric's slope over a numeric grid parameter.
+
+It fits a least-squares slope for each seed, and makes a t test over the seeds.
+
+Keys:
+- `over`: The grid parameter.
+"""
 
 from typing import Literal
 

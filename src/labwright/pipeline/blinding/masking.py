@@ -1,4 +1,8 @@
-"""Masks tables: the outcomes, and all that gives them away, go from each unit to another."""
+"""Masks tables: the outcomes, and all that gives them away, go from each unit to another.
+
+Each unit gets a random unit's outcomes in a random order, so every column keeps its values, and units differ about as
+much as they did. Where a file's order or the units' labels would tell, the other columns are shuffled too.
+"""
 
 from collections.abc import Sequence
 

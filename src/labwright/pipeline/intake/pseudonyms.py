@@ -1,4 +1,10 @@
-"""Replaces the values of private columns by keyed pseudonyms, before any file is copied into a run."""
+"""Replaces the values of private columns by keyed pseudonyms, before any file is copied into a run.
+
+A pseudonym is an HMAC of the value, whatever its letter case or leading zeros. A value that could be nothing else (a
+code of five characters or three digits, a longer number, a full name) is also replaced under other headings, and in
+titles, file names, code, questions, advice and reviews. Code that has such a number without quotation marks is refused,
+since it would no longer match.
+"""
 
 import base64
 import hashlib
