@@ -83,10 +83,10 @@ def section_on_test(test):
     modules = [inspect.getmodule(kind).__doc__ for kind in reversed(test.__mro__) if issubclass(kind, StatisticalTest)]
     meanings = dict(re.findall(r"^- `(\w+)`: (.*)", "\n".join(modules), re.MULTILINE))
     rows = []
-    for name, field in test.model_fields.items():
-        key, default, meaning = key_row(name, field)
+    for name in test.model_fields:
+        key, default, meaning = key_row(test, name)
         if name != "kind":
-            rows.append((key, default, meaning if field.description else meanings.get(name, "") + meaning))
+            rows.append((key, default, meaning if describe_field(test, name) else meanings.get(name, "") + meaning))
     yield f"### {choices(test.model_fields['kind'].annotation)[0]}"
     yield prose(modules[-1]).partition("\n\nKeys:")[0]
     yield table(["Key", "Default", "Meaning"], rows)
