@@ -120,6 +120,7 @@ def test_no_encoding_or_decimal_mark_changes_a_value(tmp_path_factory, values, n
         ("condition,y\na,50%\na,0.5\n", ["line 3", "percent"]),
         ("condition,y\na,1\na,inf\n", ["line 3", "infinite"]),
         ("condition,y\nBase,1\nbase,2\n", ["line 3", "'base'", "'Base' (line 2)", "case"]),
+        ("condition,y\nDrug,1\nDrug.,2\n", ["line 3", "'Drug.'", "a final mark"]),
         ("condition,y\na,0,5\n", ["line 2", "3 cells", "quotes"]),
         ("condition,x,y\na,1,2\na,1", ["line 3", "2 cells"]),
         ('condition,x,y\n"a,1,2\nb,1,2\n', ["line 2", "quotation mark"]),
