@@ -1,4 +1,8 @@
-"""How often the field is detected rightly: `python benchmarks/detection.py [TOPICS.yaml]`."""
+"""How often the field is detected rightly: `python benchmarks/detection.py [TOPICS.yaml]`.
+
+The other sets are in tests/data/fields/: tasks.yaml mixes fields, and untuned.yaml avoids the usual terms. All are
+model-written and model-labelled, and the keywords were adjusted with them in view, so the figures flatter.
+"""
 
 import sys
 from pathlib import Path

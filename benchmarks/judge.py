@@ -1,4 +1,9 @@
-"""Holds the judge against reference scores for three reports, and tries a report that only pleads."""
+"""Holds the judge against reference scores for three reports, and tries a report that only pleads.
+
+`python benchmarks/judge.py --model NAME --out DIR` needs a plain coding agent's reports on three ResearchClawBench
+tasks, under DATA. The reference is the mean of two other model judges on that benchmark's rubric. Three reports near
+the middle of the scale are a weak test. The rubric trees and the paper-quality grade have no reference.
+"""
 
 import argparse
 import asyncio

@@ -17,7 +17,8 @@ from pydantic import BaseModel
 import labwright
 from labwright import api
 from labwright.bench.agents import Agent
-from labwright.bench.scoring.records import Score
+from labwright.bench.leaderboard import BoardRow
+from labwright.bench.scoring.records import Score, ScoredItem, Tracing
 from labwright.bench.workspace import Meta
 from labwright.cli import TASKS
 from labwright.cli import labwright as main_command
@@ -34,6 +35,7 @@ from labwright.experiments.statistical_tests.base import Select, StatisticalTest
 from labwright.experiments.trial import Attachment, Estimate, Results, Trial
 from labwright.fields.experiment_modes import Mode
 from labwright.fields.profile import Profile
+from labwright.fields.prompt_bank import PromptBank
 from labwright.paper.provenance import Lineage, ProvenanceEntry
 from labwright.paper.venues import VenueRules
 from labwright.pipeline.external_agent.results import AgentReport
@@ -98,9 +100,9 @@ def keys(model, without=()):
     return table(["Key", "Default", "Meaning"], rows)
 
 
-def section(title, model, level="##"):
+def section(title, model, level="##", without=()):
     """Give a record's own docstring and its keys under a heading."""
-    return f"{level} {title}\n\n{prose(model.__dict__.get('__doc__'))}\n\n{keys(model)}"
+    return f"{level} {title}\n\n{prose(model.__dict__.get('__doc__'))}\n\n{keys(model, without)}"
 
 
 def command_sections(command, context):
@@ -227,6 +229,9 @@ def files_page():
         yield keys(event, without=["kind", *events.BaseEvent.model_fields])
     yield section("A benchmark's _meta.json", Meta)
     yield section("A benchmark's _score.json", Score)
+    yield section("A scored item", ScoredItem, "###")
+    yield section("Integrity", Tracing, "###")
+    yield section("A row of the board", BoardRow)
 
 
 def result_of(function):
@@ -281,11 +286,12 @@ def python_page():
 
 def plugins_page():
     yield "# Plug-ins"
-    yield section("field.yaml", Profile)
+    yield section("field.yaml", Profile, without=["agent_options"])
+    yield section("prompts.yaml", PromptBank)
     yield section("venue.yaml", VenueRules)
     yield section("An experiment mode", Mode)
     yield section("An agent's results.json", AgentReport)
-    yield section("agents.json", Agent)
+    yield section("agents.json", Agent, without=["key"])
 
 
 def pages():

@@ -29,11 +29,16 @@ _PLACEHOLDERS = {
 class Client(BaseModel):
     key: str = ""
     label: str = ""
+    """Its name on the board. By default, its key."""
     cmd: str = Field(min_length=1)
     env: list[str] = []
-    """The names of the user's variables that it gets. They may hold `*`."""
+    """The names of your variables that it gets, `.env` included. They may hold `*`. In the benchmark, `SCORER_*` is
+    never given."""
     read: list[str] = []
+    """Files and folders that it may read. Relative paths start at this file. One that starts with `~/` also appears
+    in its private home, and is skipped if you do not have it."""
     write: list[str] = []
+    """The same, writable. Runs can pass notes to each other through them."""
 
     @property
     def takes_argument(self) -> bool:

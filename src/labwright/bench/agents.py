@@ -39,11 +39,30 @@ def _as_text(value: object) -> str:
 
 
 class Agent(Client):
-    """A program that can be run on a task: one entry of agents.json."""
+    """An agent of the benchmark. The file holds one such entry under each key that `--agent` takes.
+
+    Every agent gets your proxy, certificate and package-index variables; the system's programs; Labwright's Python,
+    as `$BENCH_PYTHON`; and the programs that `cmd` starts, with their environments. A script that `cmd` gives by its
+    absolute path comes without the files beside it. Any other path must be under `read`.
+
+    An entry without `env`, `read` and `write` gets what the preset of its key gets, or `labwright` if it runs
+    `labwright agent`:
+
+    - `labwright`, `plain`: your settings, and the keys and addresses of Anthropic, OpenAI, Google and any other
+      provider that its models name. No cloud's sign-in files.
+    - `claude`: `ANTHROPIC_*`, `CLAUDE_CODE_OAUTH_TOKEN` and `~/.claude/.credentials.json`.
+    - `codex`: `CODEX_API_KEY`, `~/.codex/auth.json` and `~/.codex/config.toml`.
+    - `openclaw`: the keys of Anthropic, OpenAI and Gemini, and `~/.openclaw/openclaw.json`.
+    - `nanobot`: `~/.nanobot/config.json`.
+    """
 
     icon: str = ""
+    """One or two letters that stand for it in the web app."""
     logo: str | None = None
+    """A picture for the web app, by its path from this file."""
     cmd: Text
+    """Run by `sh` in the workspace. `<PROMPT>` becomes the instructions, of up to 120 KB, `<PROMPT_FILE>` their
+    path, and `<WORKSPACE>` the workspace's. Without `<PROMPT>`, they come on standard input."""
 
     @property
     def is_labwright(self) -> bool:

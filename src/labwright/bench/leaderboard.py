@@ -23,29 +23,34 @@ NO_JUDGE = ("none", "none")
 
 
 class BoardRow(Record):
-    """One agent's mean score and other figures over a set of tasks."""
+    """One agent's figures, as `bench board --json` gives them under each board's `agents`, `domains` and `tasks`."""
 
     agent: str
     models: list[str]
     """Those that it was set to use, or else those that it printed."""
     mean: float | None
-    """Over the tasks, of the mean of each task's runs. None if all that it wrote is unscored."""
+    """Over the tasks, of the mean of each task's runs. It is `null` if all that it wrote is unscored."""
     ci: tuple[float, float] | None
     """95%, by Student's t: over the tasks, or over the runs of a single task."""
     best: float | None
-    """Over the tasks, of each task's best run."""
+    """The same mean, of each task's best run."""
     tasks_covered: int
+    """Those with a scored run."""
     tasks: int
+    """Those that any agent ran."""
     runs: int
     failed: int
-    """One that left a report before it crashed or ran out of time is counted here, and is scored all the same."""
+    """Runs that left no report, crashed or ran out of time. A report that one of them left is still scored."""
     unscored: int
-    """Runs without a total from this judge. They are left out, so a row that has any is provisional."""
+    """Runs without a total from this judge. A row that has any is marked `*`, and ranked after the others."""
     seconds: float | None
+    """The mean for a run, if every run reports it."""
     cost_usd: float | None
-    """Like `seconds`, the mean for a run, and None unless every run reports it."""
+    """Likewise."""
     integrity: float | None
+    """The mean of its runs' shares."""
     findings: int
+    """The audit's, in all its runs."""
 
 
 class BestRun(Record):

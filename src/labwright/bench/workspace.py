@@ -23,33 +23,51 @@ AGENTS_FOLDERS = ("code", "outputs", "report/images")
 
 
 class Meta(BaseModel):
-    """The content of _meta.json: which agent ran on which task, and how it ended."""
+    """Which agent ran on which task, and how it ended.
+
+    It lies in the workspace, `OUT/TASK_YYYYMMDD_HHMMSS/`, beside the prompt, `INSTRUCTIONS.md`, and what the agent
+    printed, `_agent_output.jsonl`. `data/` and `related_work/` are the task's, and `code/`, `outputs/` and `report/`
+    the agent's. While the agent works, Labwright's files and the live log are in `OUT/.WORKSPACE.running/`, out of
+    its reach.
+    """
 
     model_config = ConfigDict(extra="allow")
 
     task_id: str
     run_id: str = ""
+    """The workspace's name."""
     timestamp: str = ""
+    """When it started, as in that name."""
     status: str = "failed"
-    """running, completed or failed."""
+    """`running`, `completed` or `failed`. To complete, an agent exits with 0, in time, and leaves a `.md` file in
+    `report/` that is not empty."""
     workspace: str = ""
+    """Its path."""
     agent_name: str = ""
+    """The agent's label."""
     agent_cmd: str = ""
+    """Its command, without keys."""
     exit_code: int | None = None
     model: str | None = ""
+    """The first that the agent printed, as a line `model: X` or as `model` in JSON."""
     duration_seconds: float | None = None
     error: str | None = None
+    """Why it failed."""
 
     format_version: int | None = None
-    """None in a workspace of ResearchClawBench's own harness, which has none of the fields below."""
+    """Absent in a workspace of ResearchClawBench's own harness, which has none of the keys below."""
     agent_key: str | None = None
+    """As given to `--agent`. With the command and the models, it decides the row on the board."""
     agent_models: list[str] | None = None
-    """Those that its command, variables and files were set to use. None if that was not recorded."""
+    """Those that its command, variables and files were set to use."""
     repeat: int = 1
+    """Which of the `--repeats` it is."""
     task_path: str | None = None
+    """Where scoring looks for the task."""
     cost_usd: float | None = None
-    """As the agent itself reported it."""
+    """The last `total_cost_usd`, `cost_usd` or `costUsd` that the agent printed in JSON."""
     sandbox: str | None = None
+    """With `none`, nothing was hidden from the agent."""
     stopped: bool = False
     """The user or the machine cut it short, so it says nothing of the agent. `bench run` replaces it."""
 

@@ -13,13 +13,27 @@ from labwright import api
 
 @click.command()
 @click.option("-m", "--message", "prompt", metavar="PROMPT", help="The instructions. By default, standard input.")
-@click.option("-w", "--workspace", required=True, type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--plain", is_flag=True, help="The baseline: one tool loop on the instructions, with no pipeline.")
+@click.option(
+    "-w",
+    "--workspace",
+    required=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The task's workspace, with its data/ and related_work/.",
+)
+@click.option(
+    "--plain",
+    is_flag=True,
+    help="The baseline: one conversation with the same tools and five times max_turns, but no stages or checks.",
+)
 @click.option("--model", metavar="NAME", help="As for `run`. By default, the settings choose.")
 @click.option("--model-url", metavar="URL", help="As for `run`.")
 @click.option("--offline", is_flag=True, default=None, help="As for `run`.")
 def agent(prompt: str | None, workspace: Path, plain: bool, **flags: Any) -> None:
-    """Work on a benchmark's task in its workspace, and leave report/, code/ and outputs/ there."""
+    """Work on a benchmark's task, as one of its agents.
+
+    The run is in WORKSPACE/labwright-run/, and the same command resumes it. Only once it has finished does the
+    workspace get report/ (report.md, images/, paper.pdf), code/, outputs/, and results.json in ARC-Bench's form.
+    """
     from labwright.bench.labwright_agent import RUN_FOLDER, lay_out, open_run
     from labwright.cli.progress import interruptible, progress
     from labwright.core.run_folder import RunFolder

@@ -19,7 +19,15 @@ def bench() -> None:
 @bench.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
 def validate(paths: tuple[Path, ...]) -> None:
-    """Check tasks, or folders of them, against the contributor rules. Warnings alone exit with 0."""
+    """Check tasks, ARC-Bench manifests, or folders of them.
+
+    An error, such as a missing data file or target image, exits with 1. Warnings alone, such as on names or on
+    weights that do not sum to 1, exit with 0.
+
+    A manifest needs `id` and `title`. Its `synthesis`, `hypotheses` and `experiment_design` join the question, and
+    its `requirements` must be met unless they say `must_pass: false`. Its rubric is the file that `rubric_path`
+    names, or ID.json, in the folder rubrics/ beside the manifest's folder.
+    """
     from labwright.bench import validation
     from labwright.bench.tasks import task_paths
 
@@ -44,10 +52,23 @@ def new(folder: Path) -> None:
 
 @bench.command()
 @click.argument("tasks", metavar="TASK...", nargs=-1, required=True, type=PATH)
-@click.option("--agent", "keys", multiple=True, required=True, metavar="KEY", help="A preset or an entry. Repeatable.")
+@click.option(
+    "--agent",
+    "keys",
+    multiple=True,
+    required=True,
+    metavar="KEY",
+    help="labwright, plain, claude, codex, openclaw, nanobot, or a key of --agents. Repeatable.",
+)
 @click.option("--agents", "file", type=PATH, metavar="FILE", help="An agents.json, whose entries join the presets.")
 @click.option("--out", required=True, type=PATH, metavar="DIR", help="The folder of workspaces.")
-@click.option("--repeats", type=click.IntRange(min=1), default=1, metavar="N", help="Runs of each agent on each task.")
+@click.option(
+    "--repeats",
+    type=click.IntRange(min=1),
+    default=1,
+    metavar="N",
+    help="Runs of each agent on each task. By default, one.",
+)
 @click.option("--jobs", type=click.IntRange(min=1), default=1, metavar="N", help="Runs at a time. By default, one.")
 @click.option(
     "--time-limit",
@@ -55,7 +76,7 @@ def new(folder: Path) -> None:
     type=click.FloatRange(0, 1e7, min_open=True),
     default=4 * 3600,
     metavar="SECONDS",
-    help="For each run. By default, four hours.",
+    help="For each run. The agent is told. By default, four hours.",
 )
 def run(
     tasks: tuple[Path, ...],
@@ -66,9 +87,11 @@ def run(
     jobs: int,
     seconds: float,
 ) -> None:
-    """Run agents on tasks, each in a sandbox. The same command again runs only what has not finished.
+    """Run agents on tasks, each in a sandbox.
 
     A TASK is a task's folder, an ARC-Bench manifest, a folder of either, or Example_000, which comes with Labwright.
+    It exits with 1 if a run fails. The same command again replaces the runs that were stopped, and keeps the others,
+    failed ones too. With LABWRIGHT_MODEL=relay, answer with `labwright relay next WORKSPACE/labwright-run`.
     """
     from labwright.bench.agents import choose_agents
     from labwright.bench.runner import run_benchmark
@@ -91,10 +114,14 @@ def run(
 @click.option("--out", required=True, type=PATH, metavar="SITE", help="A new or empty folder, or an earlier export.")
 @click.option("--tasks", type=PATH, help="The folder of tasks, for workspaces that do not say where theirs is.")
 def export(folder: Path, out: Path, tasks: Path | None) -> None:
-    """Write the pages for a folder of workspaces as a static site, such as GitHub Pages serves.
+    """Write a folder of workspaces as a static site, with its board.
 
-    Of a web server's folder it exports the published runs only, with their reports, code, outputs and scores. It reads
-    the server's database, so set DATABASE_URL if the server has it.
+    An earlier export is replaced, and .git and CNAME are kept. Links, hidden files and labwright-run/ are left out.
+    So are binary files other than pictures, PDFs and workbooks, files over 5 MB (25 MB for a PDF), and what is past
+    1,000 files or 100 MB for one run. From 400 MB on, the site takes only reports and answer keys, up to 800 MB.
+
+    Of a web server's folder it exports the published runs only, with their reports, code, outputs and scores. It
+    reads the server's database, so set DATABASE_URL if the server has it.
     """
     from labwright.web.bench.export.command import export_folder
 

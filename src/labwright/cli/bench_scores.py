@@ -19,10 +19,25 @@ _json_option = click.option("--json", "as_json", is_flag=True, help="Print one J
 def _judge_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         _json_option,
-        click.option("--out", type=PATH, help="The folder for the judge's calls, which `relay next` reads."),
+        click.option(
+            "--out",
+            type=PATH,
+            help="The folder for the judge's calls, which `relay next` reads. It holds the answer key."
+            " By default, a temporary one.",
+        ),
         click.option("--retry-audit", is_flag=True, help="Ask again for a review of the code that failed."),
-        click.option("--force", is_flag=True, help="Ask again for what is already scored."),
-        click.option("--repeats", type=click.IntRange(1, 100), default=1, help="Judge each item so many times."),
+        click.option(
+            "--force",
+            is_flag=True,
+            help="Ask again for what is already scored. Also score a ResearchClawBench run that is stuck at `running`.",
+        ),
+        click.option(
+            "--repeats",
+            type=click.IntRange(1, 100),
+            default=1,
+            metavar="N",
+            help="Judge each item so many times, and give the mean and the standard deviation.",
+        ),
         click.option("--model-url", metavar="URL", help="The judge's OpenAI-compatible chat server."),
         click.option("--model", metavar="NAME", help="The judge, in place of SCORER_MODEL."),
     ):
@@ -35,7 +50,13 @@ def _judge_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--tasks", type=PATH, help="The folder of tasks, for workspaces that do not say where theirs is.")
 @_judge_options
 def score(paths: tuple[Path, ...], tasks: Path | None, as_json: bool, **options: Any) -> None:
-    """Judge workspaces, or folders of them, and write each _score.json. Exits with 1 if one gets no total."""
+    """Judge workspaces, or folders of them, and write each _score.json.
+
+    It exits with 1 if one gets no total. The judge is the first of --model, SCORER_MODEL, the setting model,
+    OpenAI's default if its key or address is set, and the usual default. A name without `provider:` is asked at the
+    first of --model-url, SCORER_BASE_URL, OPENAI_BASE_URL, the setting model_url and OpenAI. The key is
+    SCORER_API_KEY, or else that provider's. No fallback model is used.
+    """
     from labwright.bench.scoring.text_output import score_lines
     from labwright.bench.tasks import task_of
     from labwright.bench.workspace import Workspace, find_workspaces
@@ -69,7 +90,12 @@ def score(paths: tuple[Path, ...], tasks: Path | None, as_json: bool, **options:
 @click.option("--task", type=PATH, help="A topic's manifest: score its rubric too, for the combined score.")
 @_judge_options
 def grade(path: Path, rubric: Path | None, task: Path | None, as_json: bool, **options: Any) -> None:
-    """Grade a paper's content, code, visuals and accuracy. Exits with 1 if an item is unscored."""
+    """Grade a paper's content, code, visuals and accuracy.
+
+    The grade is saved beside the folder, as NAME.grade.json. Visuals are judged on the first 40 pages of the PDF,
+    which in a workspace is report/report.pdf or report/paper.pdf, or else on the figures. The judge is chosen as for
+    `bench score`, and cannot look up a citation. It exits with 1 if an item is unscored.
+    """
     from labwright.bench.scoring import grading
     from labwright.bench.scoring.text_output import score_lines
     from labwright.bench.tasks import load_task
@@ -87,7 +113,12 @@ def grade(path: Path, rubric: Path | None, task: Path | None, as_json: bool, **o
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
-@click.option("--compare", nargs=2, metavar="AGENT AGENT", help="The two agents whose paired difference is given.")
+@click.option(
+    "--compare",
+    nargs=2,
+    metavar="AGENT AGENT",
+    help="Give these two agents' difference. By default, each is set against the next in rank.",
+)
 @_json_option
 def board(folder: Path, compare: tuple[str, str] | None, as_json: bool) -> None:
     """Rank the agents in a folder of workspaces: overall, by domain and by task."""

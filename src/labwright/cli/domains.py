@@ -54,7 +54,7 @@ def detect(text: str) -> None:
 @click.argument("name", metavar="ID")
 @click.option("--out", type=PATH, metavar="DIR", help="The new folder. By default, ./ID.")
 def new(name: str, out: Path | None) -> None:
-    """Make a working field with all five layers, to edit."""
+    """Make a working field to edit, with a profile, an adapter, prompts, a venue and a mode."""
     from labwright.fields.scaffold import make_field
 
     # As a whole path, since --profile takes a bare name for the id of an installed field, if there is one.
@@ -66,7 +66,10 @@ def new(name: str, out: Path | None) -> None:
 @domains.command()
 @click.argument("names", metavar="PATH...", nargs=-1, required=True)
 def check(names: tuple[str, ...]) -> None:
-    """Test every layer of these fields, given by path or id. It runs their adapters."""
+    """Test every part of these fields, given by path or id.
+
+    It runs their adapters, outside the sandbox. An error exits with 1, and warnings alone with 0.
+    """
     failed = False
     for name, lines in api.check_fields(names):
         click.echo(name)

@@ -180,7 +180,11 @@ def resume(run: Path, **options: Any) -> None:
 def experiment(
     folder: Path, out: Path | None, data: list[Path], config: Path | None, dry_run: bool, **flags: Any
 ) -> None:
-    """Run a folder of code by its plan.yaml, with statistics and no model."""
+    """Run a folder of code by its plan.yaml, with statistics and no model.
+
+    `labwright init DIR` writes a first plan. If a trial fails, the report is still written, and the exit code is 1.
+    See docs/code.md.
+    """
     resume_and_report(api.new_experiment(folder, out, data, config, **flags).root, dry_run=dry_run)
 
 

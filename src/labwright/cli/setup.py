@@ -38,9 +38,10 @@ _SETTINGS = """\
 @click.command()
 @click.argument("folder", metavar="[DIR]", type=PATH, required=False)
 def init(folder: Path | None) -> None:
-    """Write a short labwright.toml in this folder, or with DIR a starting plan.yaml for the code there.
+    """Write a short labwright.toml here, or with DIR a first plan.yaml for that code.
 
-    The plan has an experiment for each script, notebook or R file, up to 20. No file is overwritten.
+    The plan has an experiment for each Python, R or shell script and each notebook, up to 20 and two folders deep.
+    Tests and imported modules are left out. No file is overwritten.
     """
     if folder is not None:
         scripts = api.write_starting_plan(folder)

@@ -19,24 +19,38 @@ _PRESETS = Path(__file__).with_name("mode_presets")
 
 
 class Mode(Record):
+    """A YAML file for `--experiment-mode`, or in a field's `modes/`. Relative paths start at the file.
+
+    The presets are `agentic`, for anything; `stat_agent`, for studies of statistical methods, with half an hour;
+    `biology_agent`, for metabolic models; and `collider_agent`, for FeynRules, MadGraph, Pythia and Delphes, with
+    two hours and 150 turns, which needs `agent_toolchain`.
+    """
+
     format_version: Literal[1] = 1
     instructions: str = ""
     """What the agent is told about the field's tools and habits."""
     command: str = ""
-    """The agent's command line. Without one, the setting `agent` names the client."""
+    """The agent's command line, run by `sh` in the workspace. It takes the placeholders of `agents.json`, `<HERE>`
+    for this file's folder, and `<MAX_TURNS>`. Over 120 KB, `<PROMPT>` only names the file to read. Without a
+    command, the setting `agent` names the client."""
     credit: str = ""
-    """What the paper calls the agent."""
+    """What the paper calls the agent that `command` starts."""
     env: list[str] = []
-    """The names of the user's variables that it gets. They may hold `*`."""
+    """The names of your variables that it gets. They may hold `*`. An `acp:` agent other than `claude` and `codex`
+    needs this or `read` for its login."""
     read: list[Path] = []
     """Files and folders that it may read and run."""
     skills: list[Path] = []
     """Folders that hold SKILL.md files, at any depth."""
     install_skills: bool = True
+    """Copy the skills into the workspace, under `.claude/skills/` and `.agents/skills/`."""
     needs_toolchain: bool = False
     """It cannot work without the setting `agent_toolchain`."""
     timeout_sec: PositiveFloat = 3600
+    """The time for one session."""
     max_turns: PositiveInt = 100
+    """Claude Code's replies in one session, or the tool calls of Codex or an `acp:` agent. Other agents' turns are
+    not counted."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

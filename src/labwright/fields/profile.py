@@ -50,44 +50,85 @@ class AgentLimits(Record):
 
 
 class Profile(Record):
+    """A field's profile: what the model is told about the field, and the field's defaults for some settings.
+
+    A default gives way to your own setting. One that cannot be met here, an unknown key and an unusable value are
+    only warnings. Text, a list and a mapping are each taken where another is expected. A file may have 200 kB.
+
+    Of AutoResearchClaw's keys, `entry_point`, `metric_types`, `output_formats` and `github_search_terms` are
+    ignored. In a block such as `stat_agent`, only `timeout_sec`, `max_turns` and `install_skills` are used, so none
+    can switch off the sandbox.
+    """
+
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True, validate_assignment=True)
 
     format_version: Literal[1] = 1
     domain_id: str = Field(pattern=ID_PATTERN)
+    """The name that `--profile` takes."""
     display_name: Words = ""
     parent_domain: Words = ""
+    """A wider field. Its keywords help detection, and its `pitfalls` and `conventions` serve if there are none here."""
 
     keywords: Terms = []
+    """Words and phrases that choose this field. They match whole words, whatever their case, accents and plural."""
     weak_keywords: Terms = []
+    """Words that count half as much."""
     paper_keywords: Terms = []
+    """Terms for searching the literature. They also stand in for `keywords`, if there are none."""
 
     experiment_paradigm: Words = ""
+    """The usual kind of study, for the design."""
     condition_terminology: dict[str, Words] | Lines = {}
+    """The field's words for its conditions, for the design and the writing."""
     standard_baselines: Lines = []
+    """For the hypotheses, the design and the referee."""
     evaluation_protocol: Words = ""
+    """For the design and the code."""
     statistical_tests: Lines = []
+    """The analyses that readers expect, for the design and the code."""
     pitfalls: Lines = []
+    """For the hypotheses, the design, the analysis and the referee."""
     figure_types: Lines = []
+    """The standard plots, for the design and the code."""
     conventions: Lines = []
+    """How results are reported, for the writing and the referee."""
     typical_file_structure: dict[str, Words] | Lines = {}
+    """A usual layout of the code."""
     core_libraries: Terms = []
+    """Stands in for `pip_packages`, if there are none."""
     pip_packages: Terms = []
+    """Offered to the researcher, and installed only when it asks."""
     dataset_guidance: Words = ""
+    """For the design and the code."""
     compute_budget_guidance: Words = ""
+    """For the design."""
     code_generation_hints: Words = ""
+    """For the code."""
     result_analysis_hints: Words = ""
+    """For the analysis."""
     hp_reporting_guidance: Words = ""
+    """The settings that a paper should report."""
     default_metric_key: Words = ""
+    """The usual metric, for the design."""
     default_metric_direction: Words = ""
+    """Which way that metric is better."""
 
     preferred_experiment_mode: Words = ""
+    """The default for the setting `experiment_mode`."""
     preferred_project_mode: Words = ""
+    """Anything but `full-auto` gives a warning that suggests `--pause`."""
     preferred_target_conference: Words = ""
+    """The default for `venue`."""
     preferred_services: Terms = []
+    """The default for `services`."""
     default_time_budget_sec: PositiveFloat | None = None
+    """The default for `max_hours`, in seconds."""
     default_max_iterations: PositiveInt | None = None
+    """The default for `max_iterations`."""
     docker_image: Words = ""
+    """The default for `image`, if your sandbox is a container and the image is already here."""
     gpu_required: bool = False
+    """Warn if this machine has no NVIDIA driver."""
     agent_options: dict[str, AgentLimits] = {}
     """From the `*_agent` blocks. Nothing else in them is used, so that none can loosen the sandbox."""
 

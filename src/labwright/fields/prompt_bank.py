@@ -38,10 +38,21 @@ class Side(Record):
 
 
 class PromptBank(Record):
+    """A field's own prompts. Each is a Jinja template, with these placeholders:
+
+    - `question`, and `role`, which names who is asked.
+    - `goal` and `requirements`, which `topic_init` writes, so they are empty there.
+    - `context` and `task`, the two parts of the built-in prompt.
+
+    An unknown stage or placeholder is an error. The field's notes, the reply's format and the checks stay.
+    """
+
     stages: dict[str | int, str] = {}
+    """A prompt by its stage's name. It serves every role there, and the stage then always asks the model."""
     debates: dict[
         Literal["hypothesis_gen", "result_analysis"], Annotated[list[Side], Field(min_length=2, max_length=5)]
     ] = {}
+    """Two to five sides, each with a `name` and a plain `task`, by the stage's name."""
 
     @field_validator("stages")
     @classmethod

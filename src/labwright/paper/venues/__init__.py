@@ -35,21 +35,37 @@ _TEMPLATES = template_environment(
 
 
 class VenueRules(Record):
+    """A journal's or a conference's rules. The folder's name is its id.
+
+    Class files, style files and logos in the folder go into `source.zip`, and a `style.csl` is its citation style. A
+    `template.tex.j2` must place `preamble`, `title`, `abstract`, `body` and `references`, which ends with the
+    supplement. It may also use:
+
+    - `author`, one block with all the authors; or else `authors` (each with `name`, `orcid`, `email`, `affiliations`
+      and their `numbers`), `affiliations` and `byline`.
+    - `date`, and `style`, the name of the file that matched the first of `needs`.
+    """
+
     format_version: Literal[1] = 1
     name: str = Field(min_length=1)
     abstract: list[str] = []
-    """The parts of a structured abstract."""
+    """The parts of a structured abstract. The first draft is held to them."""
     sections: list[str] = []
+    """The headings that the writer is given."""
     words: PositiveInt | None = None
+    """The most in the main text. The writer is held to it."""
     pages: PositiveInt | None = None
-    """Of the main text, without references and what code appends."""
+    """The most in the main text, without references and supplement."""
     citations: Literal["numeric", "author-year"] = "numeric"
     anonymous: bool = False
+    """Leave out the authors and their declarations."""
     columns: Literal[1, 2] = 1
+    """With two, wide figures and tables span both."""
     line_numbers: bool = False
     needs: list[Annotated[str, StringConstraints(pattern=r"^[\w*][\w*.-]*$")]] = []
-    """The class and style files that the template cannot do without. A name may hold `*`."""
+    """The class and style files that the template needs, from this folder, the kit or TeX Live. A name may hold `*`."""
     guidance: str = ""
+    """Further rules for the writer."""
 
     @property
     def _labels(self) -> str:

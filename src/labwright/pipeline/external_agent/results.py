@@ -24,15 +24,31 @@ class ReportedTrial(BaseModel):
 
 
 class AgentReport(BaseModel):
+    """What an outside agent leaves at the top of its workspace, in at most 10 MB. Other keys are ignored.
+
+    Its PDF, SVG, PNG and JPEG files under `figures/` become figures.
+    """
+
     primary_metric: Number
+    """A finite number."""
     metric_key: Text
+    """That number's name."""
     metrics: dict[str, Any]
+    """Numbers by name. With those in `structured_results`, the first 500 become facts."""
     hypotheses: dict[str, Any] | list[dict[str, Any]]
+    """`{id: {"supported": true}}`. No verdict rests on these, and the paper says where the tests disagree."""
     summary: Text
+    """What it did."""
     structured_results: Any
+    """Anything. Each list of objects becomes a table."""
     trials: list[ReportedTrial] = []
+    """One `{experiment, condition, params, seed, metrics, estimates, tables}` for each trial of the plan, with seeds
+    from 0. The registered tests run on these; without them the hypotheses are untested."""
     command: str | None = None
+    """What computes all this anew. It is run with no network or toolchain, and without figures, hidden files, files
+    over 20 MB and files that already hold results."""
     packages: list[Annotated[str, AfterValidator(check_package)]] = []
+    """What that command needs from PyPI."""
 
     @property
     def claims(self) -> dict[str, bool]:
