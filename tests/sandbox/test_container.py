@@ -20,7 +20,7 @@ from labwright.sandbox.backends import VirtualMachine
 pytestmark = pytest.mark.container
 
 ENGINE, _, IMAGE = os.environ.get("TEST_CONTAINER", "").partition("=")
-# See "Containers" in docs/machines.md. The executors' suite shows that no process survives Labwright's death.
+# See "Containers" in docs/contributing/sandbox.md. The executors' suite shows that no process survives our death.
 DIFFERENT = {
     "no_privileges",
     "no_variable_is_inherited",

@@ -1,6 +1,6 @@
 """One suite for every executor, against real parts on loopback.
 
-EXECUTORS names the rigs to try. Those that CI leaves out are described in docs/machines.md.
+EXECUTORS names the rigs to try. Those that CI leaves out are described in docs/contributing/sandbox.md.
 """
 
 import os
