@@ -21,7 +21,7 @@ from labwright.pipeline.verify import verify
 
 pytestmark = pytest.mark.xdist_group("field_guide")
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "fields.md").read_text(encoding="utf-8")
+GUIDE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"```(?:yaml|python|toml)\n(.*?)```", GUIDE, re.DOTALL)
 FILES = ("field.yaml", "adapter.py", "prompts.yaml", "venues/bee_letters/venue.yaml", "modes/hive_agent.yaml")
 HYPOTHESIS, SETTINGS = EXAMPLES[len(FILES) :]
