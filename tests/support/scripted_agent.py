@@ -75,6 +75,8 @@ def work(stream, acts, prompt):
             study()
         case "mend":
             Path("count_steps").touch()
+            for weights in Path().glob("weights.bin"):
+                weights.write_bytes(b"trained")
             study()
         case "late":
             study(command=None)

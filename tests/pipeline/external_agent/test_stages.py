@@ -17,6 +17,7 @@ from support.study import QUESTION, Study, run_study
 from labwright.core.errors import BadInput, RunFailed
 from labwright.core.files import write_text
 from labwright.core.settings import Settings
+from labwright.experiments.frozen_code import LARGE_BYTES
 from labwright.paper.constants import Constants
 from labwright.pipeline.finished import open_finished
 from labwright.pipeline.paper_inputs import gather_materials
@@ -57,6 +58,7 @@ def mended(tmp_path_factory):
     place = tmp_path_factory.mktemp("a folder with spaces")
     (place / "skills/sampling").mkdir(parents=True)
     (place / "skills/sampling/SKILL.md").write_text("Share the seeds.", encoding="utf-8")
+    write_text(place / "code/weights.bin", "\0" * LARGE_BYTES)
     mode = write_mode(place, "claude", "study,mend", skills=["skills"])
     more = "The best is [[agent.best_loss | .3f]], and the outside value is [[agent_reported.from_the_network | .3f]]."
     study = Judged(
@@ -66,7 +68,7 @@ def mended(tmp_path_factory):
     with ModelServer(study) as server:
         result = labwright(
             *("run", QUESTION, "--experiment-mode", mode.name, "--venue", "prl", "--offline", "--out", "the run"),
-            *("--model", "scripted", "--model-url", server.url),
+            *("--model", "scripted", "--model-url", server.url, "--code", "code"),
             variables={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "HOME": str(place)},
             cwd=place,
         )
@@ -85,6 +87,11 @@ def test_an_unmet_requirement_gives_one_rerun_with_the_gaps_in_the_kept_workspac
     verdict = read_json(mended.run / "deliverables/requirements_verdict.json")
     assert (verdict["verdict"], verdict["reruns"], verdict["requirements"][0]["met"]) == ("pass", 1, True)
     assert GAP not in mended.text
+
+
+def test_an_agent_that_is_sent_back_changes_only_its_own_copy_of_a_large_file(mended):
+    assert (mended.run / "stage-10/workspace/weights.bin").read_bytes() == b"trained"
+    assert (mended.run / "inputs/code/weights.bin").stat().st_size == LARGE_BYTES
 
 
 def test_a_long_prompt_and_the_skills_reach_the_agent_and_nothing_reaches_the_users_home(mended):

@@ -11,7 +11,7 @@ from labwright.core.events import ModelCall, RoleEnded, RoleStarted, ToolCall
 from labwright.core.files import read_text, write_bytes, write_json, write_text
 from labwright.core.run_folder import Visit
 from labwright.experiments.environment import Environment
-from labwright.experiments.frozen_code import code_files, copy_files
+from labwright.experiments.frozen_code import code_files, copy_files, unshare_large_files
 from labwright.fields.experiment_modes import Mode
 from labwright.fields.skills import FILE as SKILL_FILE
 from labwright.pipeline.external_agent.config import search_path
@@ -45,6 +45,7 @@ async def open_workspace(run: Run, skills: dict[str, Path]) -> Path:
             for place in SKILL_PLACES:
                 _install(folder.resolve(), fresh / place / name)
         fresh.rename(workspace)
+    unshare_large_files(workspace)
     return workspace
 
 
