@@ -52,3 +52,9 @@ def test_a_tree_deeper_than_any_path_is_collected_in_part_and_removed(bench):
         remove_tree(bench.folder)
     assert not bench.folder.exists()
     assert (bench.data / "a.csv").exists()
+
+
+def test_collect_leaves_a_read_only_folder_as_it_is(bench):
+    bench.data.chmod(0o555)
+    collect(bench.data, bench.root / "kept")
+    assert (bench.data.stat().st_mode & 0o777, (bench.root / "kept/a.csv").exists()) == (0o555, True)

@@ -38,7 +38,8 @@ def _copy(source: Path, target: Path) -> list[str] | None:
     """Copy one file or make one folder, and return the names inside it. Return None for any other kind of entry."""
     mode = source.lstat().st_mode
     if stat.S_ISDIR(mode):
-        source.chmod(mode | stat.S_IRWXU)
+        if not os.access(source, os.R_OK | os.X_OK):
+            source.chmod(mode | stat.S_IRWXU)
         target.mkdir(parents=True, exist_ok=True)
         return [child.name for child in source.iterdir()]
     if not stat.S_ISREG(mode):
