@@ -96,11 +96,15 @@ def _without_times(workbook: io.BytesIO) -> bytes:
     return content.getvalue()
 
 
-def read_tables(path: Path, name: str) -> TableFile | None:
-    """Read a file's tables, which messages will call `name`. None if it is in another format, or too large."""
-    if path.stat().st_size > MAX_MEGABYTES * 10**6:
+def read_tables(path: Path, name: str, suffix: str = "") -> TableFile | None:
+    """Read a file's tables, which messages will call `name`. None if it is in another format, or too large.
+
+    The format is that of the `suffix`, or else of the name: large data may lie under any other.
+    """
+    suffix = (suffix or Path(name).suffix).lower()
+    if not path.is_file() or path.stat().st_size > MAX_MEGABYTES * 10**6:
         return None
-    if path.suffix.lower() in WORKBOOKS:
+    if suffix in WORKBOOKS:
         from python_calamine import CalamineError, CalamineWorkbook
 
         try:
@@ -109,7 +113,7 @@ def read_tables(path: Path, name: str) -> TableFile | None:
         except CalamineError as error:
             raise BadInput(f"{name} is not a readable workbook: {error}.", "Save it again as xlsx or CSV.") from error
         return TableFile([_table(f"{name}, sheet {own}", own, lines) for own, lines in sheets.items()])
-    if path.suffix.lower() not in DELIMITED:
+    if suffix not in DELIMITED:
         return None
     content = path.read_bytes()
     text = decode(content, name)

@@ -85,7 +85,7 @@ def open_columns(
             (source := scratch / f"start{suffix}").write_text(_start_of(path), "utf-8")
         elif only_start and suffix in _READ_ONLY_WORKBOOKS:  # The reader goes by the content.
             source = Path(shutil.copyfile(path, scratch / "start.xlsx"))
-        file = read_tables(source, str(path))
+        file = read_tables(source, str(path), source.suffix)
     except BadInput:  # It is no text or no workbook, whatever its name says.
         if named or not only_start:
             raise

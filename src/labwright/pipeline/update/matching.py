@@ -35,7 +35,7 @@ def match_files(new: Files, old: Files, *, replaces: str | None = None, add: boo
         alike = [other for other in free if Path(other).suffix.lower() == Path(name).suffix.lower()]
         named = [other for other in free if _without_version(other) == _without_version(name)]
         found = [other for other in named if other in alike] or named
-        found = found or [other for other in alike if _mostly_in(rows(old[other]), rows(new[name]))]
+        found = found or [other for other in alike if _mostly_in(rows(old[other], other), rows(new[name], name))]
         if free and (len(found) != 1 or found[0] in names.values()):
             raise BadInput(
                 f"It is not plain whether {name} replaces a data file of the run ({list_names(found or free, 10)}).",
@@ -53,7 +53,7 @@ def compare_files(given: str, name: str, new: Path, old: Path | None, unit: str 
     if Path(given).suffix.lower() != Path(name).suffix.lower():
         raise _misread(given, name, "is in another format")
     before, now = read_tables(old, name), read_tables(new, given)
-    is_prose = before and old.suffix.lower() == ".txt" and not before.tables[0].header[1:]
+    is_prose = before and Path(name).suffix.lower() == ".txt" and not before.tables[0].header[1:]
     if not (before and now) or is_prose:
         return NewFile(given=given, name=name, change="its rows could not be compared", same_sample=False)
     changes = [_compare_tables(*pair, unit) for pair in _paired_tables(given, name, before, now)]
@@ -109,8 +109,8 @@ def _count_rows(table: DataTable, width: int | None = None) -> Counter[tuple[str
     return Counter(tuple(map(text_of, row[: width or len(table.header)])) for row in table.rows)
 
 
-def _rows_of(path: Path) -> Counter[tuple[str, ...]]:
-    file = read_tables(path, path.name)
+def _rows_of(path: Path, name: str) -> Counter[tuple[str, ...]]:
+    file = read_tables(path, name)
     return sum(map(_count_rows, file.tables if file else []), Counter())
 
 
