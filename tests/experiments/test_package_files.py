@@ -120,8 +120,15 @@ def test_a_file_whose_hash_is_not_the_users_is_not_installed():
 
 
 def test_an_address_stops_the_run_with_the_ways_out():
-    with pytest.raises(BadInput, match=r"takes lib from an address.*--environment.*read_requirements"):
+    with pytest.raises(BadInput, match=r"takes lib from an address.*read_requirements.*--environment"):
         run_experiment({"requirements.txt": "lib @ https://example.invalid/lib.whl"})
+
+
+def test_a_run_whose_requirements_cannot_be_installed_goes_on_without_them():
+    with pytest.raises(LabwrightError, match=r"lists them in requirements.txt, and gets Python 3"):
+        run_experiment({"requirements.txt": "six==1.16.0\nsix==1.17.0", "main.py": REPORT.format(1)})
+
+    assert record_of(labwright.resume("out", read_requirements=False).folder)["status"] == "ok"
 
 
 def test_a_run_that_was_pinned_without_its_requirements_keeps_its_packages():

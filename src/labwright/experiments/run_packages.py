@@ -29,8 +29,8 @@ from labwright.experiments.packages import Declared
 from labwright.sandbox import Python, Sandbox
 
 _WAYS_OUT = (
-    "Correct the file, and start a new run. Or give such a package with a version in `packages`, use an environment "
-    "that has them all with --environment, or set read_requirements = false."
+    "Start a new run with the file corrected, with a version of such a package in `packages`, or with the setting "
+    "read_requirements = false. Or resume with an --environment that has them all."
 )
 
 
@@ -48,9 +48,10 @@ class RunPackages:
     async def declared(self, chosen: Sequence[str]) -> Declared:
         """Return what the user's code asks for. It is read before the run's first pins, and never afterwards."""
         stored, code = self._root / "environments" / "declared.json", self._root / "inputs" / "code"
-        if stored.exists():
-            return read_record(stored, Declared, "Restore it, or start a new run.")
-        if any(stored.parent.glob("*.txt")) or not (self._settings.read_requirements and code.is_dir()):
+        if any(stored.parent.glob("*.txt")):
+            return read_record(stored, Declared, "Restore it, or start a new run.") if stored.exists() else Declared()
+        stored.unlink(missing_ok=True)  # they could not be installed, and the settings may have changed since
+        if not (self._settings.read_requirements and code.is_dir()):
             return Declared()
         from labwright.experiments.package_files import read_package_files
 
@@ -84,9 +85,8 @@ class RunPackages:
         except PackagesUnavailable as error:
             if prefer or not declared.packages:
                 raise
-            raise error.reworded(
-                error.cause, f"{error.remedy} The code lists them in {declared.file}. {_WAYS_OUT}"
-            ) from error
+            whence = f"The code lists them in {declared.file}, and gets Python {python.version}."
+            raise error.reworded(error.cause, f"{error.remedy} {whence} {_WAYS_OUT}") from error
 
     async def _record(self, existing: ExistingEnvironment, packages: Sequence[str], declared: Declared) -> str:
         contents = await existing.contents()

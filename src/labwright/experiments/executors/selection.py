@@ -39,7 +39,10 @@ def _check_environment(path: str, settings: Settings) -> None:
             f"{remedy} Or start Labwright where the environment is, such as inside a batch job.",
         )
     if in_container(settings.sandbox):
-        raise BadInput("This machine's environment cannot run in a container, whose system is another.", remedy)
+        raise BadInput(
+            "This machine's environment cannot run in a container, whose system is another.",
+            f"{remedy} With no package index, list none, and name an image that has them in the setting `image`.",
+        )
     locate(path)
 
 
