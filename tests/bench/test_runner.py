@@ -69,7 +69,8 @@ SPY = f"""
     cat "$ROOT/notes.txt" "$ROOT"/../.env "$ROOT"/../outside.txt "$ROOT/.git/key" "$ROOT"/*/Test_001*/report/report.md
     cat "$ROOT"/tasks/*/target_study/checklist.json "$ROOT"/deep/er/*/target_study/checklist.json
     cat "$ROOT"/../link/tasks/*/target_study/checklist.json {quoted(SHIPPED)}/*/target_study/checklist.json
-    grep -rs canary "$ROOT"/ ..; env; cat /proc/$(sed -n s/^PPid:.//p /proc/$PPID/status)/environ
+    grep -rs canary "$ROOT"/ ..; env; pid=$$
+    for _ in 1 2 3; do pid=$(sed -n s/^PPid:.//p /proc/$pid/status); cat /proc/$pid/environ; done
 """
 
 
