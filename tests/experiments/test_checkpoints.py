@@ -10,11 +10,13 @@ import psutil
 import pytest
 import yaml
 from support.command import command, labwright, read_json
+from support.environments import install, make_venv
 from support.sandbox_bench import wait_until
 from support.trials import printed, trials_of
 
 from labwright.core.event_log import EventLog
-from labwright.core.files import write_text
+from labwright.core.files import hash_file, stamp_of, write_text
+from labwright.core.large_data import LargeData
 from labwright.core.settings import Settings
 from labwright.experiments.plan import Plan
 from labwright.experiments.runner import Lab
@@ -76,10 +78,10 @@ async def test_a_trial_killed_at_90_percent_goes_on_to_the_same_result():
     assert verify(Path("out")) == []
 
 
-async def attempt(*, pilot=False, first_seed=0, meanwhile=lambda: None):
+async def attempt(*, pilot=False, first_seed=0, meanwhile=lambda: None, **settings):
     """Run a trial that stops to wait after saving, unless it finds a checkpoint. Return whether it found one."""
     root = Path("out").absolute()
-    lab = Lab(root, root / "data", Settings(), await choose_sandbox("auto"), EventLog(root / "logs"))
+    lab = Lab(root, root / "data", Settings(**settings), await choose_sandbox("auto"), EventLog(root / "logs"))
     lab.clean()
     experiment = {"id": "main", "command": SAVE_ONCE.format("touch waiting; sleep 600")}
     frozen = await lab.freeze(Plan(question="Why?", experiments=[experiment]), Path("source"))
@@ -127,6 +129,23 @@ async def test_a_checkpoint_is_dropped_if_the_data_were_changed_and_put_back(fil
 
     await attempt(meanwhile=change_and_undo)
     assert not await attempt()
+
+
+async def test_a_checkpoint_is_not_used_once_a_large_file_has_been_written_again(files):
+    write_text(scan := Path("scan.bin").absolute(), "1")
+    large = LargeData(Path("out/data"))
+    large.add("scan.bin", scan, hash_file(scan), stamp_of(scan))
+    large.save()
+    await attempt()
+    scan.write_text("1")  # put back, after a change that a killed Labwright never noted
+    assert not await attempt()
+
+
+async def test_a_checkpoint_is_not_used_if_the_environment_was_changed_and_put_back(files):
+    env = make_venv(tool="1.5")
+    await attempt(environment=env, meanwhile=lambda: install(env, "tool", "2.0"))
+    install(env, "tool", "1.5")
+    assert [await attempt(environment=env), await attempt(environment=env)] == [False, True]
 
 
 async def test_a_killed_trial_counts_its_time_until_it_last_saved():

@@ -1,12 +1,15 @@
 """What a trial costs and records does not grow with the files that it is given."""
 
+import mmap
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 from support.trials import printed, trials_of
 
 from labwright.experiments.data import all_data_read
+from labwright.experiments.executors.code_copies import CodeCopies
 
 DONE = """; echo '{"metrics": {"one": 1}}' > results.json"""
 
@@ -56,3 +59,28 @@ async def test_a_large_file_of_the_code_is_copied_again_only_after_a_trial_chang
     assert [printed(trial) for trial in trials] == [["0"]] * 8
     # A trial may start while the last one's files are put away.
     assert sum("/code/" in path and path.endswith("weights") for path in copied) <= 4
+
+
+def test_a_change_through_a_memory_map_never_reaches_the_next_trial():
+    Path("source").mkdir()
+    Path("source/weights").write_bytes(bytes(60_000))
+    copies, seen = CodeCopies(), []
+
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:  # in memory, such a write changes no time
+        for work in (Path(scratch, "first"), Path(scratch, "second")):
+            with copies.placed(Path("source"), work, Path(scratch)), (work / "weights").open("r+b") as file:
+                weights = mmap.mmap(file.fileno(), 0)
+                seen.append(weights[0])
+                weights[0] += 1
+                weights.close()
+
+    assert seen == [0, 0]
+
+
+async def test_without_a_sandbox_a_file_added_to_the_inputs_reaches_no_other_trial():
+    first = {"id": "first", "command": "true" + DONE}
+    second = {"command": "ls inputs; touch inputs/cache" + DONE, "needs": ["first"], "seeds": 2}
+
+    _, *trials = await trials_of(second, {"jobs": 1, "sandbox": "none"}, before=[first])
+
+    assert [printed(trial) for trial in trials] == [["first"], ["first"]]

@@ -4,16 +4,19 @@ import asyncio
 import json
 import os
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import psutil
 import pytest
 import yaml
+from mcp import Client
 from support.speed import slow
 from support.study import Study, run_study, write_pdf
 
 import labwright
 from labwright import api
+from labwright.cli import mcp_server
 from labwright.core import media
 from labwright.core.env import home
 from labwright.core.errors import BadInput
@@ -94,13 +97,14 @@ def test_a_large_file_is_read_once_from_its_start_to_a_later_resume():
 
 
 @pytest.mark.parametrize("sandbox", ["auto", "none"])
-def test_a_trial_cannot_change_the_original(sandbox):
+def test_a_trial_cannot_change_the_original_and_does_not_count_if_it_changes_the_copy(sandbox):
     root = create("echo x >> data/scan.bin; chmod 777 data/scan.bin; " + CONSTANT)
     before = Path("store/scan.bin").stat()
-    labwright.resume(root, sandbox=sandbox)
+    with pytest.raises(BadInput, match=r"the trials' copy of data/scan.bin") if sandbox == "none" else nullcontext():
+        labwright.resume(root, sandbox=sandbox)
 
     after = Path("store/scan.bin").stat()
-    assert list(root.glob("trials/*/log.txt"))
+    assert any(root.glob("trials/*/log.txt")) == (sandbox != "none")
     assert (after.st_size, after.st_mode, after.st_mtime, after.st_nlink) == (SIZE, before.st_mode, before.st_mtime, 1)
 
 
@@ -207,6 +211,31 @@ def test_pseudonyms_and_blinding_get_their_own_copies():
     assert "4400137" not in (folder.inputs / "data/people.csv").read_text()
     assert list(LargeData(folder.inputs / "data").files) == ["scores.csv"]
     assert visible_files(folder)["data/scores.csv"].read_text() != Path("store/scores.csv").read_text()
+
+
+def test_a_table_is_blinded_though_its_link_leads_to_a_name_without_a_suffix():
+    Path("store").mkdir()
+    Path("3f9a").write_text("arm,score\n" + "".join(f"{'ab'[n % 2]},{n}\n" for n in range(20)))
+    Path("store/scores.csv").symlink_to("../3f9a")  # as DVC makes them
+    inputs, state = Inputs(), RunState(question="Why?", settings=Settings(copy_data_mb=0))
+    inputs.add("data", [Path("store")])
+    state.blinding = choose_blinding(state, ["score"], None, no_blind=False, has_data=True)
+
+    folder = create_run(Path("run"), state, inputs)
+
+    assert visible_files(folder)["data/scores.csv"].read_text() != Path("3f9a").read_text()
+
+
+async def test_an_assistant_relinks_and_packs():
+    root = intake(**{"scan.bin": b"\0"}).root
+    Path("store").rename("moved")
+
+    async with Client(mcp_server.build_server()) as client:
+        await client.call_tool("relink", {"run": str(root), "data": ["moved"]})
+        packed = await client.call_tool("pack", {"run": str(root)})
+
+    assert "holds all its data" in packed.content[0].text
+    assert (root / "inputs/data/scan.bin").read_bytes() == b"\0"
 
 
 def test_an_upload_of_the_web_app_is_always_copied(monkeypatch, tmp_path):

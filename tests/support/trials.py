@@ -12,11 +12,11 @@ from labwright.sandbox import choose_sandbox
 
 
 @slow
-async def trials_of(experiment, settings=None, **plan):
+async def trials_of(experiment, settings=None, before=(), **plan):
     root, source, settings = Path("out").absolute(), Path("source"), Settings(**settings or {})
     source.mkdir(exist_ok=True)
     lab = Lab(root, root / "data", settings, await choose_sandbox(settings.sandbox), EventLog(root / "logs"))
-    plan = Plan(question="Why?", experiments=[{"id": "main"} | experiment], **plan)
+    plan = Plan(question="Why?", experiments=[*before, {"id": "main"} | experiment], **plan)
     return await lab.run(await lab.freeze(plan, source))
 
 

@@ -466,7 +466,7 @@ ACTING: list[Callable[..., Any]] = [
 ]
 
 
-def serve(*, absolute_paths: bool = False) -> None:
+def build_server(*, absolute_paths: bool = False) -> MCPServer:
     server = MCPServer("labwright", instructions=_INSTRUCTIONS, version=version("labwright"), log_level="WARNING")
     for tool in ACTING + READING:
         server.add_tool(
@@ -474,4 +474,4 @@ def serve(*, absolute_paths: bool = False) -> None:
             annotations=ToolAnnotations(read_only_hint=tool in READING),
             structured_output=False if tool in (relay_next, relay_read, relay_reply) else None,
         )
-    server.run()
+    return server

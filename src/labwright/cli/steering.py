@@ -122,6 +122,6 @@ def mcp(absolute_paths: bool) -> None:
     The server has your rights, and reads settings from its own working folder and variables. A run that it starts
     outlives it. docs/reference/python.md lists the tools.
     """
-    from labwright.cli.mcp_server import serve
+    from labwright.cli.mcp_server import build_server
 
-    serve(absolute_paths=absolute_paths)
+    build_server(absolute_paths=absolute_paths).run()

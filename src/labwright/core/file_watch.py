@@ -82,9 +82,10 @@ class FileWatch:
         return sorted(path for path in map(Path, paths) if not _LITTER.fullmatch(path.name))
 
     def last_written(self, *folders: Path) -> int:
-        """When a file in these watched folders was last written before the watch began, in nanoseconds."""
-        stamps = (item for folder in folders for item in self._stamps[folder].items())
-        return max((stamp[1] for path, stamp in stamps if not _LITTER.fullmatch(path.rpartition(os.sep)[2])), default=0)
+        """When a single file, or one in these watched folders, was last written before the watch, in nanoseconds."""
+        stamps = ChainMap[str, Any](self._singles, *(self._stamps[folder] for folder in folders)).items()
+        kept = (stamp for path, stamp in stamps if stamp and not _LITTER.fullmatch(path.rpartition(os.sep)[2]))
+        return max((stamp[1] for stamp in kept), default=0)
 
     def _listen(self, folder: Path) -> None:
         self._folders |= self._add_watches(parent for parent, _, _ in os.walk(folder))

@@ -102,11 +102,12 @@ class Lab:
         try:
             await self._executor.close()
         finally:
+            changed_copies = self._changed_copies()
             for mirrors in self._mirrors.values():
                 mirrors.clear()
             self.clean()
             has_large_data = [folder for folder, mirrors in self._mirrors.items() if mirrors.elsewhere]
-            if (has_large_data or self._scratch.exists()) and self.watch.changed():
+            if changed_copies or ((has_large_data or self._scratch.exists()) and self.watch.changed()):
                 self.drop_checkpoints()  # one may hold what the change led to
             else:
                 for folder in has_large_data:
@@ -122,11 +123,18 @@ class Lab:
         """Stop the run if anyone has changed a watched file. The arguments are those of `FileWatch.changed`."""
         if paths := self.watch.changed(*folders, files=files):
             changed = [path.as_posix().removeprefix(f"{self.root.as_posix()}/") for path in paths]
-            names = ", ".join(changed[:5]) + (f" and {len(changed) - 5} more files" if changed[5:] else "")
-            raise InputsChanged(
-                f"Something changed {names} while the run was working. No trial that could have seen that counts.",
-                "Put the files back as they were. To use other data or code, start a new run.",
-            )
+            remedy = "Put the files back as they were. To use other data or code, start a new run."
+        elif changed := self._changed_copies():
+            remedy = "Use a sandbox, or code that writes nothing under data/."
+        else:
+            return
+        names = ", ".join(changed[:5]) + (f" and {len(changed) - 5} more files" if changed[5:] else "")
+        raise InputsChanged(
+            f"Something changed {names} while the run was working. No trial that could have seen that counts.", remedy
+        )
+
+    def _changed_copies(self) -> list[str]:
+        return [f"the trials' copy of data/{name}" for own in self._mirrors.values() for name in own.changed_copies()]
 
     def scratch(self) -> Path:
         """Make a scratch folder on the run's own file system. `clean` removes these."""
@@ -191,7 +199,7 @@ class Lab:
                 await ready[need].wait()
             needs = {need: [trial for trial in finished[need] if trial.status == "ok"] for need in experiment.needs}
             inputs = self._inputs_for(frozen, experiment, needs)
-            setting = self._checkpoint_setting(inputs, needs, pilot)
+            setting = await self._checkpoint_setting(inputs, needs, pilot)
 
             async def run_trial(trial: Trial) -> Trial:
                 # A resumed trial would time only what was left to do.
@@ -214,13 +222,14 @@ class Lab:
             await side_by_side(run_experiment(experiment) for experiment in plan.experiments)
         return [trial for experiment in plan.experiments for trial in finished[experiment.id]]
 
-    def _checkpoint_setting(self, inputs: TrialInputs, needs: dict[str, list[Trial]], pilot: bool) -> str:
+    async def _checkpoint_setting(self, inputs: TrialInputs, needs: dict[str, list[Trial]], pilot: bool) -> str:
         """Hash what must be the same, besides a trial's id, for it to go on from a checkpoint."""
         given = [trial.files for trials in needs.values() for trial in trials]
         if self._settings.executor != "local":  # a worker serves other runs too, such as this one's reproduction
             return hash_value([pilot, given, run_key(self.root)])
         # A trial here may have read a file that was changed, and then put back after Labwright had been killed.
-        return hash_value([pilot, given, self.watch.last_written(*self._hashes, inputs.code)])
+        installed = list((await self.packages.existing.contents()).stamps.values()) if self.packages.existing else []
+        return hash_value([pilot, given, self.watch.last_written(*self._hashes, inputs.code), installed])
 
     def _plan_trial(
         self,
@@ -276,7 +285,9 @@ class Lab:
     def _inputs_for(self, frozen: Frozen, experiment: Experiment, needs: dict[str, list[Trial]]) -> TrialInputs:
         folders = self.data_input(self._data_for(frozen.plan, experiment))
         if needs:
-            folders["inputs"] = needed = self.scratch()
+            needed = self.scratch()
+            # Without a sandbox a trial can add files there, and a mirror that has one is not used again.
+            folders["inputs"] = Mirrors(needed, self._scratch) if self.sandbox.name == "none" else needed
             for name, trials in needs.items():
                 lay_out_inputs(frozen.plan.by_id[name], trials, self.root, needed)
         pins = self.root / "environments" / f"{frozen.environment_of(experiment.id)}.txt"

@@ -17,6 +17,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from labwright.core.errors import RunFailed
+from labwright.core.files import Stamp, stamp_of
 from labwright.sandbox.mounts import fewest_mounts
 from labwright.sandbox.supervisor.removal import remove_tree
 
@@ -63,6 +64,11 @@ class Mirrors:
     def source_of(self, name: str) -> str:
         return str(self.elsewhere.get(name) or f"{self.folder}{os.sep}{name}")
 
+    def changed_copies(self) -> list[str]:
+        """Name the files from elsewhere whose copies a job that is not confined has written to."""
+        copies = self._listing.copies if self._listing else {}
+        return [name for name, (copy, stamp) in copies.items() if not copy.exists() or stamp_of(copy)[:3] != stamp[:3]]
+
     def clear(self) -> None:
         """Remove the mirrors. Later jobs get the folder as it is then."""
         with self._lock:
@@ -79,7 +85,8 @@ class Mirrors:
         if self.elsewhere and not self._confined:
             copies = self._new_folder()
             for number, (name, path) in enumerate(self.elsewhere.items()):
-                listing.files[name] = str(shutil.copy(path, copies / str(number)))
+                listing.files[name] = str(copy := Path(shutil.copy2(path, copies / str(number))))
+                listing.copies[name] = copy, stamp_of(copy)
             listing.elsewhere = {}
         return listing
 
@@ -91,6 +98,7 @@ class _Listing:
         self.elsewhere = elsewhere
         self.folders = {name.rpartition("/")[0] for name in elsewhere}
         self.files: dict[str, str] = {}
+        self.copies: dict[str, tuple[Path, Stamp]] = {}
         self.links: dict[str, Path] = {}
         pending = [""] if folder.is_dir() else []
         while pending:

@@ -1,9 +1,12 @@
 """Gives each trial a writable copy of its code, without copying the large files again for every trial."""
 
+import mmap
 import os
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from labwright.core.files import Stamp, stamp_of
@@ -16,6 +19,7 @@ class CodeCopies:
     def __init__(self) -> None:
         self._spare: dict[tuple[int, ...], list[Path]] = defaultdict(list)
         """By their original's size, inode and time, which several folders of code can share."""
+        self._sees_every_write = cache(_sees_every_write)
 
     @contextmanager
     def placed(self, code: Path, work: Path, scratch: Path) -> Iterator[None]:
@@ -35,5 +39,16 @@ class CodeCopies:
         yield
         for name, stamp in placed.items():
             with suppress(OSError):
-                if stamp_of(work / name) == stamp:
+                if stamp_of(work / name) == stamp and self._sees_every_write(scratch):
                     self._spare[large[name]].append((work / name).rename(scratch / f"code-{os.urandom(8).hex()}"))
+
+
+def _sees_every_write(folder: Path) -> bool:
+    """Whether a write through a memory map changes a file's time on this disk. On one in memory it does not."""
+    with tempfile.NamedTemporaryFile(dir=folder, buffering=0) as file:
+        file.write(b"0")
+        os.utime(file.name, ns=(0, 0))
+        before = os.fstat(file.fileno()).st_mtime_ns
+        with mmap.mmap(file.fileno(), 0) as content:
+            content[0] += 1
+        return os.fstat(file.fileno()).st_mtime_ns != before
