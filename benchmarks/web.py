@@ -215,6 +215,10 @@ def main():
         print(f"Two runs, compared for the first time: {visit(member, pages['differences, again']()):.1f} s")
         if options.cpu:
             return cpu_of_each(site, member, pages, options.visits)
+        first, name = max((visit(member, address()), name) for name, address in pages.items())
+        print(
+            f"Each kind's first visit, which loads its template and starts parsers: {first:.2f} s at most, for {name}"
+        )
         met = [cold < 0.2]
         for count in options.watched:
             pages["live run"] = lambda count=count: f"/runs/{random.choice(active[:count]).pk}/"

@@ -152,6 +152,8 @@ def run_and_score_a_task(page):
     expect(page.locator("#output")).to_contain_text("Reading the data")
     press(page, "Score")
     expect(page.locator(".figures")).to_contain_text(f"{POINTS}.0")
+    press(page, "Publish to the team")
+    expect(page.get_by_role("button", name="Make private")).to_be_visible()
     inspect(page)
     follow(page, "Benchmark")
     follow(page, "Leaderboard")

@@ -20,7 +20,9 @@ def readable(line: str) -> str:
             prose = [text for name, text in fields if name in _PROSE]
             rest = ", ".join(f"{name}: {text}" for name, text in fields if name not in _PROSE)
             line = " ".join([*prose, f"({rest})" if prose and rest else rest]).strip() or line
-    return "\n".join(map(_last_drawn, _TERMINAL_CODES.sub("", line).split("\n"))).rstrip()
+    if not line.isprintable():
+        line = "\n".join(map(_last_drawn, _TERMINAL_CODES.sub("", line).split("\n")))
+    return line.rstrip()
 
 
 def _fields(value: object, name: str = "") -> Iterator[tuple[str, str]]:

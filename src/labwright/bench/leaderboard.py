@@ -272,7 +272,7 @@ def _domain(meta: Meta) -> str:
 
 
 def _mean(values: Sequence[float | None], digits: int = 2) -> float | None:
-    return round(fmean(value or 0 for value in values), digits) if values and None not in values else None
+    return round(fmean([value or 0 for value in values]), digits) if values and None not in values else None
 
 
 def _by_task(runs: Iterable[BoardEntry]) -> _ByTask:

@@ -1,12 +1,16 @@
 """Rounds the benchmark's figures for showing, in one way for the terminal and every page: a half goes up."""
 
-from decimal import ROUND_HALF_UP, Decimal, localcontext
+import math
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+_HALF_UP = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
 def rounded(value: float, places: int = 1) -> str:
     """Write a number with so many decimals. 56.25 gives 56.3."""
-    with localcontext(rounding=ROUND_HALF_UP):
-        return f"{Decimal(repr(float(value))):z.{places}f}"
+    if not math.isfinite(value):
+        return str(value)
+    return f"{Decimal(str(value)).quantize(Decimal(1).scaleb(-places), context=_HALF_UP):zf}"
 
 
 def signed(value: float) -> str:

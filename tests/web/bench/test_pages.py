@@ -150,6 +150,9 @@ def the_button_exports_the_published_results_until_one_is_withdrawn(page, team, 
     team.owner.call("DELETE", publishing := f"/api/bench/runs/{team.shown}/publish")
     assert "made private" in team.owner.get(address).json()["cause"]
     team.owner.call("POST", publishing)
+    page.get_by_role("button", name="Delete").click()
+    page.get_by_role("button", name="Export as a website").wait_for()
+    assert not list(site.home.glob("web/users/*/bench.export/*"))
 
 
 def the_judge_stays_chosen_and_its_score_outlasts_one_that_fails(page, team):

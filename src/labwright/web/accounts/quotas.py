@@ -10,7 +10,7 @@ from django.db.models.functions import Greatest
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from labwright.core.settings import load_settings
+from labwright.core.settings import Settings, load_settings
 from labwright.llm.model_choice import price
 from labwright.web.access import Conflict, Forbidden
 from labwright.web.config import web_settings
@@ -134,6 +134,6 @@ def _reserved_usd(user: User) -> float:
     return bounded.aggregate(usd=Sum(unspent))["usd"] or 0
 
 
-def is_priced(model: str) -> bool:
-    listed = web_settings().model(model)
-    return price(listed.name, listed.url, load_settings({}).prices, input_tokens=1, output_tokens=1) is not None
+def is_priced(model: str, settings: Settings | None = None) -> bool:
+    listed, prices = web_settings().model(model), (settings or load_settings({})).prices
+    return price(listed.name, listed.url, prices, input_tokens=1, output_tokens=1) is not None

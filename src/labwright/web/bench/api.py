@@ -141,6 +141,13 @@ def read_export(request: HttpRequest) -> latest.BenchExport:
     return latest.show(user_of(request))
 
 
+@router.delete("/bench/export", response={204: None})
+def delete_export(request: HttpRequest) -> Status[None]:
+    """Delete your last export, which counts against your quota of storage."""
+    latest.delete(user_of(request))
+    return Status(204, None)
+
+
 @router.get("/bench/export/archive")
 def download_export(request: HttpRequest) -> HttpResponseBase:
     """Your last export as a zip, while all its runs are still published."""

@@ -1,5 +1,6 @@
 """Ranks the runs on a user's board, or on the team's, and reads each run's folder only once for each change."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -32,9 +33,10 @@ def ended(user: User | None) -> QuerySet[Run]:
 
 def read_ahead() -> None:
     """Read the latest runs and draw the team's board, so that the first visitor after a start does not wait."""
-    for state in _states(_ended())[-_READ_AHEAD:]:
-        _entry(*state)
-    drawn_boards(None)
+    with suppress(Exception):  # It must not keep the server from starting. The board's page would meet it again.
+        for state in _states(_ended())[-_READ_AHEAD:]:
+            _entry(*state)
+        drawn_boards(None)
     connection.close()
 
 

@@ -36,12 +36,12 @@ def _draw(board: Board, base: str) -> str:
 
 def _rows(rows: Iterable[BoardRow], with_models: bool = False) -> SafeString:
     def drawn(row: BoardRow) -> str:
-        agent, *cells = row_cells(row)
+        agent, *figures = row_cells(row)
         models = (
             ", ".join(model for model in row.models if model not in re.split(" · |, ", agent)) if with_models else ""
         )
         head = escape(agent) + (f"<small>{escape(models)}</small>" if models else "")
-        return f'<tr><th scope="row">{head}</th>{"".join(f"<td>{escape(cell)}</td>" for cell in cells)}</tr>\n'
+        return f'<tr><th scope="row">{head}</th><td>{"</td><td>".join(figures)}</td></tr>\n'
 
     return mark_safe("".join(map(drawn, rows)))
 

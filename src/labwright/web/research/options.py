@@ -82,11 +82,11 @@ def options_of(user: User) -> Options:
 
 def models_of(user: User) -> list[ModelChoice]:
     """List the server's models, with those that the user has a key for first."""
-    saved = set(user.keys.values_list("provider", flat=True))
+    saved, settings = set(user.keys.values_list("provider", flat=True)), load_settings({})
     models = [
         ModelChoice(
             name=listed.name,
-            priced=is_priced(listed.name),
+            priced=is_priced(listed.name, settings),
             lacks_key=None if listed.shared_key or listed.key in saved else listed.key,
         )
         for listed in web_settings().models

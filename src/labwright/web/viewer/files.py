@@ -46,12 +46,15 @@ def find(root: Path, path: str) -> Path:
     `root` must be out of the stranger's reach. The path could become a link at any moment, so read it only through
     this module.
     """
+    with _descriptor(found := _joined(root, path)):
+        return found
+
+
+def _joined(root: Path, path: str) -> Path:
     names = path.split("/") if path else []
     if {"", ".", ".."} & set(names) or len(names) > _DEEPEST:
         raise Http404(MISSING)
-    found = root.resolve().joinpath(*names)
-    with _descriptor(found):
-        return found
+    return root.resolve().joinpath(*names)
 
 
 @contextmanager
@@ -86,7 +89,7 @@ def status(found: Path) -> os.stat_result:
 
 def is_file(root: Path, path: str) -> bool:
     try:
-        return stat.S_ISREG(status(find(root, path)).st_mode)
+        return stat.S_ISREG(status(_joined(root, path)).st_mode)
     except Http404:
         return False
 
@@ -119,7 +122,7 @@ def read_whole(found: Path, megabytes: int) -> str:
 def read_trial(root: Path, name: str) -> Trial | None:
     """Read a trial's record. None if it is missing, damaged or too long."""
     try:
-        return Trial.model_validate_json(read_whole(find(root, f"trials/{name}/record.json"), _TRIAL_MB))
+        return Trial.model_validate_json(read_whole(_joined(root, f"trials/{name}/record.json"), _TRIAL_MB))
     except (Http404, BadInput, ValidationError):
         return None
 

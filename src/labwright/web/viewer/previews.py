@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import posixpath
 import re
 import stat
@@ -15,9 +14,6 @@ from typing import Any, BinaryIO
 from django.http import HttpResponseBase
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
 
 from labwright.core import media
 from labwright.core.errors import BadInput
@@ -26,18 +22,14 @@ from labwright.core.separators import guess_separator
 from labwright.core.text import read_start
 from labwright.web.viewer.file_urls import FileUrls
 from labwright.web.viewer.files import IMAGES, file_response, find, open_file, status, streamed
+from labwright.web.viewer.highlighting import LANGUAGES, LINES, TEXT_BYTES, as_html
 from labwright.web.viewer.markdown import render_isolated, render_markdown
 
-TEXT_BYTES = 500_000
-LINES = 5000
 ROWS = 200
 COLUMNS = 50
 CELL = 300
 PDF_PAGES = 60
 WORKBOOK_MB = 50
-_COLOURED_CHARACTERS = 60_000
-_LANGUAGES = {".py": "python", ".json": "json", ".yaml": "yaml", ".yml": "yaml", ".toml": "toml", ".sh": "bash"}
-_LANGUAGES |= {".r": "r", ".jl": "julia"}
 _PAGE_PIXELS = 1600
 _SHEETS = 10
 _REVIEW = re.compile(r"versions/\d+/feedback/[^/]+\.(?:md|txt)")
@@ -130,7 +122,7 @@ def _preview_context(found: Path, path: str, urls: FileUrls) -> PreviewContext:
     if suffix in (".csv", ".tsv"):
         with suppress(csv.Error):  # it is then shown as the text that it is
             return {"note": note} | _tables({"": _rows(text)})
-    code, long = render_isolated(_code, text, suffix) if suffix in _LANGUAGES else _code(text, suffix)
+    code, long = render_isolated(as_html, text, suffix) if suffix in LANGUAGES else as_html(text, suffix)
     return {"code": mark_safe(code), "note": f"The first {LINES:,} lines are shown." if long else note}
 
 
@@ -163,16 +155,3 @@ def _tables(sheets: dict[str, list[list[str]]]) -> PreviewContext:
     if any(len(row) > COLUMNS for rows in sheets.values() for row in rows):
         cuts.append(f"{COLUMNS} columns")
     return {"tables": tables} | ({"note": f"The first {' and '.join(cuts)} are shown."} if cuts else {})
-
-
-def _code(text: str, suffix: str) -> tuple[str, bool]:
-    """Return the first lines as HTML, and whether there are more."""
-    if suffix == ".json" and "\n" not in text.strip():
-        with suppress(ValueError, RecursionError):
-            text = json.dumps(json.loads(text), indent=2, ensure_ascii=False).encode("utf-8", "replace").decode()
-    lines = text.removesuffix("\n").split("\n", LINES)
-    text = "\n".join(lines[:LINES])[:TEXT_BYTES]
-    language = _LANGUAGES.get(suffix, "text") if len(text) <= _COLOURED_CHARACTERS else "text"
-    coloured = highlight(text, get_lexer_by_name(language, stripnl=False), HtmlFormatter(nowrap=True))
-    marked = "".join(f'<span class="line">{line}\n</span>' for line in coloured.removesuffix("\n").split("\n"))
-    return marked, len(lines) > LINES

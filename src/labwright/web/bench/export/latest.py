@@ -24,11 +24,15 @@ class BenchExport(Schema):
 def start(user: User) -> None:
     if not (runs := {str(run.id): (str(run.folder), run.model) for run in ended(None)}):
         raise Conflict("No published run has ended, so there is nothing to export.", "Publish a run on its page.")
-    if (earlier := _latest(user)) and earlier.active:
-        return
-    if earlier:
-        queue.delete(earlier)
+    delete(user)
     queue.enqueue(Run(owner=user, kind=_KIND, title="An export of the benchmark"), "export", runs=runs)
+
+
+def delete(user: User) -> None:
+    for export in user.runs.filter(kind=_KIND):
+        if export.active:
+            raise Conflict("Your export is still being made.", "Wait for it.")
+        queue.delete(export)
 
 
 def show(user: User) -> BenchExport:
