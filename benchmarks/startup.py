@@ -43,7 +43,7 @@ def timed(command: str, place: Path, source: Path = ROOT / "src") -> tuple[float
 
 def lay_out(place: Path) -> None:
     """Write a table of 16 rows, a paper of one sentence, and the finished study that the release stored."""
-    place.mkdir()
+    place.mkdir(parents=True)
     subprocess.run(["tar", "xf", ROOT / f"tests/data/released/{RELEASE}.tar.xz", "finished"], cwd=place, check=True)
     noise, means = random.Random(1), {"baseline": 0.8, "ours": 0.85}
     rows = [f"{name},{seed},{noise.gauss(mean, 0.003):.4f}" for name, mean in means.items() for seed in range(8)]

@@ -69,7 +69,8 @@ def _is_a_run(folder: Path) -> bool:
 def _describe(root: Path) -> ListedRun:
     try:
         folder = RunFolder.open(root)
-        state, status = folder.state, folder.status()
+        state = folder.state
+        status = folder.status() if state.status == "running" else state.status
     except (BadInput, OSError, RecursionError) as error:
         return ListedRun(root, "damaged", error.cause if isinstance(error, BadInput) else str(error))
     verdicts, exploratory, paper = {}, [], folder.deliverables / "paper.pdf"

@@ -77,6 +77,7 @@ def name_key(name: str) -> str:
 class Names:
     def __init__(self, conditions: Iterable[str], metrics: Iterable[str]) -> None:
         self._conditions = {name_key(name): name for name in conditions}
+        self._beginnings = {key.casefold()[:length] for key in self._conditions for length in (1, 2, 3)}
         self._words = {
             name: set(_WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).casefold())) for name in metrics
         }
@@ -89,6 +90,8 @@ class Names:
         conditions = {}
         tokens = list(_TOKEN.finditer(text))
         for index, first in enumerate(tokens):
+            if first[0].replace(",", ".").casefold()[:3] not in self._beginnings:
+                continue
             for last in reversed(tokens[index : index + _LONGEST_NAME]):
                 start, end = first.start(), last.end()
                 if CONDITION not in text[start:end] and (name := self._condition(text[start:end], last[0])):
