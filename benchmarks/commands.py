@@ -39,7 +39,21 @@ COMMANDS = {
     "verify trials": "trials",
     "compare trials trials": "trials",
 }
-WORDS = "rolling spheres friction slope granular contact model drift scaling regime noise boundary flow".split()
+WORDS = [
+    "rolling",
+    "spheres",
+    "friction",
+    "slope",
+    "granular",
+    "contact",
+    "model",
+    "drift",
+    "scaling",
+    "regime",
+    "noise",
+    "boundary",
+    "flow",
+]
 noise = random.Random(1)
 
 
