@@ -14,10 +14,10 @@ def test_a_fork_differs_by_its_advice_and_is_not_charged_twice(site, own, finish
     assert fork["cost_usd"] == RunFolder.open(run.folder).state.spend.cost_usd > 0
     assert site.sql("select spent_usd from web_job where run_id = ?", made.replace("-", "")) == [(0,)]
 
-    assert f'hx-get="{run.pages}/compare/{made}/"' in run.me.get(f"/runs/{made}/compare/").text
-    shown = run.me.get(f"{run.pages}/compare/{made}/").text
+    assert f'hx-get="/runs/{made}/compare/{run.id}/"' in run.me.get(f"/runs/{made}/compare/").text
+    shown = run.me.get(f"/runs/{made}/compare/{run.id}/").text
     assert "Write for clinicians." in shown
-    assert "The second was forked from the first before “Outline”." in shown
+    assert "This run was forked from the other run before “Outline”." in shown
     texts = [shown, str(run.read(f"compare/{made}")), run.me.get(f"/runs/{made}/").text]
     assert [text for text in texts if "web/users" in text] == []
 

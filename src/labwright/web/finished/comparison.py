@@ -85,12 +85,12 @@ def rows_of(found: Comparison) -> dict[str, list[Row]]:
     return {
         "Verdicts": [(f"Hypothesis {each.name}", *_sides(each)) for each in found.verdicts],
         "Settings": [(setting(each.name), *_sides(each)) for each in found.settings],
-        "Numbers": [number_row(each.name, each.about, each.printed) for each in found.numbers],
         "Plan": [(each.name.replace("_", " ").replace(".", " · "), *_sides(each)) for each in found.plan],
         "Given files": [
             (each.name, _worded(each.before and "given"), _worded(each.now and ("differs" if each.before else "given")))
             for each in found.data
         ],
+        "Numbers": [number_row(each.name, each.about, each.printed) for each in found.numbers],
         "Packages": [(each.name, *_sides(each)) for each in found.packages],
     }
 

@@ -1,5 +1,6 @@
 """The pages that lead on from a finished paper. They are its owner's alone."""
 
+import re
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -14,6 +15,12 @@ from labwright.web.research.options import models_of
 from labwright.web.viewer.file_urls import run_file_urls
 
 _SPARE_AUTHORS, _OFFERED_RUNS = 15, 200
+_SIDES = {
+    "The first": "The other run",
+    "the first": "the other run",
+    "The second": "This run",
+    "the second": "this run",
+}
 _DECLARATIONS = {
     "ethics": "Ethics",
     "funding": "Funding",
@@ -70,10 +77,12 @@ def compare_page(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def differences(request: HttpRequest, key: str, other: str) -> HttpResponse:
-    found = comparison.compare(to_change(request, key), to_change(request, other))
+    found = comparison.compare(to_change(request, other), to_change(request, key))
+    notes = [re.sub("|".join(_SIDES), lambda side: _SIDES[side[0]], note) for note in found.notes]
     rows = comparison.rows_of(found)
     same = [heading.lower() for heading, each in (rows | {"Code": found.code}).items() if not each]
-    shown = {"found": found, "sections": rows, "same": same, "all": f"/api/runs/{key}/compare/{other}"}
+    shown = {"found": found, "sections": rows, "notes": notes, "same": same}
+    shown["all"] = f"/api/runs/{other}/compare/{key}"
     return render(request, "finished/differences.html", shown)
 
 

@@ -13,10 +13,13 @@ from labwright.web.models import Run
 from labwright.web.research import tracking
 
 _CONSISTENT = "No file differs from its checksum, and the recorded trials give the reported numbers and verdicts."
-_LIMITS = "No trial was run again, and this does not say that the study is well designed or its wording right."
+_LIMITS = (
+    "No trial was run again, and the PDF and the exported layouts are covered by their checksums alone. "
+    "This does not say that the study is well designed, or its wording right."
+)
 _OF_AN_IMPORT = (
     "This server did not run the trials, and the checksums came with the upload. So this does not show that the "
-    "trials took place as recorded, or that the wording and the PDF are unchanged."
+    "trials took place as recorded, or that the wording, the figures, the PDF and earlier versions are unchanged."
 )
 _ANOTHER_PAGE = (
     "The recorded trials give the numbers in paper_final.md, but those on this page are not what the record prints. "
