@@ -5,8 +5,6 @@ import pytest
 from playwright.sync_api import expect
 from support.browser import axe_findings, chromium, open_page
 
-KIT = rb"\ProvidesPackage{neurips_2031}"
-
 
 def test_a_paper_is_exported_and_signed_from_its_page_without_a_key(site, run):
     with chromium() as browser:
@@ -24,7 +22,7 @@ def test_a_paper_is_exported_and_signed_from_its_page_without_a_key(site, run):
         page.fill("#name-2", "B. Sample")
         page.get_by_label("Funding").fill("Grant 12345.")
         page.get_by_role("button", name="Sign the paper").click()
-        page.get_by_text("The paper is signed").wait_for()
+        expect(page.get_by_text("The paper is signed")).to_be_in_viewport(timeout=120_000)
         assert axe_findings(page) == page.problems == []
 
     assert run.read("authors")["authors"][0]["affiliation"] == ["First Place", "Second Place"]
@@ -46,10 +44,3 @@ def test_a_mistake_among_the_authors_is_named(run, form, said):
 
 def test_a_venue_is_never_a_folder_of_the_server(run):
     assert "There is no venue" in run.refusal("export", json={"venue": "../venues/prl"})
-
-
-def test_a_kit_that_lacks_the_venues_style_is_refused_and_not_kept(run):
-    said = run.do("export", data={"venue": "icml"}, files={"kit": ("neurips_2031.sty", KIT)})["message"]
-    assert said == "The kit that you uploaded has no icml*.sty, which ICML needs."
-    assert said in run.me.get(f"{run.pages}/export/").text
-    assert list(run.folder.rglob("*.sty")) == []

@@ -19,6 +19,11 @@ def test_a_reader_sees_the_result_until_any_file_changes(site, run):
     (trial := next(run.folder.glob("trials/*/results.json"))).write_text(trial.read_text().replace("1", "2"))
     assert shown() == "unchecked"
 
+    run.do("verify")
+    assert shown() == "failed"
+    assert f"{trial.relative_to(run.folder)} was changed." in run.read("verification")["faults"]
+    assert reader.call("GET", f"/api/runs/{link}/verification")["faults"] == []
+
 
 def test_an_imported_page_with_a_forged_number_is_not_confirmed(own, finished_run, tmp_path):
     forged = shutil.copytree(finished_run, tmp_path / "forged")
@@ -29,12 +34,3 @@ def test_an_imported_page_with_a_forged_number_is_not_confirmed(own, finished_ru
     found = run.read("verification")
     assert found["state"] == "doubtful"
     assert "This server did not run the trials" in " ".join(found["notes"])
-
-
-def test_a_failure_is_shown_to_a_reader_without_the_names_of_files(site, run):
-    (run.folder / "patients.csv").write_text("a")
-    run.do("verify")
-    assert run.read("verification")["faults"] == ["patients.csv was added."]
-    page = site.stranger().get(f"/runs/{run.link()}/paper/").text
-    assert "Verification failed" in page
-    assert "patients.csv" not in page
