@@ -31,11 +31,11 @@ def test_another_users_run_cannot_be_compared(site, own, run, finished_run):
         assert run.me.get(f"{run.api}/compare/{other}").status_code == status
 
 
-def test_an_imported_record_cannot_have_a_file_outside_it_read(own, run, finished_run, tmp_path):
-    (tmp_path / "main.py").write_text("not for the importer")
+def test_an_imported_record_cannot_have_a_file_outside_it_read(own, run, finished_run):
     imported = own(finished_run, imported=1, model="")
-    for path in imported.folder.glob("stage-1[23]/output.json"):
-        output = json.loads(path.read_text())
-        output["frozen"]["source"] = str(tmp_path)
-        path.write_text(json.dumps(output))
-    assert "not for the importer" not in run.me.get(f"{run.api}/compare/{imported.id}").text
+    output = json.loads((path := imported.folder / "stage-14/output.json").read_text())
+    for figure in output["analysis"]["evidence"]["figures"].values():
+        assert (outside := finished_run / figure["path"]).is_file()
+        figure["path"] = str(outside)
+    path.write_text(json.dumps(output))
+    assert ".png cannot be read" in run.refusal(f"compare/{imported.id}", "GET")
