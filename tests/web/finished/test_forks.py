@@ -35,7 +35,8 @@ def test_an_imported_record_cannot_have_a_file_outside_it_read(own, run, finishe
     imported = own(finished_run, imported=1, model="")
     output = json.loads((path := imported.folder / "stage-14/output.json").read_text())
     for figure in output["analysis"]["evidence"]["figures"].values():
-        assert (outside := finished_run / figure["path"]).is_file()
+        outside = finished_run / figure["path"]
+        assert outside.is_file()
         figure["path"] = str(outside)
     path.write_text(json.dumps(output))
     assert ".png cannot be read" in run.refusal(f"compare/{imported.id}", "GET")
