@@ -6,6 +6,7 @@ import re
 import pytest
 from click.testing import CliRunner
 from support.command import events
+from support.doctor import able
 from support.model_server import ModelServer, Raw, Reply
 from support.service_server import Paper, Sent, ServiceServer
 
@@ -16,15 +17,6 @@ from labwright.pipeline import doctor as doctors_module
 
 NO_TOOLS = Raw(400, {"error": {"message": "This model does not support tools"}})
 STOP = Raw(400, {"error": {"message": "The study has begun"}})
-
-
-def able(request):
-    """A model that does what the checks ask."""
-    text, tokens = request.text, len(request.text) // 4
-    if "Call look_up" in text and request.turn == 1:
-        return Reply(calls=[("look_up", {})], input_tokens=tokens)
-    words = [*re.findall(r"Label: (\w+)", text), *request.results, *["green and yellow"] * request.images]
-    return Reply(json.dumps({"words": " ".join(words)}), input_tokens=tokens, cached_tokens=tokens * (request.turn > 1))
 
 
 def without_a_second_turn(request):
