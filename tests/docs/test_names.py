@@ -19,7 +19,7 @@ from labwright.fields.plugin_files import parse_mapping
 from labwright.web.config import WebSettings, web_settings
 
 FLAG = r"(?<![\w-])--[a-z][a-z-]*"
-PROGRAM = r"(?:^|(?<=[\s(])|(?<=bin/))(?:labwright|python3 dev\.py(?! (?:test|lint|docs)\b)) +(?=[a-z-])"
+PROGRAM = r"(?:^(?:\w+=\S+ )*|\$\(|bin/)(?:labwright|python3 dev\.py(?! (?:test|lint|docs)\b)) +(?=[a-z-])"
 LIST_ROUTES = """
 import json
 from labwright.web.startup import configure
@@ -54,8 +54,7 @@ def command_lines(page):
             for part in re.split(r" (?:#|\|\|?|&&?) |; ", line):
                 if part.partition(" ")[0] in labwright.commands and re.search(FLAG, part):
                     yield part
-                elif not re.search(r"\b(?:sudo|pg_dump|pg_restore)\b", part):  # for these, labwright is an account
-                    yield from re.split(PROGRAM, part)[1:]
+                yield from re.split(PROGRAM, part.strip())[1:]
 
 
 def unknown_words(line):
@@ -96,7 +95,7 @@ def test_every_variable_exists():
 def test_all_that_is_called_a_setting_is_one():
     lists = find(r"\b[Ss]ettings?\s+((?:`[a-z_]+`(?:,|\sand|\sor)?\s*)+)")
     named = [(name, setting) for name, listed in lists for setting in re.findall("`(.*?)`", listed)]
-    named += find(r"`([a-z_]+) = [^`]+`") + find(r"`([a-z_]+)` setting\b")
+    named += find(r"`([a-z_]+)(?: = [^`]+`|` setting\b)")
     known = {*Settings.model_fields, *WebSettings.model_fields}
     assert [(name, setting) for name, setting in named if setting not in known] == []
 

@@ -7,6 +7,7 @@ import pytest
 from support.manual import DOCS
 
 from labwright.cli import labwright
+from labwright.core.schema import describe_field
 from labwright.core.settings import Settings
 from labwright.web.config import ListedModel, WebSettings
 
@@ -27,7 +28,7 @@ def test_the_reference_is_what_the_code_generates():
 
 @pytest.mark.parametrize("settings", [Settings, WebSettings, ListedModel])
 def test_every_setting_has_a_description(settings):
-    assert [name for name, field in settings.model_fields.items() if not field.description] == []
+    assert [name for name in settings.model_fields if not describe_field(settings, name)] == []
 
 
 def test_every_command_and_option_has_a_description():

@@ -49,6 +49,8 @@ class Gardener(Study):
             return able(request)
         if "assessment" in fields:
             return {"assessment": "It names no number.", "score": 10}
+        if "kept" in fields:
+            return {"kept": [], "excluded": [{"reason": "It is not about plants.", "keys": ["lee"]}]}
         if "parts" in fields:
             return {"parts": [{"passages": [1], "needs": "text", "task": "Give the reason."}]}
         if "responses" in fields:
@@ -101,7 +103,8 @@ class Reader(ExitStack):
         (home := place / "home").mkdir()
         (built := Path(os.environ["LABWRIGHT_HOME"], "environments")).mkdir(parents=True, exist_ok=True)
         (home / "environments").symlink_to(built)  # they are shared with the other tests
-        self.variables = os.environ | self.server.variables | {"TERM": "dumb", "LABWRIGHT_HOME": str(home)}
+        self.provider = {name: value for name, value in self.server.variables.items() if "ANTHROPIC" in name}
+        self.variables = os.environ | self.provider | {"TERM": "dumb", "LABWRIGHT_HOME": str(home)}
         self.variables["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         del self.variables["LABWRIGHT_KNOWLEDGE"], self.variables["LABWRIGHT_CHECK_MODEL"]
 
@@ -150,7 +153,7 @@ class Reader(ExitStack):
 
     def _serve(self):
         """Open the link that the server prints, save a key, and make a token."""
-        self.site = self.enter_context(Site(self.place / "server", self.server.variables))
+        self.site = self.enter_context(Site(self.place / "server", self.provider))
         self.site.admin().call("PUT", "/api/account/keys/anthropic", json={"key": KEY})
         self.variables["TOKEN"] = self.site.admin().call("POST", "/api/account/tokens", json={"name": "curl"})["token"]
         return self.site.printed()

@@ -16,6 +16,7 @@ from labwright.core.errors import BadInput
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=PATH)
 @click.option("--results", type=PATH, help="The table that the paper's numbers should come from.")
+@click.option("--condition", metavar="COLUMN", help="The column of groups, unless it has a name such as group or arm.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="Compare within each value of this column. Repeatable.")
 @unit_option
 @click.option("--metric", "metrics", multiple=True, metavar="COLUMN", help="An outcome; by default, all. Repeatable.")
@@ -33,6 +34,7 @@ from labwright.core.errors import BadInput
 def check(
     files: tuple[Path, ...],
     results: Path | None,
+    condition: str | None,
     by: tuple[str, ...],
     unit: str | None,
     metrics: tuple[str, ...],
@@ -63,9 +65,10 @@ def check(
     paper, bibliographies = sort_files(files, results)
     if not model and (model_url or out or papers):
         raise BadInput("--model-url, --out and --papers need a model.", "Add --model, or leave them out.")
-    if (model and not paper) or ((by or unit or metrics) and not results):
+    if (model and not paper) or ((condition or by or unit or metrics) and not results):
         raise BadInput(
-            "--model needs a paper, and --by, --unit and --metric need --results.", "Add that, or leave the option out."
+            "--model needs a paper, and --condition, --by, --unit and --metric need --results.",
+            "Add that, or leave the option out.",
         )
     settings = load_settings({"model": model, "fast_model": model, "model_url": model_url, "offline": offline or None})
     table = None
@@ -73,7 +76,7 @@ def check(
         import_numpy()
         from labwright.evidence.results_table import read_results
 
-        table = read_results(results, by, unit=unit, metrics=metrics, summaries=True)
+        table = read_results(results, by, condition=condition, unit=unit, metrics=metrics, summaries=True)
     task = api.PaperCheck(paper, bibliographies, table, papers, project)
     for note in task.notes:
         show_utf8(note, err=True)

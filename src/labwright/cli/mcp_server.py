@@ -369,18 +369,22 @@ def check(
     unit: str | None = None,
     metrics: list[str] | None = None,
     offline: bool | None = None,
+    condition: str | None = None,
 ) -> dict[str, Any]:
     """Check any paper's numbers against a table of `results`, and its references against the indexes, with no model.
 
-    `files` are a paper (Markdown, LaTeX, Quarto, notebook, Word or PDF), its bibliographies, or either alone. `by`,
-    `unit` and `metrics` are as for `analyze`. Only numbers in digits are checked; see what is listed as `unchecked`.
+    `files` are a paper (Markdown, LaTeX, Quarto, notebook, Word or PDF), its bibliographies, or either alone.
+    `condition`, `by`, `unit` and `metrics` are as for `analyze`. Only numbers in digits are checked; see what is listed
+    as `unchecked`.
     """
     from labwright.evidence.results_table import read_results
 
     paper, bibliographies = sort_files(files, results)
-    if not files or ((by or unit or metrics) and not results):
-        raise BadInput("`check` needs `files`, and `by`, `unit` and `metrics` need `results`.")
-    table = read_results(results, by or (), unit=unit, metrics=metrics or (), summaries=True) if results else None
+    if not files or ((condition or by or unit or metrics) and not results):
+        raise BadInput("`check` needs `files`, and `condition`, `by`, `unit` and `metrics` need `results`.")
+    table = None
+    if results:
+        table = read_results(results, by or (), condition=condition, unit=unit, metrics=metrics or (), summaries=True)
     task = api.PaperCheck(paper, bibliographies, table, (), None)
     return asyncio.run(task.run(load_settings({"offline": offline}), None)) | {"notes": task.notes}
 
