@@ -269,7 +269,9 @@ def test_a_field_is_detected_and_a_new_one_works(follow):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(path.name, marks=on_the_study if "tutorial.md" in (path.name, *BEFORE.get(path.name, ())) else beside_it)
+        pytest.param(
+            path.name, marks=on_the_study if "tutorial.md" in (path.name, *BEFORE.get(path.name, ())) else beside_it
+        )
         for path in sorted(DOCS.glob("*.md"))
         if any(block.is_run for block in read_page(path).blocks)
     ],

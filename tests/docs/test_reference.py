@@ -32,6 +32,8 @@ def test_every_setting_has_a_description(settings):
 
 
 def test_every_command_and_option_has_a_description():
-    options = [(name, each) for name, command in commands() for each in command.params if isinstance(each, click.Option)]
+    options = [
+        (name, each) for name, command in commands() for each in command.params if isinstance(each, click.Option)
+    ]
     assert [name for name, command in commands() if not command.help] == []
     assert [(name, option.opts) for name, option in options if not option.help] == []

@@ -58,4 +58,6 @@ def read_page(path):
 
 def manual():
     """Every page that tells a user how Labwright works today."""
-    return [read_page(path) for path in (ROOT / "README.md", *sorted([*DOCS.rglob("*.md"), *ROOT.glob("skills/**/*.md")]))]
+    return [
+        read_page(path) for path in (ROOT / "README.md", *sorted([*DOCS.rglob("*.md"), *ROOT.glob("skills/**/*.md")]))
+    ]
