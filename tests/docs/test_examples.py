@@ -4,6 +4,7 @@ import csv
 import re
 import shutil
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -49,9 +50,12 @@ def follow(reader, monkeypatch):
     return follow
 
 
+def text_of(path):
+    return Path(path).read_text(encoding="utf-8")
+
+
 def rows(path):
-    with open(path, encoding="utf-8") as file:
-        return list(csv.DictReader(file))
+    return list(csv.DictReader(text_of(path).splitlines()))
 
 
 def effect_of_compost(table):
@@ -79,7 +83,7 @@ def test_the_doctor_passes_and_the_estimate_starts_nothing(follow, reader):
 
 
 @on_the_study
-def test_the_tutorials_study_waits_at_its_gates_and_gives_a_confirmatory_verdict(follow, reader):
+def test_the_tutorials_study_waits_at_its_gates_and_gives_a_confirmatory_verdict(follow):
     printed = follow("tutorial.md#3-run-the-study")
 
     assert "Your decision on the plan" in printed
@@ -90,12 +94,12 @@ def test_the_tutorials_study_waits_at_its_gates_and_gives_a_confirmatory_verdict
 
 
 @on_the_study
-def test_its_paper_has_the_record_verifies_and_answers_a_question(follow, reader):
+def test_its_paper_has_the_record_verifies_and_answers_a_question(follow):
     printed = follow("tutorial.md#4-read-the-paper")
 
     text = pdf_text("study/deliverables/paper.pdf")
     assert "Compost makes the plants taller. registered supported" in text.partition("Record of the study")[2]
-    assert f"{effect_of_compost('plants.csv'):.2f}" in (reader.folder / "study/deliverables/paper.html").read_text()
+    assert f"{effect_of_compost('plants.csv'):.2f}" in text_of("study/deliverables/paper.html")
     assert "Verified" in printed
     assert "reach 24.6286† cm" in printed
 
@@ -116,7 +120,7 @@ def test_the_table_is_analysed_and_the_draft_checked_with_no_model(follow, reade
     follow("tutorial.md")
     asked, printed = len(reader.server.requests), follow("analyze.md")
 
-    report = (reader.folder / "analysis/report.md").read_text(encoding="utf-8")
+    report = text_of("analysis/report.md")
     assert f"{effect_of_compost('plants.csv'):.2f}" in report
     assert "linear regression" in report
     assert "Checked: 2. Findings: 0. Unchecked: 0." in printed
@@ -125,11 +129,11 @@ def test_the_table_is_analysed_and_the_draft_checked_with_no_model(follow, reade
 
 
 @on_the_study
-def test_a_study_gets_the_papers_and_only_the_rows_that_are_not_withheld(follow, reader):
+def test_a_study_gets_the_papers_and_only_the_rows_that_are_not_withheld(follow):
     follow("data.md")
 
     assert labwright.status("explored").waiting
-    assert "An example" in (reader.folder / "explored/logs/transcript.txt").read_text(encoding="utf-8")
+    assert "An example" in text_of("explored/logs/agent_prompts.txt")
     shown = rows("withheld/inputs/blinding/shown/plants.csv")
     assert len(shown) == 8
     assert all(row in rows("plants.csv") for row in shown)
@@ -138,7 +142,7 @@ def test_a_study_gets_the_papers_and_only_the_rows_that_are_not_withheld(follow,
 @on_the_study
 def test_the_library_is_listed_and_the_tutorials_finding_is_a_note(follow):
     assert "An example" in follow("data.md#papers")
-    assert "Compost makes plants taller" in follow("data.md#what-later-runs-learn")
+    assert "Compost makes the plants taller" in follow("data.md#what-later-runs-learn")
 
 
 @on_the_study
@@ -146,7 +150,9 @@ def test_a_run_with_no_terminal_waits_and_takes_a_rejection_and_advice(follow):
     printed = follow("steering.md#gates")
 
     assert "It waits." in printed
-    assert [act["action"] for act in events("steered", "steered") if act["by"] == "person"] == ["reject", "guide"]
+    assert events("steered", "steered")[-1]["text"] == "Adjust for the starting height."
+    assert labwright.status("steered").stage == "hypothesis_gen"
+    assert "The advice reaches the conversations of paper_draft" in printed
 
 
 @on_the_study
@@ -162,30 +168,30 @@ def test_an_edit_in_word_reaches_the_pdf(follow):
 
 
 @on_the_study
-def test_another_venue_gets_the_signed_paper(follow, reader):
+def test_another_venue_gets_the_signed_paper(follow):
     follow("steering.md#signing-and-exporting")
 
     assert "A. Example" in in_word("study/deliverables/venues/prd/paper.docx")
-    assert (reader.folder / "study/deliverables/venues/prd/paper.pdf").exists() == bool(shutil.which("latexmk"))
+    assert Path("study/deliverables/venues/prd/paper.pdf").exists() == bool(shutil.which("latexmk"))
 
 
 @on_the_study
-def test_a_review_gets_a_new_version_and_a_response(follow, reader):
+def test_a_review_gets_a_new_version_and_a_response(follow):
     follow("steering.md#answering-reviewers")
 
-    response = (reader.folder / "study/deliverables/response.md").read_text(encoding="utf-8")
+    response = text_of("study/deliverables/response.md")
     assert "why you adjusted for the starting height" in response
-    assert REASON in (reader.folder / "study/deliverables/difference.html").read_text(encoding="utf-8")
+    assert REASON in text_of("study/deliverables/difference.html")
     assert REASON in pdf_text("study/deliverables/paper.pdf")
     assert REASON not in pdf_text("study/versions/1/deliverables/paper.pdf")
 
 
 @on_the_study
-def test_corrected_data_move_the_number_and_keep_the_standing(follow, reader):
+def test_corrected_data_move_the_number_and_keep_the_standing(follow):
     follow("steering.md#correcting-the-data")
 
     old, new = (f"{effect_of_compost(table):.2f}" for table in ("plants.csv", "plants_corrected.csv"))
-    assert f"{old} → {new}" in (reader.folder / "study/deliverables/changes.md").read_text(encoding="utf-8")
+    assert f"{old} → {new}" in text_of("study/deliverables/changes.md")
     assert f"Compost adds {new} cm" in pdf_text("study/deliverables/paper.pdf")
     assert not h1("study")["exploratory"]
 
@@ -250,12 +256,12 @@ def test_curl_starts_a_study_follows_it_to_its_end_and_fetches_the_paper(follow)
 
 
 @beside_it
-def test_an_agent_is_run_scored_ranked_and_published(follow, reader):
+def test_an_agent_is_run_scored_ranked_and_published(follow):
     printed = follow("benchmark.md")
 
     assert re.search(r"All tasks +My agent +10\.0", printed)
-    assert "My agent" in (reader.folder / "site/board/index.html").read_text(encoding="utf-8")
-    assert (reader.folder / "tasks/Physics_004/target_study/checklist.json").is_file()
+    assert "My agent" in text_of("site/board/index.html")
+    assert Path("tasks/Physics_004/target_study/checklist.json").is_file()
 
 
 @beside_it

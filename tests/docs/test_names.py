@@ -20,12 +20,15 @@ from labwright.web.config import WebSettings, web_settings
 
 FLAG = r"(?<![\w-])--[a-z][a-z-]*"
 PROGRAM = r"(?:^(?:\w+=\S+ )*|\$\(|bin/)(?:labwright|python3 dev\.py(?! (?:test|lint|docs)\b)) +(?=[a-z-])"
+INVENTED = {"grain_yield_t_ha", "no_till"}
+"""Names of columns and groups that the manual makes up, as examples."""
 LIST_ROUTES = """
 import json
 from labwright.web.startup import configure
 configure()
 from labwright.web.api import api
-print(json.dumps({path: list(methods) for path, methods in api.get_openapi_schema(path_prefix="/api/")["paths"].items()}))
+paths = api.get_openapi_schema(path_prefix="/api/")["paths"]
+print(json.dumps({path: list(methods) for path, methods in paths.items()}))
 """
 
 
@@ -105,7 +108,7 @@ def test_every_other_name_with_an_underscore_is_in_the_source_or_in_an_example()
     files = [path for path in (ROOT / "src").rglob("*") if path.suffix in (".py", ".yaml")]
     texts = [re.sub("`.*?`", "", path.read_text(encoding="utf-8")) for path in files] + [path.stem for path in files]
     texts += [block.text for page in manual() for block in page.blocks if block.is_run]
-    known = {*re.findall(r"\w+", " ".join(texts)), *Settings.model_fields}
+    known = {*re.findall(r"\w+", " ".join(texts)), *Settings.model_fields, *INVENTED}
     named = find(r"`([a-z]+(?:_[a-z]+)+)`")
     assert [(name, word) for name, word in named if word not in known and "contributing" not in name] == []
 

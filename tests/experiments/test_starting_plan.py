@@ -1,4 +1,4 @@
-"""`labwright init DIR`, and the notebooks and R scripts that its plans run."""
+"""`labwright init DIR`, and the notebooks and R scripts that its plans run. The manual's example runs both too."""
 
 import json
 from pathlib import Path
@@ -12,8 +12,6 @@ from labwright import BadInput
 from labwright.cli.setup import init
 from labwright.experiments.plan import load_plan
 from labwright.experiments.starting_plan import write_starting_plan
-
-BOTH = pytest.mark.parametrize("sandbox", ["bubblewrap", "landlock"])
 
 
 def notebook(*cells):
@@ -49,10 +47,9 @@ def test_a_plan_is_never_overwritten():
     assert Path("code/plan.yaml").read_text() == "mine"
 
 
-@BOTH
-async def test_a_notebook_reports_its_results(sandbox):
+async def test_a_notebook_reports_its_results_under_landlock():
     cells = notebook("%time x = 6 * 7", """!echo '{{"metrics": {{"x": {x}}}}}' > results.json""")
-    assert (await run_its_plan({"study.ipynb": cells}, sandbox)).results.metrics == {"x": 42}
+    assert (await run_its_plan({"study.ipynb": cells}, "landlock")).results.metrics == {"x": 42}
 
 
 async def test_a_notebook_with_a_failing_cell_fails_though_it_has_written_results():
@@ -60,11 +57,10 @@ async def test_a_notebook_with_a_failing_cell_fails_though_it_has_written_result
     assert (await run_its_plan({"study.ipynb": cells})).status == "failed"
 
 
-@BOTH
-async def test_an_r_script_reports_its_results(sandbox):
+async def test_an_r_script_reports_its_results_under_landlock():
     script = """value <- coef(lm(dist ~ speed, cars))[[2]]
     writeLines(sprintf('{"metrics": {"slope": %.17g}}', value), "results.json")"""
-    assert (await run_its_plan({"fit.R": script}, sandbox)).results.metrics == {"slope": pytest.approx(3.932409)}
+    assert (await run_its_plan({"fit.R": script}, "landlock")).results.metrics == {"slope": pytest.approx(3.932409)}
 
 
 @pytest.mark.parametrize(("name", "script"), [("a.py", "import json\nvalue = 0.5\n"), ("a.R", "value <- 0.5\n")])

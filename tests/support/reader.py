@@ -79,15 +79,12 @@ class Gardener(Study):
             return calls(("edit_paper", {"edits": [{"old": "are synthetic.", "new": f"are synthetic. {REASON}"}]}))
         [(tool, written)] = super().paper(request).calls
         filler = re.search(r"The walker.*?\. ", written["text"])[0]
-        return calls((tool, {"text": written["text"].replace(filler * 22, filler * 10)}))  # so that it is brief
+        return calls((tool, {"text": written["text"].replace(filler * 22, filler * 13)}))  # it fits a brief too
 
     def answer(self, request):
         if request.step.turn == 1:
             return calls(("shell", {"command": WITHOUT_PLANT_8}))
         return {"answer": f"The others in compost reach {request.step.results[0].split()[-1]} cm."}
-
-    def lessons(self, request):
-        return {"findings": ["Compost makes plants taller."], "lessons": []}
 
 
 @slow
