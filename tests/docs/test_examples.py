@@ -75,11 +75,12 @@ def in_word(path):
 
 @on_the_study
 def test_the_doctor_passes_and_the_estimate_starts_nothing(follow, reader):
-    printed = follow("tutorial.md#2-choose-a-model")
+    follow(TABLE)
+    files, printed = set(reader.folder.iterdir()), follow("tutorial.md#2-choose-a-model")
 
     assert {"model", "sandbox", "PDF"} <= set(re.findall(r"(?m)^ok +(\w+):", printed))
     assert re.search(r"estimate for the run: \$[\d.]+ to \$[\d.]+ and \d+ to \d+ minutes", printed)
-    assert [path.name for path in reader.folder.iterdir()] == ["plants.csv"]
+    assert set(reader.folder.iterdir()) == files
 
 
 @on_the_study
@@ -206,6 +207,7 @@ def test_a_fork_keeps_the_verdict_and_is_listed(follow):
 
 @on_the_study
 def test_after_all_that_the_study_verifies_reproduces_and_resumes_for_nothing(follow, reader):
+    follow("tutorial.md")
     asked, printed = len(reader.server.requests), follow("checks.md") + follow("troubleshooting.md")
 
     assert all(words in printed for words in ("Verified", "Reproduced", "Status:      done"))

@@ -20,8 +20,10 @@ from labwright.web.config import WebSettings, web_settings
 
 FLAG = r"(?<![\w-])--[a-z][a-z-]*"
 PROGRAM = r"(?:^(?:\w+=\S+ )*|\$\(|bin/)(?:labwright|python3 dev\.py(?! (?:test|lint|docs)\b)) +(?=[a-z-])"
-INVENTED = {"grain_yield_t_ha", "no_till"}
+INVENTED = {"grain_yield_t_ha", "no_till", "fit_seconds", "x_ci_high", "x_ci_low", "x_err", "x_sd", "x_se"}
 """Names of columns and groups that the manual makes up, as examples."""
+COMPOSED = {"by_role", "by_stage"}
+"""Keys that the source puts together from parts."""
 LIST_ROUTES = """
 import json
 from labwright.web.startup import configure
@@ -108,7 +110,7 @@ def test_every_other_name_with_an_underscore_is_in_the_source_or_in_an_example()
     files = [path for path in (ROOT / "src").rglob("*") if path.suffix in (".py", ".yaml")]
     texts = [re.sub("`.*?`", "", path.read_text(encoding="utf-8")) for path in files] + [path.stem for path in files]
     texts += [block.text for page in manual() for block in page.blocks if block.is_run]
-    known = {*re.findall(r"\w+", " ".join(texts)), *Settings.model_fields, *INVENTED}
+    known = {*re.findall(r"\w+", " ".join(texts)), *Settings.model_fields, *INVENTED, *COMPOSED}
     named = find(r"`([a-z]+(?:_[a-z]+)+)`")
     assert [(name, word) for name, word in named if word not in known and "contributing" not in name] == []
 
