@@ -80,9 +80,9 @@ class Summary(Record):
     """A run's statistics. `analyze --json` prints the same, without hypotheses."""
 
     hypotheses: dict[str, HypothesisOutcome] = {}
-    """[Each verdict](#a-verdict), by its hypothesis's id."""
+    """[Each verdict](files.md#a-verdict), by its hypothesis's id."""
     comparisons: list[Comparison] = []
-    """[Each comparison](#a-comparison)."""
+    """[Each comparison](files.md#a-comparison)."""
     trials: dict[str, int] = {}
     """How many had each status."""
     notes: list[str] = []
