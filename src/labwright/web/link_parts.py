@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-Extra = Literal["versions", "reviews", "data", "record"]
+Extra = Literal["versions", "reviews", "code", "data", "record"]
 Part = Literal["paper"] | Extra
 
 # A folder of code can hold data too.
@@ -16,6 +16,8 @@ _SOURCE = "|".join(
     [f"*.{suffix}" for suffix in ("py", "r", "R", "jl", "m", "sh", "c", "h", "cpp", "hpp", "cu", "rs", "f90", "stan")]
     + ["plan.yaml", "requirements.lock", "matplotlibrc", "Makefile"]
 )
+ALL_VALUES = ("{paper}/results_table.csv", "trials/{trial}/results.json")
+"""All that the trials measured, printed or not. It may be people's values, unless the study was given no data."""
 
 
 @dataclass(frozen=True)
@@ -29,32 +31,34 @@ PARTS: dict[Part, LinkPart] = {
     "paper": LinkPart(
         "The paper and its evidence",
         "Your question, and the latest paper as printed, with any authors' e-mail addresses. Behind each number, "
-        "its measured values and code; behind each citation, the quoted passage.",
+        "its measured values and the code that the study wrote; behind each citation, the quoted passage.",
         (
             "{paper}/paper.pdf|paper.html|paper.tex|paper_final.md|report.md|references.bib",
-            "{paper}/results_table.csv|provenance.json|verification_report.json",
+            "{paper}/provenance.json|verification_report.json",
             "{paper}/charts/*",
             "{paper}/venues/*/paper.pdf|paper.docx|source.zip",
             f"{{paper}}/code/**/{_SOURCE}",
             f"code/{{code}}/**/{_SOURCE}",
-            "trials/{trial}/trial.json|results.json",
+            "trials/{trial}/trial.json",
         ),
     ),
     "versions": LinkPart(
         "Earlier versions",
         "Each earlier paper with its evidence, and what changed between them.",
-        ("{paper}/changes.md|changes.json|difference.html",),
+        ("{paper}/difference.html",),  # changes.md lists numbers that no paper prints
     ),
     "reviews": LinkPart(
         "Reviews and responses",
         "The referees' reports, your feedback, and the answers to them.",
         ("{paper}/reviews.md|response.md|response.json", "versions/*/feedback/**/*"),
     ),
+    "code": LinkPart("Your code", "The programs that you uploaded, as the study ran them, but no data among them."),
     "data": LinkPart(
         "Data",
         "The data, papers and code that you gave, with their real values even in a blinded study, and all that "
-        "the paper's trials wrote and printed.",
+        "the paper's trials measured, wrote and printed.",
         (
+            *ALL_VALUES,
             "inputs|datasets/**/*",
             "{paper}/facts.json|analysis_summary.json|results_table.json",
             "{paper}/code/**/*",
@@ -75,4 +79,5 @@ EVERYTHING = frozenset(PARTS)
 def parts_given(chosen: Iterable[str]) -> frozenset[Part]:
     """Return what a link gives with these choices. The record quotes all the rest, so it cannot be given alone."""
     wanted = {"paper", *chosen}
+    wanted |= {"code"} if "data" in wanted else set()
     return EVERYTHING if "record" in wanted else frozenset(part for part in PARTS if part in wanted)

@@ -149,6 +149,8 @@ class Run(models.Model):
         """Its status, in the words of every page."""
         if self.active:
             return "stopping" if self.stopping else self.status
+        if self.status in ("interrupted", "failed") and (self.folder / "deliverables" / "paper.pdf").exists():
+            return "revision failed" if self.status == "failed" else "revision stopped"  # The last version stands.
         return "waiting for you" if self.waiting else self.status
 
     @property

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from cryptography.fernet import Fernet
+from support.browser import chromium, open_page
 from support.forms import submit
 from support.website import PASSWORD, Site
 
@@ -187,7 +188,9 @@ def test_an_admin_cannot_enter_an_account_unseen(club):
     assert used not in intruder.get("/").text
 
     submit(member, "/login/", username=member.name, password=NEW["new_password1"])
-    assert used in member.get("/").text, "what one session puts away, another still shows"
+    with chromium() as browser:
+        (page := open_page(browser, club.url, member)).goto("/")
+        assert page.get_by_text(used).is_visible(), "what one session puts away, another still shows"
     assert [each["used"] for each in member.call("GET", "/api/account")["password_links"]] == [True, False]
     assert used in admin.get(f"{address.removeprefix('/api')}/").text
 

@@ -43,6 +43,9 @@ def team(site, tmp_path_factory):
     figures = ["report/images/fit.png", f"{root}/report/images/fit.png", "../plots/raw.png"]
     write_text(root / "report/report.md", " ".join(f"![A figure]({link})" for link in figures))
     write_text(root / "code/fit.py", f"open('{root}/data/swings.csv'); open('{site.home}/elsewhere')")
+    write_text(
+        root / "_agent_output.jsonl", f'{{"name": "{CANARY}", "message": "Out of memory"}}\n\x1b[31mRed\x1b[0m\n'
+    )
     for name in ("report/images/fit.png", "plots/raw.png"):
         picture(root / name, (9, 9, 9))
     add(56.25, agent_name=LONG_LABEL, agent_cmd=CANARY, model="lasso", timestamp="20270101_000000")
@@ -115,6 +118,8 @@ def test_in_a_phones_browser(team, site, provider, monkeypatch):
     with chromium() as browser:
         page = open_page(browser, site.url, team.owner, viewport={"width": 390, "height": 800})
         scores_are_in_sight_and_rounded_alike(page)
+        an_agent_has_one_row_and_the_frontier_is_the_mean_of_its_table(page)
+        all_that_an_agent_printed_is_shown(page, team)
         figures_are_found_however_they_are_linked(page, team)
         the_button_exports_the_published_results_until_one_is_withdrawn(page, team, site)
         monkeypatch.setattr(provider, "respond", lambda _: Raw(401, {"error": {"message": "invalid x-api-key"}}))
@@ -128,6 +133,18 @@ def scores_are_in_sight_and_rounded_alike(page):
         box = page.get_by_role("cell", name="56.3", exact=True).first.bounding_box()
         assert box["x"] + box["width"] < 390, address
         assert not re.search(r"56\.2\b", page.text_content("main")), address
+
+
+def an_agent_has_one_row_and_the_frontier_is_the_mean_of_its_table(page):
+    page.goto("/bench/board/?team")
+    expect(page.locator(".ranking").first.locator("tbody tr")).to_have_count(1)
+    expect(page.get_by_role("img", name="Their mean is 56.3.")).to_be_visible()
+    expect(page.locator("details", has_text="The frontier as a table").locator("td.num")).to_have_text(["56.3"])
+
+
+def all_that_an_agent_printed_is_shown(page, team):
+    page.goto(f"/bench/runs/{team.shown}/")
+    expect(page.locator("#output > div")).to_have_text([f"Out of memory (name: {CANARY})", "Red"])
 
 
 def figures_are_found_however_they_are_linked(page, team):

@@ -34,3 +34,8 @@ def test_the_question_of_which_file_is_replaced_names_the_forms_field(tmp_path):
 
 def test_a_study_without_data_says_so(run):
     assert "given no data" in run.refusal("update", files={"data": ("a.csv", b"a\n1\n")})
+
+
+def test_new_data_wait_for_open_edits_whose_numbers_they_would_change(run):
+    run.me.call("POST", f"{run.api}/comments", json={"kind": "edit", "passage": "It is ⟦1⟧.", "text": "It was ⟦1⟧."})
+    assert "edits that are not in the paper yet" in run.refusal("update", files={"data": ("a.csv", b"a\n1\n")})

@@ -5,6 +5,8 @@ import pytest
 from playwright.sync_api import expect
 from support.browser import axe_findings, chromium, open_page
 
+from labwright.core.files import write_text
+
 
 def test_a_paper_is_exported_and_signed_from_its_page_without_a_key(site, run):
     with chromium() as browser:
@@ -44,3 +46,10 @@ def test_a_mistake_among_the_authors_is_named(run, form, said):
 
 def test_a_venue_is_never_a_folder_of_the_server(run):
     assert "There is no venue" in run.refusal("export", json={"venue": "../venues/prl"})
+
+
+def test_the_server_reads_no_venue_of_an_imported_run(own, finished_run):
+    run = own(finished_run, imported=1, model="")
+    write_text(run.folder / "field/venues/theirs/venue.yaml", "name: [")
+    assert run.read("venues") == []
+    assert "not worked on" in run.me.get(f"{run.pages}/export/").text

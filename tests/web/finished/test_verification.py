@@ -28,9 +28,12 @@ def test_a_reader_sees_the_result_until_any_file_changes(site, run):
 def test_an_imported_page_with_a_forged_number_is_not_confirmed(own, finished_run, tmp_path):
     forged = shutil.copytree(finished_run, tmp_path / "forged")
     page = forged / "deliverables/paper.html"
+    shutil.copytree(page.parent, forged / "versions/1/deliverables")
     page.write_text(re.sub(r'(class="number"[^>]*>[^<\d]*)\d', r"\g<1>99", page.read_text(), count=1))
     seal(RunFolder.open(forged))
     (run := own(forged, imported=1, model="")).do("verify")
     found = run.read("verification")
     assert found["state"] == "doubtful"
     assert "This server did not run the trials" in " ".join(found["notes"])
+    pages = (run.me.get(f"{run.pages}/paper/?version={number}").text for number in (1, 2))
+    assert ['id="verification"' in page for page in pages] == [False, True], "Only the latest page was compared."

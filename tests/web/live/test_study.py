@@ -4,6 +4,8 @@ import json
 
 import pytest
 from filelock import FileLock
+from playwright.sync_api import expect
+from support.browser import chromium, open_page
 from support.command import read_json
 from support.study import point, verdict
 
@@ -93,15 +95,23 @@ def test_the_pages_show_no_identifier_and_no_json(run):
     assert [word for word in ("quality_gate", "Quality gate", "max_iterations", "{&quot;") if word in pages] == []
 
 
-def test_a_run_that_was_asked_to_stop_says_so(site, run):
+def test_stopping_shows_until_it_is_done_and_then_that_the_paper_stands(site, run):
     site.sql("update web_run set status = 'running' where id = ?", key := run.id.replace("-", ""))
     columns = (
         "owner_id, run_id, action, arguments, state, stop_asked, attempts, error, created, spent_before, spent_usd"
     )
-    values = "owner_id, id, 'resume', '{}', 'running', 1, 0, '', created, 0, 0"
-    # While this lock is held, every worker takes the job for another's.
-    with FileLock(site.home / "web/jobs/999999-20260101000000000000/worker.lock"):
-        site.sql(f"insert into web_job (id, {columns}) select 999999, {values} from web_run where id = ?", key)
-        page = run.page()
-    assert ">stopping</span>" in page
-    assert "The run is stopping." in page
+    values = "owner_id, id, 'resume', '{}', 'running', 0, 0, '', created, 0, 0"
+    run.folder.state.status = "running"
+    run.folder.save()
+    expect.set_options(timeout=120_000)
+    with chromium() as browser:
+        page = open_page(browser, site.url, run.me)
+        # While this lock is held, every worker takes the job for another's.
+        with FileLock(site.home / "web/jobs/999999-20260101000000000000/worker.lock"):
+            site.sql(f"insert into web_job (id, {columns}) select 999999, {values} from web_run where id = ?", key)
+            page.goto(f"/runs/{run.id}/")
+            page.get_by_role("button", name="Stop", exact=True).click()
+            expect(page.locator("#run-status")).to_have_text("stopping")
+            expect(page.get_by_role("button", name="Stopping…")).to_be_disabled()
+            expect(page.locator("#live-standing")).to_contain_text("The run is stopping.")
+        expect(page.locator("#run-status")).to_have_text("revision stopped")

@@ -146,7 +146,10 @@ def the_plan_is_changed_without_yaml(page, folder):
 
 
 def a_gate_takes_a_budget_and_the_run_is_stopped(page):
-    page.get_by_label("Budget for the whole run, in US dollars", exact=True).fill("33")
+    (budget := page.get_by_label("Budget for the whole run, in US dollars", exact=True)).fill("0.5")
+    press(page, "Approve and go on")
+    expect(page.locator(".gate")).to_contain_text("cannot pay for one call")
+    budget.fill("33")
     with page.expect_navigation():
         press(page, "Approve and go on")
     expect(page.locator("#live-now")).to_contain_text("Working on the code")

@@ -100,4 +100,10 @@ def test_a_search_ignores_case_and_accents_and_a_note_names_its_study(site, tmp_
 
     folder = site.folder(key)
     write_text(folder.parents[1] / "knowledge/lesson/one.md", f"---\nrun: {folder}\n---\n# A lesson\n\nIts text.\n")
-    assert "Étude des Straßen" in me.get("/knowledge/").text.partition("<summary>")[2].partition("</summary>")[0]
+    with chromium() as browser:
+        page = open_page(browser, site.url, me)
+        page.goto("/")
+        page.get_by_label("Search your runs").fill("etude")
+        expect(page.locator("#runs tbody a")).to_have_text(["Étude des Straßen"], timeout=120_000)
+        page.goto("/knowledge/")
+        expect(page.locator("main summary")).to_contain_text("Étude des Straßen")

@@ -40,7 +40,7 @@ def it(site, provider, finished_run):
         page, phone = open_page(browser, site.url, it.me), open_page(browser, site.url, it.me, **PHONE)
         page.on("dialog", lambda dialog: dialog.accept())
         try:
-            edit(it, page)
+            edit(it, page, site)
             comment(it, page, phone)
             provider.respond = lambda _: Raw(400, '{"error": {"message": "No."}}')
             fail_and_discard(it, page, site)
@@ -52,7 +52,15 @@ def it(site, provider, finished_run):
     return it
 
 
-def edit(it, page):
+def past_the_quota(it, site, action, **body):
+    """Ask for something that the quota refuses, and return the status of the reply and of the run."""
+    site.sql(allow := "update web_user set quota_runs = ? where username = ?", 0, it.me.name)
+    reply = it.me.post(f"{it.api}/{action}", json=body)
+    site.sql(allow, None, it.me.name)
+    return reply.status_code, it.me.call("GET", it.api)["status"]
+
+
+def edit(it, page, site):
     page.goto(it.paper)
     page.locator(".paper p", has_text="The mean loss is").get_by_role("button").click()
     page.get_by_role("button", name="Edit the text myself").click()
@@ -68,6 +76,7 @@ def edit(it, page):
     it.edit_note = page.locator(".note ins").inner_text()
     it.revising_before_applying = it.me.post(f"{it.api}/revise", json={"feedback": "More."})
     it.facts = [[entry["facts"] for entry in it.me.call("GET", f"{it.api}/facts")]]
+    it.refused = [past_the_quota(it, site, "apply-edits")]
     press(page, "Apply the edit")
     assert it.me.at_rest(it.api)["status"] == "done"
     it.facts.append([entry["facts"] for entry in it.me.call("GET", f"{it.api}/facts")])
@@ -110,6 +119,7 @@ def fail_and_discard(it, page, site):
     assert it.me.at_rest(it.api)["status"] == "failed"
     it.progress_page = it.me.get(f"/runs/{it.run}/").text
 
+    it.refused.append(past_the_quota(it, site, "revise", feedback="Second thoughts."))
     twin = site.adopt(it.me, it.folder, status="failed")
     page.goto(f"/runs/{twin}/paper/")
     it.meanwhile = page.inner_text("main")
@@ -138,6 +148,9 @@ def revise(it, page):
     page.goto(it.paper)
     it.answers = [note_below(page, passage) for passage in (".abstract p", "#fig-1")]
     it.axe += axe_findings(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download PDF").click()
+    it.downloaded = download.value.suggested_filename
     page.goto(f"/runs/{it.run}/versions/")
     page.get_by_text("The reviews of version 1, and").click()
     expect(page.locator(".round")).to_be_visible()
@@ -186,6 +199,19 @@ def test_comments_are_made_by_mouse_keyboard_and_touch_and_changed_or_removed(it
 def test_the_last_version_is_read_while_a_revision_has_failed(it):
     assert all(words in it.meanwhile for words in ("The last finished version stands", "The mean loss", "Download PDF"))
     assert f"{it.api}/discard" in it.progress_page
+    assert "revision failed" in it.meanwhile
+
+
+def test_what_the_quota_refuses_neither_opens_the_paper_nor_discards_a_revision(it):
+    assert it.refused == [(409, "done"), (409, "failed")]
+
+
+def test_feedback_is_offered_again_if_its_revision_never_began(site, it, finished_run):
+    run = site.adopt(it.me, finished_run)
+    (site.folder(run) / "added.txt").write_text("It no longer verifies.")
+    it.me.call("POST", f"/api/runs/{run}/revise", json={"feedback": "Long thoughts."})
+    assert "no longer verifies" in it.me.at_rest(f"/api/runs/{run}")["message"]
+    assert "Long thoughts.</textarea>" in it.me.get(f"/runs/{run}/paper/").text
 
 
 def test_a_failed_revision_is_discarded_and_the_last_version_stands(it):
@@ -220,3 +246,4 @@ def test_each_version_downloads_under_its_own_name(it):
     pdfs = (version["pdf"] for version in it.me.call("GET", f"{it.api}/versions"))
     names = [it.me.get(f"{it.api}/file?path={pdf}&download=true").headers["content-disposition"] for pdf in pdfs]
     assert names == [f'attachment; filename="a_question-v{number}.pdf"' for number in (1, 2)]
+    assert it.downloaded == "a_question-v2.pdf"

@@ -20,14 +20,16 @@ PLANTED = {
     "hidden": [".env", "inputs/code/.netrc", "inputs/code/.git/config", "deliverables/code/.secret/keys.py"],
     "data": [
         *("inputs/data/patients.csv", "inputs/blinding/shown/patients.csv", "deliverables/code/patients.csv"),
-        *("{trial}/log.txt", "{trial}/outputs/rows.csv"),
+        *("{trial}/log.txt", "{trial}/outputs/rows.csv", "inputs/code/given.py", "inputs/code/lib/a.py"),
+        *("{trial}/results.json", "deliverables/results_table.csv"),
     ],
+    "code": ["deliverables/code/given.py", "{code}/lib/a.py"],
     "reviews": ["deliverables/reviews.md", "deliverables/response.md", "versions/1/feedback/referee.md"],
-    "versions": ["versions/1/deliverables/paper_final.md", "deliverables/changes.md"],
+    "versions": ["versions/1/deliverables/paper_final.md", "deliverables/difference.html"],
     "record": [
         *("logs/agent_prompts.txt", "stage-01/goal.md", "questions/1/answer.md", "knowledge.json"),
         *("versions/1/inputs/data/old.csv", "versions/1/run.json", "deliverables/notes to self.md"),
-        "trials/a-pilot/results.json",
+        *("trials/a-pilot/results.json", "deliverables/changes.md"),
     ],
 }
 
@@ -38,12 +40,14 @@ def study(site, finished_run):
     owner = site.member()
     run = site.adopt(owner, finished_run, message="CANARY-record", priced_usd=12.34, budget_usd=56.78)
     folder = site.folder(run)
-    trial = f"trials/{read_json(folder / 'deliverables/provenance.json')['lineages'][0]['trials'][0]}"
+    lineage = read_json(folder / "deliverables/provenance.json")["lineages"][0]
+    trial, code = f"trials/{lineage['trials'][0]}", lineage["code"][0]
     shutil.copytree(folder / "deliverables", old := folder / "versions/1/deliverables")
     page = (old / "paper.html").read_text(encoding="utf-8").replace("</main>", "<p>CANARY-versions</p></main>")
-    files = {name.format(trial=trial): f"CANARY-{part}" for part, names in PLANTED.items() for name in names}
+    files = {name.format(trial=trial, code=code): f"CANARY-{part}" for part, names in PLANTED.items() for name in names}
     write_files(folder, files | {"versions/1/deliverables/paper.html": page})
     record = read_json(folder / trial / "record.json")
+    record["results"]["metrics"]["CANARY-data"] = 1  # such as one patient's value, which the paper does not print
     write_json(folder / trial / "record.json", record | {"reason": f"CANARY-record in {folder}"})
     state = read_json(folder / "run.json")
     write_json(folder / "run.json", state | {"settings": state["settings"] | {"project": str(folder)}})
@@ -69,6 +73,7 @@ def all_that_is_sent(study, key):
     visitor, page, api = study.site.stranger(), f"/runs/{key}/", f"/api/runs/{key}"
     reads = ("", "/paper", "/paper?version=1", "/facts", "/sources", "/versions", "/difference?old=1&new=2")
     addresses = [api + each for each in (*reads, "/events", "/stream", "/progress")]
+    addresses += [f"{api}/{name}" for name in ("changes", "verification", "comments", "questions", "facts/figure-1")]
     addresses += [page + each for each in ("", "timeline/", "paper/", "paper/?version=1", "versions/", "files/")]
     for number in visitor.call("GET", f"{api}/facts")[:3]:
         addresses += [f"{api}/facts/{number['id']}", f"{page}paper/from/{number['id']}/"]
@@ -87,11 +92,11 @@ def test_a_default_link_gives_these_files(study):
 
     assert {re.sub(r"^(trials|code)/[^/]+", r"\1/*", name) for name in files} == {
         *(f"deliverables/paper{ending}" for ending in (".pdf", ".html", ".tex", "_final.md")),
-        *(f"deliverables/{name}" for name in ("references.bib", "results_table.csv")),
+        "deliverables/references.bib",
         *(f"deliverables/{name}.json" for name in ("provenance", "verification_report")),
         *(f"deliverables/charts/figure_1_main_loss.{suffix}" for suffix in ("pdf", "png", "svg")),
         *(f"deliverables/code/{name}" for name in ("main.py", "matplotlibrc", "plan.yaml", "requirements.lock")),
-        *("code/*/main.py", "code/*/matplotlibrc", "trials/*/trial.json", "trials/*/results.json"),
+        *("code/*/main.py", "code/*/matplotlibrc", "trials/*/trial.json"),
     }
     assert sorted(listed(visitor, key)) == files
     assert sorted(study.owner.call("GET", f"/api/runs/{study.run}/share")["files"]) == files
@@ -104,15 +109,16 @@ def test_a_default_link_gives_no_canary_spend_or_path_of_the_server(study):
     assert re.findall(rf"CANARY-\w+|12\.34\b|56\.78\b|{re.escape(str(study.site.home))}|{study.run}", sent) == []
 
 
-@pytest.mark.parametrize("part", ["versions", "reviews", "data", "record"])
+@pytest.mark.parametrize("part", ["versions", "reviews", "code", "data", "record"])
 def test_a_choice_adds_its_part_and_never_a_hidden_file(study, part):
     found = set(re.findall(r"CANARY-(\w+)", all_that_is_sent(study, share(study, part))))
 
-    assert found == (PLANTED.keys() - {"hidden"} if part == "record" else {part})
+    assert found == {"record": PLANTED.keys() - {"hidden"}, "data": {"data", "code"}}.get(part, {part})
 
 
-def test_what_a_default_link_offers_opens(study):
-    key, visitor = share(study), study.site.stranger()
+def test_the_default_link_of_a_study_without_data_offers_all_values_and_nothing_that_is_closed(site, finished_run):
+    key, visitor = "no-data", site.stranger()
+    site.adopt(site.member(), finished_run, share_key=key)
     number = next(each["id"] for each in visitor.call("GET", f"/api/runs/{key}/facts") if each["trials"])
     pages = (f"/runs/{key}/", f"/runs/{key}/paper/from/{number}/")
     offered = " ".join(visitor.get(page, follow_redirects=True).text for page in pages)
@@ -120,7 +126,7 @@ def test_what_a_default_link_offers_opens(study):
     links = {link.replace("&amp;", "&") for link in re.findall(rf'href="([^"]*/runs/{key}/[^"]*)"', offered)}
 
     assert any(link.endswith("/results.json") for link in links)
-    assert [link for link in links if "/results.json" not in link and visitor.get(link).status_code != 200] == []
+    assert [link for link in links if visitor.get(link).status_code != 200] == []
 
 
 def test_a_stream_ends_when_the_record_is_no_longer_shared(site, finished_run):

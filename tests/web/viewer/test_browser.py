@@ -5,7 +5,16 @@ import socket
 import pytest
 from playwright.sync_api import expect
 from support.browser import chromium, open_page
+from support.command import read_json
 from support.hostile_files import hostile_files, write_files
+
+from labwright.core.files import write_json
+
+LINES_OF_TEXT = """all => all.map(element => {
+    const range = new Range();
+    range.selectNodeContents(element);
+    return range.getClientRects().length;
+})"""
 
 
 def test_hostile_files_do_nothing_and_a_late_preview_is_dropped(site, tmp_path):
@@ -58,7 +67,8 @@ def test_the_evidence_is_legible_on_a_phone_and_survives_back(site, finished_run
     member = site.member()
     with chromium() as browser:
         page = open_page(browser, site.url, member, viewport={"width": 320, "height": 800})
-        page.goto(f"/runs/{site.adopt(member, finished_run)}/paper/")
+        run = site.adopt(member, finished_run)
+        page.goto(f"/runs/{run}/paper/")
         panel = page.get_by_role("complementary", name="Evidence")
         assert page.locator(".paper .scroll").evaluate_all("all => all.every(e => e.scrollWidth <= e.clientWidth + 1)")
 
@@ -70,6 +80,7 @@ def test_the_evidence_is_legible_on_a_phone_and_survives_back(site, finished_run
             assert label.evaluate("b => getComputedStyle(b).color === getComputedStyle(b.parentElement).color")
         code = panel.get_by_role("link", name="code", exact=True).first
         assert code.evaluate("link => link.getBoundingClientRect().right <= innerWidth")
+        assert set(panel.locator("thead th").evaluate_all(LINES_OF_TEXT)) == {1}, "A header is broken within its word."
 
         with page.expect_navigation():
             code.click()
@@ -78,4 +89,29 @@ def test_the_evidence_is_legible_on_a_phone_and_survives_back(site, finished_run
         page.go_back()
         expect(panel).to_be_hidden()
         expect(page.locator(".paper")).to_be_visible()
+        a_figure_of_the_studys_own_leads_to_the_values_that_it_plots(page, site.folder(run))
+        mathematics_is_laid_out_in_a_preview(page, site.folder(run))
         assert page.problems == []
+
+
+def a_figure_of_the_studys_own_leads_to_the_values_that_it_plots(page, folder):
+    provenance = read_json(file := folder / "deliverables/provenance.json")
+    figure = next(entry for entry in provenance["entries"] if entry["kind"] == "figure")
+    drawing, *plotted = provenance["lineages"][figure["lineage"]]["trials"]
+    figure |= {"file": f"trials/{drawing}/outputs/loss.png", "lineage": len(provenance["lineages"])}
+    provenance["lineages"].append({"trials": [drawing], "upstream": plotted})
+    write_json(file, provenance)
+    page.reload()
+    page.get_by_alt_text("Figure 1").click()
+    panel = page.get_by_role("complementary", name="Evidence")
+    expect(panel).to_contain_text("from the results of the others")
+    expect(panel).to_contain_text(
+        f"{read_json(folder / 'trials' / plotted[-1] / 'results.json')['metrics']['loss']:.5g}"
+    )
+
+
+def mathematics_is_laid_out_in_a_preview(page, folder):
+    write_files(folder, {"notes.md": r"It is $\frac{a}{b}$."})
+    page.goto(f"/runs/{folder.name}/files/?path=notes.md")
+    above, below = (part.bounding_box() for part in page.locator("#preview mfrac > *").all())
+    assert above["y"] < below["y"]

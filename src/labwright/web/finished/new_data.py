@@ -10,7 +10,7 @@ from labwright.web.finished import jobs
 from labwright.web.jobs import queue
 from labwright.web.jobs.in_request import run_in_child
 from labwright.web.models import Run
-from labwright.web.research import options, steering, tracking, uploads
+from labwright.web.research import comments, options, steering, tracking, uploads
 from labwright.web.research.schemas import Resumption, Uploads
 from labwright.web.viewer.versions import VersionFolder, files_in
 
@@ -29,6 +29,7 @@ def data_files(run: Run) -> list[str]:
 def update(run: Run, wish: NewData, files: Uploads) -> None:
     """Begin a version on the uploaded data, and queue it. Data that cannot be used are refused within the request."""
     jobs.require_finished(run)
+    comments.require_no_open_edit(run)
     if not data_files(run):
         raise Conflict("This study was given no data, so there are none to correct.", "Start a new run.")
     if not files["data"]:

@@ -5,13 +5,11 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
-from django.db import transaction
 from ninja import Schema
 
 from labwright.core.errors import BadInput
 from labwright.fields.plugin import venues_in
 from labwright.paper.venues import ARTICLE, VenueRules, find_venue, venue_folders
-from labwright.sandbox import remove_tree
 from labwright.sandbox.outputs import tree_size
 from labwright.web.accounts.quotas import require_storage
 from labwright.web.finished import jobs
@@ -46,6 +44,9 @@ def has_tex() -> bool:
 
 
 def venues_of(run: Run) -> list[VenueOut]:
+    """List the venues. An imported run has none: reading its own would run a stranger's templates in the server."""
+    if run.imported:
+        return []
     notes, found = _notes(run), []
     for name, folder in venue_folders(venues_in(run.folder / "field")).items():
         rules, paths = _rules(folder), {kind: f"deliverables/venues/{name}/{file}" for kind, file in _FILES.items()}
@@ -94,8 +95,5 @@ def export(run: Run, choice: VenueChoice, files: Uploads) -> None:
         if (size := tree_size(given)) > _LARGEST_KIT_MB * 1e6:
             raise BadInput(f"The style files take over {_LARGEST_KIT_MB} MB.", "Upload only the .cls and .sty files.")
         require_storage(run.owner, size)
-        # No worker sees the job before its files are there, and a second request that is refused moves none.
-        with transaction.atomic():
-            queue.enqueue(run, jobs.EXPORT, venue=choice.venue, sandbox=jobs.sandbox_settings(), charged=False)
-            remove_tree(run.folder / UPLOADED)
-            given.rename(run.folder / UPLOADED)
+        asked = {"venue": choice.venue, "sandbox": jobs.sandbox_settings(), "charged": False}
+        queue.enqueue_with_files(run, jobs.EXPORT, given, UPLOADED, **asked)

@@ -2,6 +2,7 @@
 
 import logging
 from importlib import import_module
+from pathlib import Path
 from typing import Any, Protocol, cast
 
 from django.db import DatabaseError, transaction
@@ -42,8 +43,8 @@ def enqueue(run: Run, action: str, **arguments: Any) -> Job:
     An argument `charged=False` also keeps the work out of its owner's dollar quota. An action named PART.NAME is in
     the `work` of that part of the app.
     """
-    if run.imported and action not in _FOR_IMPORTED_RUNS:
-        raise Conflict("An imported run can be read, but not worked on.", "Continue it on the command line.")
+    if action not in _FOR_IMPORTED_RUNS:
+        require_not_imported(run)
     tracking(run).variables(run, action)
     with transaction.atomic():
         _lock_owner(run)
@@ -63,12 +64,28 @@ def enqueue(run: Run, action: str, **arguments: Any) -> Job:
         )
 
 
+def enqueue_with_files(run: Run, action: str, files: Path, place: str, **arguments: Any) -> None:
+    """Queue a job, and move the folder of its uploads to `place` in the run's folder.
+
+    No worker sees the job before its files are there, and a request that is refused moves none.
+    """
+    with transaction.atomic():
+        enqueue(run, action, **arguments)
+        remove_tree(run.folder / place)
+        files.rename(run.folder / place)
+
+
 def _reload_shared_fields(run: Run) -> None:
     """Reload the fields that others set, so that a slow request brings back no deleted run or revoked link."""
     try:
         run.refresh_from_db(fields=_SET_BY_OTHERS, from_queryset=Run.objects.select_for_update())
     except Run.DoesNotExist as error:
         raise Conflict("The run has been deleted.") from error
+
+
+def require_not_imported(run: Run) -> None:
+    if run.imported:
+        raise Conflict("An imported run can be read, but not worked on.", "Continue it on the command line.")
 
 
 def require_idle(run: Run) -> None:

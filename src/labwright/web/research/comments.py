@@ -11,6 +11,7 @@ from labwright import api
 from labwright.core.errors import BadInput
 from labwright.paper.edits.in_place import PROTECTED
 from labwright.web.access import Conflict
+from labwright.web.jobs.queue import require_not_imported
 from labwright.web.models import Comment, Run
 from labwright.web.research import tracking
 from labwright.web.research.schemas import RequestBody
@@ -90,10 +91,17 @@ def unanswered(run: Run, kind: str) -> list[CommentOut]:
     return [comment for comment in comments_of(run) if comment.kind == kind and not comment.answers]
 
 
+def require_no_open_edit(run: Run) -> None:
+    """Refuse a new version while an edit waits, since its passage may not read the same in that."""
+    if run.status == "done" and unanswered(run, "edit"):
+        raise Conflict("You have edits that are not in the paper yet.", "Apply them first, or undo them.")
+
+
 def add(run: Run, wish: NewComment) -> CommentOut:
     """Keep a comment or an edit. An edit takes the place of an earlier one of the same passage."""
-    if run.imported or not version_folders(run.folder):
-        raise Conflict("An imported run can be read, but not worked on." if run.imported else "There is no paper yet.")
+    require_not_imported(run)
+    if not version_folders(run.folder):
+        raise Conflict("There is no paper yet.")
     if sum(comment.state == "open" for comment in comments_of(run)) >= MOST_OPEN:
         raise BadInput(f"There are {MOST_OPEN} open comments and edits, which is the limit.", "Send or remove some.")
     comment = Comment(run=run, **dict(wish))
@@ -106,7 +114,11 @@ def add(run: Run, wish: NewComment) -> CommentOut:
 
 def why_not_editable(run: Run) -> str:
     """Say why the paper's prose cannot be edited now, or nothing if it can."""
-    if not run.model or tracking.state_of(run).recording:
+    try:
+        is_recorded = not run.model or tracking.state_of(run).recording
+    except BadInput as damage:  # Its paper can still be read.
+        return str(damage)
+    if is_recorded:
         return "The demo replays a recording, which cannot check an edit. Comment on the passage instead."
     return "" if run.status == "done" else "The paper can be edited once it is finished."
 

@@ -7,29 +7,29 @@ from django.db import transaction
 from labwright import api
 from labwright.core.errors import BadInput
 from labwright.core.files import write_text
-from labwright.sandbox import remove_tree
 from labwright.sandbox.outputs import tree_size
 from labwright.web.access import Conflict
-from labwright.web.accounts.quotas import require_storage
+from labwright.web.accounts.quotas import admit, require_storage
 from labwright.web.errors import web_errors
 from labwright.web.jobs import queue
 from labwright.web.jobs.in_request import run_in_child
 from labwright.web.models import ACTIVE, Run
 from labwright.web.research import comments, options, steering, tracking, uploads
 from labwright.web.research.schemas import Revision, Uploads
+from labwright.web.research.work import REVIEWS
 
 TYPED_FEEDBACK = "feedback.txt"
+_WRITTEN = "0000"
+WAITING_FEEDBACK = f"{REVIEWS}/{_WRITTEN}/{TYPED_FEEDBACK}"
+"""Where typed feedback lies until its revision has begun."""
 
 
 def revise(run: Run, wish: Revision, files: Uploads) -> None:
     """Queue a revision from the feedback, the files and the open comments. It replaces one that is unfinished."""
-    from labwright.web.research.work import REVIEWS
-
     steering.require_idle(run)
     if tracking.state_of(run).status != "done" and not can_discard(run):
         raise Conflict("The paper is not finished, so it cannot be revised yet.", "Resume the run.")
-    if run.status == "done" and comments.unanswered(run, "edit"):
-        raise Conflict("You have edits that are not in the paper yet.", "Apply them first, or undo them.")
+    comments.require_no_open_edit(run)
     sent = comments.unanswered(run, "comment")
     if not (wish.feedback.strip() or files["files"] or sent):
         raise BadInput("There is no feedback.", "Write some, comment on the paper, or upload a review.")
@@ -40,14 +40,13 @@ def revise(run: Run, wish: Revision, files: Uploads) -> None:
         require_storage(run.owner, tree_size(place))
         run_in_child(run, place, "check_reviews", files=[str(review) for review in reviews])
         if can_discard(run):
+            admit(run)  # Nothing is discarded for a revision that may not begin.
             discard(run)
         version = api.version_of(tracking.state_of(run))
-        # No worker sees the job before its reviews are there, and a second request that is refused moves none.
+        asked = {"settings": options.job_settings(run), "version": version}
         with transaction.atomic():
-            queue.enqueue(run, "revise", settings=options.job_settings(run), version=version)
+            queue.enqueue_with_files(run, "revise", place / "reviews", REVIEWS, **asked)
             comments.mark_sent(run, sent, version + 1)
-            remove_tree(run.folder / REVIEWS)
-            (place / "reviews").rename(run.folder / REVIEWS)
 
 
 def _save_reviews(written: dict[str, str], files: Uploads, into: Path) -> list[Path]:
@@ -55,7 +54,7 @@ def _save_reviews(written: dict[str, str], files: Uploads, into: Path) -> list[P
     paths = []
     for name, text in written.items():
         if text.strip():
-            write_text(typed := into / "0000" / name, text)
+            write_text(typed := into / _WRITTEN / name, text)
             paths.append(typed)
     for number, file in enumerate(files["files"], start=1):
         paths += uploads.save([file], into / f"{number:04}")
@@ -93,6 +92,7 @@ def apply_edits(run: Run) -> None:
         raise Conflict(why)
     if not (edits := comments.unanswered(run, "edit")):
         raise BadInput("There are no edits to apply.")
+    admit(run)  # An edited paper is unfinished until it has been checked, and that cannot be undone.
     with uploads.scratch(run.owner) as job_dir:
         run_in_child(run, job_dir, "edit_paragraphs", edits=[(edit.passage, edit.text) for edit in edits])
     run.comments.filter(pk__in=[edit.id for edit in edits]).delete()

@@ -34,8 +34,10 @@ class Choice(RequestBody):
     """The earlier papers with their evidence, and what changed."""
     reviews: bool = False
     """The referees' reports, your feedback, and the responses."""
+    code: bool = False
+    """The programs that you uploaded, as the study ran them."""
     data: bool = False
-    """The inputs, and all that the paper's trials wrote and printed."""
+    """The inputs, code among them, and all that the paper's trials measured, wrote and printed."""
     record: bool = False
     """Everything but hidden files: all of the above, with prompts, progress, spend and the server's paths."""
 

@@ -100,18 +100,13 @@ def _deciding(run: Run, budget: float | None = None) -> Iterator[None]:
 
 
 def guide(run: Run, text: str, stage: str | int | None) -> str:
-    _require_not_imported(run)
+    queue.require_not_imported(run)
     require_storage(run.owner)
     with web_errors(run.folder):
         said, passed = api.leave_advice(run.folder, text, stage)
     return f"{said} The run has already come to that stage, so it may not read it." if passed else said
 
 
-def _require_not_imported(run: Run) -> None:
-    if run.imported:
-        raise Conflict("An imported run can be read, but not worked on.")
-
-
 def require_idle(run: Run) -> None:
-    _require_not_imported(run)
+    queue.require_not_imported(run)
     queue.require_idle(run)

@@ -127,8 +127,11 @@ def _within_limit(provenance: Provenance) -> Iterator[Lineage]:
         yield lineage
 
 
-def derivation(version: VersionFolder, name: str, start: int = 0) -> Derivation:
-    """Describe one entry of a paper's provenance: its facts in full, and one page of its trials."""
+def derivation(version: VersionFolder, name: str, start: int = 0, *, only_named: bool = False) -> Derivation:
+    """Describe one entry of a paper's provenance: its facts in full, and one page of its trials.
+
+    With `only_named`, a trial shows no value that the entry's facts do not name.
+    """
     provenance = read_provenance(version)
     if (entry := next((each for each in provenance.entries if each.id == name), None)) is None:
         raise Http404("The paper has no such number.")
@@ -136,7 +139,7 @@ def derivation(version: VersionFolder, name: str, start: int = 0) -> Derivation:
     evidence = read_evidence(version) if entry.facts else Evidence()
     facts = [fact for each in entry.facts[:_MOST] if (fact := evidence.fact(each))]
     trials = lineage.trials + lineage.upstream
-    rows = [_trial_row(version.root, trial, facts) for trial in trials[start : start + TRIALS]]
+    rows = [_trial_row(version.root, trial, facts, only_named) for trial in trials[start : start + TRIALS]]
     for place, row in enumerate(rows, start):
         row.upstream = place >= len(lineage.trials)
     own_file = version.path(f"code/{entry.file}") if entry.kind == "constant" else entry.file
@@ -171,7 +174,7 @@ def _files(lineage: Lineage) -> list[str]:
     return [path for path in lineage.code + lineage.data if {"", ".."}.isdisjoint(path.split("/"))]
 
 
-def _trial_row(root: Path, name: str, facts: list[Fact]) -> TrialRow:
+def _trial_row(root: Path, name: str, facts: list[Fact], only_named: bool) -> TrialRow:
     files = {"record": f"trials/{name}/record.json", "log": f"trials/{name}/log.txt"}
     if (trial := read_trial(root, name)) is None:
         if (row := re.fullmatch(r"\w+-row-(\d+)", name)) and (root / "inputs" / "results").is_dir():
@@ -181,17 +184,17 @@ def _trial_row(root: Path, name: str, facts: list[Fact]) -> TrialRow:
         scripts = (f"code/{trial.code}/{word}" for word in trial.command.split()[:5])
         files["code"] = next((path for path in scripts if is_file(root, path)), f"code/{trial.code}")
     told = trial.model_dump(include={"status", "reason", "experiment", "condition", "params", "seed"})
-    return TrialRow(id=name, files=files, **told, **_values(trial, facts))
+    return TrialRow(id=name, files=files, **told, **_values(trial, facts, only_named))
 
 
-def _values(trial: Trial, facts: list[Fact]) -> dict[str, Any]:
+def _values(trial: Trial, facts: list[Fact], only_named: bool) -> dict[str, Any]:
     """Choose which of a trial's metrics, estimates and tables to show: those that the facts name, or else all."""
     results = trial.results
     measured = results.metrics | {name: each.value for name, each in results.estimates.items()}
     reported = measured.keys() | results.tables.keys()
     in_names = {word for fact in facts for word in fact.name.split(".")}
     in_words = {word for fact in facts for word in re.findall(r"\w+", fact.about)}
-    named = reported & in_names or reported & in_words or reported
+    named = reported & in_names or reported & in_words or (set() if only_named else reported)
     metrics = dict([item for item in measured.items() if item[0] in named][:_METRICS])
     tables = [(name, table.path) for name, table in results.tables.items() if name in named][:_MOST]
     return {

@@ -8,9 +8,10 @@ from labwright.paper.edits.in_place import readable
 from labwright.web.models import Run
 from labwright.web.research import comments, revising
 from labwright.web.research.options import models_of
-from labwright.web.viewer.files import find, read_whole
+from labwright.web.viewer.files import find, is_file, read_whole
 from labwright.web.viewer.versions import VersionFolder, files_in
 
+_FEEDBACK_MB = 1
 _CONTEXT = 6
 """The words that are shown on each side of a change."""
 
@@ -33,7 +34,7 @@ def revising_context(run: Run, version: VersionFolder, is_latest: bool) -> dict[
         "open_edits": sum(each.kind == "edit" for each in shown),
         "stalled": stalled,
         "revisable": stalled or run.status == "done",
-        "feedback": _typed_feedback(version) if stalled else "",
+        "feedback": _typed_feedback(version),
         "models": models_of(run.owner),
     }
 
@@ -52,7 +53,8 @@ def _changes(comment: comments.CommentOut) -> list[tuple[str, str]]:
 
 
 def _typed_feedback(version: VersionFolder) -> str:
-    """Read what was typed to begin the revision of this version."""
+    """Read what was typed to begin a revision of this version that was stopped or failed, even before it began."""
     files = files_in(version.root, f"versions/{version.number}/feedback")
     typed = (entry.path for entry in files if re.fullmatch(rf"\d+-{revising.TYPED_FEEDBACK}", entry.name))
-    return next((read_whole(find(version.root, path), 1) for path in typed), "")
+    found = (path for path in (*typed, revising.WAITING_FEEDBACK) if is_file(version.root, path))
+    return next((read_whole(find(version.root, path), _FEEDBACK_MB) for path in found), "")

@@ -1,5 +1,6 @@
 """Narrows a run's versions, files and evidence to what this visitor may see."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -10,8 +11,10 @@ from labwright.core.errors import BadInput
 from labwright.web import link_parts
 from labwright.web.access import VisibleRun
 from labwright.web.viewer import provenance
-from labwright.web.viewer.files import MISSING, FileFilter, every_file, is_file, is_hidden
+from labwright.web.viewer.files import MISSING, FileFilter, every_file, find, is_file, is_hidden, open_folder
 from labwright.web.viewer.versions import Version, VersionFolder, describe_version, find_version, version_folders
+
+_TOP_OF_THE_CODE = re.compile(r"(?:code/[^/]+|(?:versions/\d+/)?deliverables/code)/([^/]+)")
 
 
 def versions_of(seen: VisibleRun) -> list[VersionFolder]:
@@ -35,14 +38,34 @@ def file_filter(seen: VisibleRun) -> FileFilter:
     if seen.may_see("record"):
         return lambda path: not is_hidden(path)
     versions = versions_of(seen)
+    named = [pattern for part in seen.parts for pattern in link_parts.PARTS[part].files]
+    named += link_parts.ALL_VALUES if _may_see_all_values(seen) else ()
     patterns = {
         tuple(pattern.replace("{paper}", folder).split("/"))
-        for part in seen.parts
-        for pattern in link_parts.PARTS[part].files
+        for pattern in named
         for folder in [version.folder for version in versions] or ["deliverables"]
     }
-    evidence = _evidence_of(versions)
-    return lambda path: not is_hidden(path) and any(_matches(each, path.split("/"), evidence) for each in patterns)
+    evidence, uploaded = _evidence_of(versions), set() if seen.may_see("code") else _uploaded_code(seen)
+
+    def shows(path: str) -> bool:
+        if is_hidden(path) or ((top := _TOP_OF_THE_CODE.match(path)) and top[1] in uploaded):
+            return False
+        return any(_matches(each, path.split("/"), evidence) for each in patterns)
+
+    return shows
+
+
+def _may_see_all_values(seen: VisibleRun) -> bool:
+    """Whether they may see measured values that the paper does not use. Uploaded code can hold data too."""
+    given = (seen.run.folder / "inputs" / kind for kind in ("data", "results", "code"))
+    return seen.may_see("data") or not any(folder.exists() for folder in given)
+
+
+def _uploaded_code(seen: VisibleRun) -> set[str]:
+    """Name the files and folders at the top of the owner's own code, which the study's code begins as a copy of."""
+    with suppress(Http404), open_folder(find(seen.run.folder, "inputs/code")) as entries:
+        return {entry.name for entry in entries}
+    return set()
 
 
 def _evidence_of(versions: list[VersionFolder]) -> dict[str, set[str]]:
@@ -97,8 +120,9 @@ def numbers_for(seen: VisibleRun, version: VersionFolder) -> list[provenance.Num
 
 
 def derivation_for(seen: VisibleRun, version: VersionFolder, name: str, start: int = 0) -> provenance.Derivation:
-    """Describe one number, without the files that this visitor may not see."""
-    found, shows = provenance.derivation(version, name, start), file_filter(seen)
+    """Describe one number, without the files and the values that this visitor may not see."""
+    found = provenance.derivation(version, name, start, only_named=not _may_see_all_values(seen))
+    shows = file_filter(seen)
     found.files = [path for path in found.files if _leads_somewhere(shows, path)]
     if not seen.may_see("record"):
         for trial in found.trials:
