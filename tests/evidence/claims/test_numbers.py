@@ -202,3 +202,29 @@ def test_a_model_that_gives_no_transcript_fails_the_check():
         run("Biochar won.", "--model", "any", "--model-url", server.url, "--out", "record")
 
     assert RunFolder.open(Path("record")).status() == "failed"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "findings"),
+    [
+        ("Tumour weight in the Drug 30 mg/kg group was 340 mg.", 0),
+        ("Tumour weight in the Drug 30 mg/kg group was 9999 mg.", 1),
+        ("At 30 mg/kg, tumour weight was 340 mg.", 0),
+        ("At 30 mg/kg, tumour weight was 750 mg.", 1),
+    ],
+)
+def test_a_value_is_held_to_the_group_or_dose_that_its_sentence_names(sentence, findings):
+    groups = {"Vehicle": 970, "Drug 10 mg/kg": 750, "Drug 30 mg/kg": 340}
+    rows = [f"{group},{mean + step}" for group, mean in groups.items() for step in (-20, 0, 20)]
+    Path("weights.csv").write_text("\n".join(["condition,Tumour weight (mg)", *rows]))
+    report = json.loads(run(sentence, "--json", results="weights.csv").stdout)
+    assert (len(report["findings"]), report["claims"]) == (findings, 1)
+
+
+def test_a_column_headed_no_dropout_is_held_to_a_dropout_of_zero():
+    rows = [f"sgd,{rate},{seed},{mean + seed / 5}" for rate, mean in ((0.0, 95), (0.3, 91)) for seed in range(3)]
+    rows += [row.replace("sgd", "adam") for row in rows]
+    Path("runs.csv").write_text("\n".join(["condition,dropout,seed,accuracy", *rows]))
+    table = "| Method | No dropout |\n|---|---|\n| SGD | 95.2 |\n| Adam | 91.2 |\n"
+    [finding] = json.loads(run(table, "--json", "--by", "dropout", results="runs.csv").stdout)["findings"]
+    assert "91.2 is no statistic" in finding["message"]

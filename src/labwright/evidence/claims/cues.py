@@ -60,7 +60,9 @@ class Number:
     @property
     def is_beside_a_metric(self) -> bool:
         joint = rf"(?:\([^()]*\)|[\s:=(]|\b(?:of|for|with|under|the|was|is|were|reached)\b|[{CONDITION}])*"
-        return self.follows(_M + joint) or (self.printed.percent and self.precedes(rf"(?:mean\s+)?{_M}"))
+        in_a_group = rf"(?:in|among)\s+(?:the\s+)?{_C}(?:\s+{GROUP})?\s+(?:was|is|were|reached|averaged)"
+        is_after = self.follows(_M + joint) or self.follows(_M + in_a_group)
+        return is_after or (self.printed.percent and self.precedes(rf"(?:mean\s+)?{_M}"))
 
     @property
     def is_labelled(self) -> bool:

@@ -76,7 +76,8 @@ def name_key(name: str) -> str:
 
 class Names:
     def __init__(self, conditions: Iterable[str], metrics: Iterable[str]) -> None:
-        self._conditions = {name_key(name): name for name in conditions}
+        whole = {name_key(name): name for name in conditions}
+        self._conditions = _by_their_doses(whole.values()) | whole
         self._beginnings = {key.casefold()[:length] for key in self._conditions for length in (1, 2, 3)}
         self._words = {
             name: set(_WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).casefold())) for name in metrics
@@ -122,6 +123,15 @@ class Names:
             for name, words in found.items()
             if words == self._words[name] or not any(words < other for other in distinct)
         ]
+
+
+def _by_their_doses(conditions: Iterable[str]) -> dict[str, str]:
+    """Key each condition by the dose that ends its name, as "30 mg/kg" does, unless another has that dose too."""
+    owners = defaultdict(list)
+    for name in conditions:
+        if dose := re.search(r"(?<=[\s_])\d[\d.,]*[\s_]?[^\W\d_]{2}.*", name):
+            owners[name_key(dose[0])].append(name)
+    return {dose: names[0] for dose, names in owners.items() if len(names) == 1}
 
 
 def _among(words: set[str], said: set[str]) -> set[str]:

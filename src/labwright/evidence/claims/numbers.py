@@ -95,6 +95,8 @@ class _Checker:
         self.marks = decimal_marks(strip_markup("\n".join(passage.text for passage in passages if not passage.heading)))
         labels = {label for cell in measured.rows for label in cell if label}
         self._cell_names = Names(labels, ())
+        pairs = {pair for cell in measured.rows for pair in zip(measured.cell_columns, cell, strict=False)}
+        self._zeros = [(column, label) for column, label in pairs if re.fullmatch(r"0(?:\.0+)?", label)]
         self._shown: dict[int, set[str]] = defaultdict(set)
         """The labels of the grid that each table shows."""
         for row in (passage for passage in passages if passage.cells and labels):
@@ -199,7 +201,9 @@ class _Checker:
                 yield number, self._explain(number, cued, scope, earlier, text[number.end :]), True
 
     def _labels_in(self, text: str) -> set[str]:
-        return set(self._cell_names.find(text).conditions.values())
+        """Find the grid's labels that a text names. "No dropout" names a dropout of 0."""
+        absent = {zero for column, zero in self._zeros if says(rf"\b(?:no|without)\s+{re.escape(column)}\b", text)}
+        return absent | set(self._cell_names.find(text).conditions.values())
 
     def _cells(self, said: set[str]) -> list[Cell]:
         """Select the grid's cells that have the most of these labels."""
