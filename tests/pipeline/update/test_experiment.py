@@ -65,7 +65,7 @@ def test_an_update_whose_code_fails_stops_and_discarding_it_restores_every_file(
     new.write_text(new.read_text().replace(",34\n", ",high\n"))
     with pytest.raises(labwright.RunFailed, match="labwright discard"):
         labwright.update(run, new)
-    assert "version 1 is restored" in labwright.discard(run)
+    assert "version 1 is restored" in CliRunner().invoke(cli.labwright, ["discard", str(run)]).output
     assert record(run, but=["run.json"]) == before
     assert (labwright.status(run).status, verify(run)) == ("done", [])
     with pytest.raises(labwright.BadInput, match="no unfinished"):

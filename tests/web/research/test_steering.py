@@ -199,7 +199,7 @@ def test_the_papers_pages_are_shown_and_each_gate_is_approved_once(finished):
 
 
 def test_a_stopped_run_is_offered_the_servers_models_and_no_other(lab, finished):
-    assert f'<option value="{MODEL}" selected>' in finished.stopped_page
+    assert f'<option value="{MODEL}" selected ' in finished.stopped_page
     assert f'<option value="{UNPRICED}">' in finished.stopped_page
     assert "does not offer" in refusal(lab, finished.with_an_unlisted_model, 400)
 
