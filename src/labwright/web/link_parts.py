@@ -31,7 +31,7 @@ PARTS: dict[Part, LinkPart] = {
     "paper": LinkPart(
         "The paper and its evidence",
         "Your question, and the latest paper as printed, with any authors' e-mail addresses. Behind each number, "
-        "its measured values and the code that the study wrote; behind each citation, the quoted passage.",
+        "its measured values and, unless you uploaded code, the code; behind each citation, the quoted passage.",
         (
             "{paper}/paper.pdf|paper.html|paper.tex|paper_final.md|report.md|references.bib",
             "{paper}/provenance.json|verification_report.json",
@@ -52,7 +52,7 @@ PARTS: dict[Part, LinkPart] = {
         "The referees' reports, your feedback, and the answers to them.",
         ("{paper}/reviews.md|response.md|response.json", "versions/*/feedback/**/*"),
     ),
-    "code": LinkPart("Your code", "The programs that you uploaded, as the study ran them, but no data among them."),
+    "code": LinkPart("Your code", "If you uploaded code: the programs that the study ran, but no data among them."),
     "data": LinkPart(
         "Data",
         "The data, papers and code that you gave, with their real values even in a blinded study, and all that "

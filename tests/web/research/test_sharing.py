@@ -23,7 +23,7 @@ PLANTED = {
         *("{trial}/log.txt", "{trial}/outputs/rows.csv", "inputs/code/given.py", "inputs/code/lib/a.py"),
         *("{trial}/results.json", "deliverables/results_table.csv"),
     ],
-    "code": ["deliverables/code/given.py", "{code}/lib/a.py"],
+    "code": ["deliverables/code/given.py", "{code}/lib/a.py", "{code}/renamed.py"],
     "reviews": ["deliverables/reviews.md", "deliverables/response.md", "versions/1/feedback/referee.md"],
     "versions": ["versions/1/deliverables/paper_final.md", "deliverables/difference.html"],
     "record": [
@@ -95,8 +95,7 @@ def test_a_default_link_gives_these_files(study):
         "deliverables/references.bib",
         *(f"deliverables/{name}.json" for name in ("provenance", "verification_report")),
         *(f"deliverables/charts/figure_1_main_loss.{suffix}" for suffix in ("pdf", "png", "svg")),
-        *(f"deliverables/code/{name}" for name in ("main.py", "matplotlibrc", "plan.yaml", "requirements.lock")),
-        *("code/*/main.py", "code/*/matplotlibrc", "trials/*/trial.json"),
+        "trials/*/trial.json",
     }
     assert sorted(listed(visitor, key)) == files
     assert sorted(study.owner.call("GET", f"/api/runs/{study.run}/share")["files"]) == files
@@ -126,6 +125,7 @@ def test_the_default_link_of_a_study_without_data_offers_all_values_and_nothing_
     links = {link.replace("&amp;", "&") for link in re.findall(rf'href="([^"]*/runs/{key}/[^"]*)"', offered)}
 
     assert any(link.endswith("/results.json") for link in links)
+    assert "deliverables/code/main.py" in zipped(visitor, key)
     assert [link for link in links if visitor.get(link).status_code != 200] == []
 
 

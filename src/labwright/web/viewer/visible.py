@@ -11,10 +11,10 @@ from labwright.core.errors import BadInput
 from labwright.web import link_parts
 from labwright.web.access import VisibleRun
 from labwright.web.viewer import provenance
-from labwright.web.viewer.files import MISSING, FileFilter, every_file, find, is_file, is_hidden, open_folder
+from labwright.web.viewer.files import MISSING, FileFilter, every_file, is_file, is_hidden
 from labwright.web.viewer.versions import Version, VersionFolder, describe_version, find_version, version_folders
 
-_TOP_OF_THE_CODE = re.compile(r"(?:code/[^/]+|(?:versions/\d+/)?deliverables/code)/([^/]+)")
+_CODE = re.compile(r"(?:(?:versions/\d+/)?deliverables/)?code/")
 
 
 def versions_of(seen: VisibleRun) -> list[VersionFolder]:
@@ -45,10 +45,12 @@ def file_filter(seen: VisibleRun) -> FileFilter:
         for pattern in named
         for folder in [version.folder for version in versions] or ["deliverables"]
     }
-    evidence, uploaded = _evidence_of(versions), set() if seen.may_see("code") else _uploaded_code(seen)
+    evidence = _evidence_of(versions)
+    # The study's code begins as a copy of the owner's, so any file of it may hold theirs.
+    hides_code = not seen.may_see("code") and (seen.run.folder / "inputs" / "code").exists()
 
     def shows(path: str) -> bool:
-        if is_hidden(path) or ((top := _TOP_OF_THE_CODE.match(path)) and top[1] in uploaded):
+        if is_hidden(path) or (hides_code and _CODE.match(path)):
             return False
         return any(_matches(each, path.split("/"), evidence) for each in patterns)
 
@@ -59,13 +61,6 @@ def _may_see_all_values(seen: VisibleRun) -> bool:
     """Whether they may see measured values that the paper does not use. Uploaded code can hold data too."""
     given = (seen.run.folder / "inputs" / kind for kind in ("data", "results", "code"))
     return seen.may_see("data") or not any(folder.exists() for folder in given)
-
-
-def _uploaded_code(seen: VisibleRun) -> set[str]:
-    """Name the files and folders at the top of the owner's own code, which the study's code begins as a copy of."""
-    with suppress(Http404), open_folder(find(seen.run.folder, "inputs/code")) as entries:
-        return {entry.name for entry in entries}
-    return set()
 
 
 def _evidence_of(versions: list[VersionFolder]) -> dict[str, set[str]]:
