@@ -185,3 +185,24 @@ def test_a_column_printed_with_its_error_keeps_both_as_facts():
 def test_a_standard_chart_has_a_vector_copy_for_the_paper():
     figures = written(make_plan(lower()), noisy(heavy_ball=-9)).evidence.figures.values()
     assert {b"<svg" in Path(figure.vector).read_bytes() for figure in figures} == {True}
+
+
+def test_a_chart_does_not_call_a_corrected_interval_a_t_interval():
+    gains = [2.52, 0.25, 2.01, 2.27, 2.01]
+    written(make_plan(lower(expect="higher")), lambda condition, seed: gains[seed] * (condition != "sgd"))
+    figures = json.loads(Path("out/facts.json").read_bytes())["figures"]
+    assert figures["main.loss.differences"]["caption"].endswith("95% intervals, widened by the correction for skew.")
+
+
+def test_a_table_that_every_trial_reports_names_its_trial_and_is_printed_only_a_few_times():
+    plan, curve = make_plan(), {"path": "outputs/curve.csv", "caption": "Learning curve"}
+    trials = make_trials(plan, lambda _, seed: {"metrics": {"loss": seed}, "tables": {"curve": curve}})
+    for trial in trials:
+        (outputs := trial.folder(Path()) / "outputs").mkdir(parents=True)
+        (outputs / "curve.csv").write_text("epoch,loss\n" + "".join(f"{epoch},0.5\n" for epoch in range(20)))
+
+    write_report(analyse(plan, trials, Path()), "Curves", Path(), Path("out"))
+
+    report = Path("out/report.md").read_text(encoding="utf-8")
+    assert re.findall("Learning curve.*", report) == [f"Learning curve (for sgd in main, seed {n})." for n in (0, 1)]
+    assert "Shown: 2 of 10 such tables." in report

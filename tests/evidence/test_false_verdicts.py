@@ -192,6 +192,15 @@ def test_a_verdict_that_rests_on_skew_is_withheld(method):
     assert (found.p > 0.05, found.ci[1] > 0) == (True, True)
 
 
+def test_a_verdict_withheld_for_skew_gives_the_ordinary_test_too():
+    plan = make_plan(lower(expect="higher"))
+    found = summary(plan, from_lists(sgd=[0] * 5, heavy_ball=[2.52, 0.25, 2.01, 2.27, 2.01]))
+    reason = found.hypotheses["h1"].reason
+    assert "The ordinary paired t test gives the interval [0.690, 2.93] and an unadjusted p = 0.011." in reason
+    assert reason.endswith("More seeds would settle it.")
+    assert f"On h1: {reason}" in found.notes
+
+
 def test_a_large_effect_survives_its_skew_and_gets_the_plain_p_value():
     found = outcome(lower(), np.zeros(10), SKEWED - 5)
     assert (found.verdict, found.p) == ("supported", pytest.approx(stats.ttest_1samp(SKEWED - 5, 0).pvalue))

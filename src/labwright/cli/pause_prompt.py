@@ -28,7 +28,7 @@ def resume_with_prompts(root: Path, **options: Any) -> api.RunStatus:
     attended, quoted = _at_a_terminal(), shlex.quote(str(root))
     while True:
         try:
-            with progress() as listener:
+            with progress(RunFolder.open(root).state.kind) as listener:
                 work = api.aresume(root, on_event=listener, attended=attended, **options)
                 return interruptible(work, f"Continue with: labwright resume {quoted}")
         except Paused:

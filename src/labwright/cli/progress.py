@@ -17,17 +17,24 @@ from labwright.cli.terminal import one_line
 from labwright.core import events
 from labwright.core.errors import Paused, RunFailed
 from labwright.core.event_log import Listener
-from labwright.core.stages import STAGE_NAMES
+from labwright.core.stages import STAGE_NAMES, Stage
 
 T = TypeVar("T")
-_LINE = 400
+_LINE = 600
+_STEPS_OF_AN_EXPERIMENT: dict[int, str] = {
+    Stage.resource_planning: "Preparing the code and its packages (1/4)",
+    Stage.experiment_run: "Running the trials (2/4)",
+    Stage.result_analysis: "Computing the statistics (3/4)",
+    Stage.export_publish: "Writing the report (4/4)",
+}
 
 
 class TerminalProgress:
     """An event listener that prints a run's progress, and that Rich can draw as a live view."""
 
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, kind: str = "research") -> None:
         self._console = console
+        self._steps = _STEPS_OF_AN_EXPERIMENT if kind == "experiment" else {}
         self._started = time.monotonic()
         self._spinner = Spinner("dots")
         self._stage = "Starting"
@@ -41,7 +48,8 @@ class TerminalProgress:
             case events.RunStarted():
                 self._spend = event.spend.model_copy()
             case events.StageStarted():
-                self._stage, self._total = f"{event.name} ({event.number}/{len(STAGE_NAMES)})", 0
+                self._stage = self._steps.get(event.number, f"{event.name} ({event.number}/{len(STAGE_NAMES)})")
+                self._total = 0
                 self._print(self._stage, "bold")
             case events.RoleStarted():
                 self._roles[event.conversation] = event.role
@@ -97,10 +105,10 @@ class TerminalProgress:
 
 
 @contextmanager
-def progress() -> Iterator[Listener]:
-    """Give a listener that shows progress on standard error while the block runs."""
+def progress(kind: str = "research") -> Iterator[Listener]:
+    """Give a listener that shows the progress of a run of this kind on standard error while the block runs."""
     console = Console(stderr=True, force_terminal=sys.stderr.isatty())
-    view = TerminalProgress(console)
+    view = TerminalProgress(console, kind)
     if console.is_terminal:
         with Live(view, console=console, transient=True, refresh_per_second=6):
             yield view

@@ -306,7 +306,11 @@ class RunFolder:
 
 def require_empty(root: Path) -> None:
     if (root / "run.json").exists():
-        raise BadInput(f"{root} already holds a run.", f"Continue it with `labwright resume {root}`, or change --out.")
+        raise BadInput(
+            f"{root} already holds a run.",
+            "To start anew, as you must after changing your code or plan, choose another --out. "
+            f"`labwright resume {root}` only continues the old run, with the code that it had.",
+        )
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise BadInput(f"{root} exists and is not an empty folder.", "Choose another --out.")
 

@@ -106,6 +106,11 @@ def on_hypotheses(
     notes = [note + (f": an error budget of {budget} is split over {rounds} allowed rounds." if rounds > 1 else ".")]
     if rules > 1 and any(re.search(r"\b(t|permutation|Mariano)\b", item.test) for item in outcomes.values()):
         notes.append("A test of a mean gives a verdict only if it also holds when corrected for skew.")
+    notes += [
+        f"On {name}: {item.reason}"
+        for name, item in outcomes.items()
+        if any(FOR_SKEW in part.test for part in (item, *item.parts)) and item.verdict != "untested"
+    ]
     if names := [name for name, item in outcomes.items() if item.exploratory]:
         notes.append(f"These hypotheses are exploratory, and need confirming on new data: {', '.join(names)}.")
     if names := [name for name, item in outcomes.items() if item.lost and item.verdict != "untested"]:

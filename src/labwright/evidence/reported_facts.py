@@ -6,6 +6,7 @@ picture in another file is refused. Labwright's own figures cover an experiment'
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from labwright.evidence.number_format import print_column, print_fact, print_wit
 from labwright.evidence.table_format import print_table, printed_columns
 from labwright.evidence.tables import NONE, join_intervals, make_table, show_interval
 from labwright.experiments.cells import show_cell
-from labwright.experiments.trial import Trial
+from labwright.experiments.trial import Attachment, Trial
 from labwright.experiments.trial_tables import parse_cell, read_table
 from labwright.stats.inference import Untestable
 
@@ -85,13 +86,26 @@ def _add_estimates(
         builder.add_table(make_table(f"{names.experiment}.estimates", caption, header, rows, ids, facts, statistics))
 
 
+def _captions(names: FactNames, reported: Sequence[tuple[Trial, str, Attachment]]) -> dict[tuple[str, str], str]:
+    """Caption tables or figures, by trial and name. A caption that is used more than once also names its trial."""
+    uses = Counter(item.caption for _, _, item in reported if item.caption)
+    seeds_differ = len({trial.seed for trial, _, _ in reported}) > 1
+    captions = {}
+    for trial, name, item in reported:
+        about = names.about(trial.condition, trial.cell) + (f", seed {trial.seed}" if seeds_differ else "")
+        own = f"{item.caption.removesuffix('.')} ({about})." if uses[item.caption] > 1 else item.caption
+        captions[trial.id, name] = own or f"{name} {about}."
+    return captions
+
+
 def _add_tables(
     builder: EvidenceBuilder, names: FactNames, trials: Sequence[tuple[str, Trial]], root: Path, rules: RulesVersion
 ) -> None:
     spelt = word_for(name for _, trial in trials for name in trial.results.tables)
+    captions = _captions(names, [(trial, *item) for _, trial in trials for item in trial.results.tables.items()])
     room, faults = MOST_EXPERIMENT_CELLS, []
     for stem, trial in trials:
-        for name, attachment in trial.results.tables.items():
+        for name in trial.results.tables:
             try:
                 if room <= 0:
                     raise Untestable(f"its tables have more than {MOST_EXPERIMENT_CELLS:,} cells in all")
@@ -103,7 +117,7 @@ def _add_tables(
                 continue
             room -= len(header) * len(rows)
             table_name = unused(f"{stem}.{spelt[name]}", builder.evidence.tables)
-            caption = attachment.caption or f"{name} {names.about(trial.condition, trial.cell)}."
+            caption = captions[trial.id, name]
             table = Table(name=table_name, caption=caption, header=header, rows=rows, trials=[trial.id])
             _add_table(builder, table, rules)
     for fault in dict.fromkeys(faults):
@@ -165,10 +179,11 @@ def _row_labels(rows: list[list[str]]) -> tuple[list[str], int]:
 
 def _add_figures(builder: EvidenceBuilder, names: FactNames, trials: Sequence[tuple[str, Trial]]) -> None:
     spelt = word_for(name for _, trial in trials for name in trial.results.figures)
+    captions = _captions(names, [(trial, *item) for _, trial in trials for item in trial.results.figures.items()])
     figures = [
         Figure(
             name=f"{stem}.{spelt[name]}",
-            caption=attachment.caption or f"{name} {names.about(trial.condition, trial.cell)}.",
+            caption=captions[trial.id, name],
             path=(trial.folder(Path()) / attachment.path).as_posix(),
             trials=[trial.id],
         )

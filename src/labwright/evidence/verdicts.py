@@ -17,7 +17,7 @@ from labwright.experiments.statistical_tests.base import StatisticalTest
 from labwright.experiments.statistical_tests.samples import FieldTests, TrialSamples
 from labwright.experiments.trial import Trial
 from labwright.stats.decisions import BUDGET, ClaimSupport, StatisticalClaim, Verdict, at_least, decide, level
-from labwright.stats.inference import EXACT, NO_TEST, Inference, Untestable
+from labwright.stats.inference import EXACT, FOR_SKEW, NO_TEST, Inference, Untestable
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def judge(
             outcomes[hypothesis.id] = HypothesisOutcome(
                 **dict(finding),
                 verdict="untested" if item.obstacle else verdict,
-                reason=_reason(hypothesis, item, finding, verdict, alpha),
+                reason=_reason(hypothesis, item, finding, verdict, alpha) + _without_correction(item, verdict),
                 statement=hypothesis.statement,
                 round=number,
                 alpha=alpha,
@@ -186,6 +186,23 @@ def _grounds(item: _Weighed, finding: StatisticalFinding, alpha: float) -> str:
     adjusted = "corrected" if finding.p_adjusted is None else f"adjusted p = {print_number(finding.p_adjusted, 2)}"
     sample = f", n = {finding.n}" if finding.n > 1 else ""
     return f"{finding.test}{sample}, {adjusted} at level {alpha:.3g}"
+
+
+def _without_correction(item: _Weighed, verdict: Verdict) -> str:
+    """Say what the ordinary test gives and why it does not decide, if the result is corrected for skew."""
+    if item.plain is None or not any(FOR_SKEW in part.test for part in (item.finding, *item.parts)):
+        return ""
+    plain = item.plain.finding
+    numbers = [
+        *([f"the interval {show_interval(*plain.ci)}"] if plain.ci else []),
+        *([] if plain.p is None else [f"an unadjusted p = {print_number(plain.p, 2)}"]),
+    ]
+    gives = f" The ordinary {plain.test} test gives {' and '.join(numbers)}." if numbers else ""
+    more = f" More {'seeds' if len(plain.trials) > 1 and not plain.fit else 'data'} would settle it."
+    return (
+        f"{gives} The verdict is stricter because the ordinary test errs too often on lopsided (skewed) values, "
+        f"which a small sample cannot rule out.{more if verdict == 'inconclusive' else ''}"
+    )
 
 
 def _reason(hypothesis: Hypothesis, item: _Weighed, finding: StatisticalFinding, verdict: Verdict, alpha: float) -> str:

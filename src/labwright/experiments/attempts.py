@@ -40,6 +40,13 @@ def missing_module(folder: Path) -> str | None:
     return found[1] if found else None
 
 
+def last_line(trial: Trial, root: Path) -> str:
+    """Return the last line of a trial's log, shortened. R's closing "Execution halted" is passed over."""
+    log = trial.folder(root) / "log.txt"
+    lines = read_text(log).strip().removesuffix("Execution halted").strip().splitlines() if log.is_file() else []
+    return lines[-1].strip()[:300] if lines else ""
+
+
 def attempts_set_aside(root: Path, trial: str) -> int:
     return len(list((root / SET_ASIDE / trial).glob("*")))
 

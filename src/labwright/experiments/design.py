@@ -95,6 +95,11 @@ class Experiment(Record):
         return self.conditions or {ONLY_CONDITION: {}}
 
     @property
+    def parameters(self) -> set[str]:
+        """The names that any condition or the grid sets."""
+        return set(self.grid).union(*self.conditions.values())
+
+    @property
     def tests_on_every_row(self) -> bool:
         """Whether each seed is a whole cross-validation, so that their spread says nothing of new data."""
         return self.tested_share > 0 and repeats_cross_validation(self.replicates)

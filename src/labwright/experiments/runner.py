@@ -34,6 +34,7 @@ from labwright.experiments.executors.selection import choose_executor, run_key
 from labwright.experiments.executors.worker import Worker
 from labwright.experiments.frozen_code import Frozen, code_folder, freeze, read_pins
 from labwright.experiments.hardware import Hardware
+from labwright.experiments.placeholders import fill_command
 from labwright.experiments.plan import Plan
 from labwright.experiments.run_packages import RunPackages
 from labwright.experiments.trial import Trial
@@ -253,7 +254,7 @@ class Lab:
             seed=seed,
             status="failed",
             reason=f"It needs {lacking[0]}, of which no trial succeeded." if lacking else "",
-            command=experiment.command,
+            command=fill_command(experiment, condition, cell, seed),
             code=frozen.code[experiment.id],
             environment=frozen.environment_of(experiment.id),
             data=self._hashes[self._data_for(frozen.plan, experiment)],

@@ -22,7 +22,7 @@ _PLAN = """\
 #
 # Each trial runs its command in a fresh copy of this folder, with no network, and with data/ read-only.
 # It writes its numbers to results.json, as {{"metrics": {{"accuracy": 0.93}}}}, and its files under outputs/.
-# It finds its condition, parameters and seed in trial.json.
+# It finds its condition, parameters and seed in trial.json, or in its command: train.py --seed {{seed}} --rate {{rate}}
 
 question: What do you want to find out?
 

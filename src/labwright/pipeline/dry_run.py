@@ -3,6 +3,7 @@
 from labwright.core.errors import RunFailed
 from labwright.core.files import write_json
 from labwright.core.stages import Stage
+from labwright.pipeline.failed_trials import show_failures
 from labwright.pipeline.run import Run
 from labwright.pipeline.stages.experiment.outputs import Code, Resources
 from labwright.pipeline.stages.experiment.resources import estimate_seconds, pilot_of
@@ -21,6 +22,7 @@ async def estimate_trials(run: Run) -> str:
     hardware = await lab.connect()
     pilot = code.pilot or await lab.run(pilot_of(code.frozen), pilot=True)
     if failed := next((trial for trial in pilot if trial.status != "ok"), None):
+        show_failures(run, pilot)
         raise RunFailed(
             f"A pilot trial ended as {failed.status}, so there is no estimate: {failed.reason}",
             f"Its log is in trials/{failed.id}/. Fix the experiment, and start a new run.",

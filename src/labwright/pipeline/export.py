@@ -24,6 +24,7 @@ from labwright.pipeline.paper_inputs import published_paper
 from labwright.pipeline.signing import read_signature, require_printable, sign
 from labwright.pipeline.stages.publish.outputs import Publication
 from labwright.pipeline.venue import venue_of
+from labwright.pipeline.write_up import ways_to_a_paper
 from labwright.sandbox import Sandbox, choose_sandbox
 
 if TYPE_CHECKING:
@@ -93,7 +94,8 @@ def sign_run(root: Path, front: FrontMatter) -> None:
 
 def _open_with_a_paper(root: Path) -> History:
     if (run := open_finished(root)).latest(Publication) is None:
-        raise BadInput(f"The run in {root} is an experiment, and has no paper to export.")
+        remedy = ways_to_a_paper(root / "deliverables/results_table.csv")
+        raise BadInput(f"The run in {root} is an experiment, and has no paper to export.", remedy)
     return run
 
 

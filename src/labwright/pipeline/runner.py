@@ -121,6 +121,8 @@ async def _run_and_record_the_end(
         remedy = f"The tables and the report are in {run.folder.deliverables} all the same."
         if _has_interrupted_trials(run):
             remedy += f" Trials that were interrupted from outside can run again. {how_to_resume}"
+        else:
+            remedy += " Fix your code or plan, and run `labwright experiment` again with a new --out."
         raise RunFailed(failure, remedy)
     else:
         _record_end(run, "done", "")

@@ -36,6 +36,7 @@ from labwright.pipeline.status import RunStatus, status
 from labwright.pipeline.steering.advice import advice_for
 from labwright.pipeline.steering.pauses import read_pause
 from labwright.pipeline.stored_settings import check_stored_settings, trust_stored_settings
+from labwright.pipeline.write_up import ways_to_a_paper
 from labwright.sandbox import remove_tree
 
 if TYPE_CHECKING:
@@ -199,7 +200,8 @@ def new_research(
     state.blinding = choose_blinding(state, blind, withhold, no_blind=no_blind, has_data=has_data)
     if results is not None:
         if data or code or (found and found.data):
-            raise BadInput("With --results no experiment is run, so --data and --code would go unused.")
+            remedy = ways_to_a_paper(results) if code else "Give either the results or the data."
+            raise BadInput("With --results no experiment is run, so --data and --code would go unused.", remedy)
         copy = inputs.files.get(f"results/{inputs.replace_mentions(Path(results).name)}", Path(results))
         try:
             state.supplied = _supplied(copy, baseline and inputs.replace_mentions(baseline), by, unit, metric)

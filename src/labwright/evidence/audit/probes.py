@@ -21,6 +21,7 @@ from labwright.evidence.audit.reading import not_probed, read_frozen
 from labwright.evidence.audit.source import drawn_metrics, typed_decimals
 from labwright.experiments.design import Experiment, Params
 from labwright.experiments.frozen_code import Frozen, code_files, code_folder
+from labwright.experiments.placeholders import placeholders_in
 from labwright.experiments.plan import Plan
 from labwright.experiments.trial import Trial
 
@@ -84,6 +85,12 @@ class _Subject:
 
     def mentions(self, pattern: re.Pattern[str]) -> bool:
         return any(map(pattern.search, [self.experiment.command, *self.texts.values()]))
+
+    @property
+    def reads_conditions(self) -> bool:
+        """Whether the code may learn its condition or parameters, from trial.json or from its command."""
+        passed = placeholders_in(self.experiment.command) & self.experiment.parameters
+        return bool(passed) or self.mentions(_READS_CONDITION)
 
     def values(self, trial: Trial) -> dict[str, float]:
         """Return a trial's results that do not depend on the machine, which excludes timings."""
@@ -208,7 +215,7 @@ def _invented_noise(subject: _Subject) -> Iterator[AuditFinding]:
 def _inert_conditions(subject: _Subject) -> Iterator[AuditFinding]:
     conditions = subject.experiment.conditions
     trials = {group[0].condition: group for group in _groups(subject.trials, lambda trial: trial.condition)}
-    blind = not subject.mentions(_READS_CONDITION)
+    blind = not subject.reads_conditions
     matched = {
         (first, second): _matched(trials[first] + trials[second], lambda trial: (_cell(trial), trial.seed))
         for first, second in itertools.combinations(trials, 2)
@@ -254,7 +261,7 @@ def _inert_grid(subject: _Subject) -> Iterator[AuditFinding]:
         return
     for name in subject.experiment.grid:
         groups = _along(name, subject.trials)
-        if subject.agree(groups) and (not subject.mentions(_READS_CONDITION) or subject.beyond_chance(groups)):
+        if subject.agree(groups) and (not subject.reads_conditions or subject.beyond_chance(groups)):
             yield subject.finding(
                 "inert_condition",
                 f"every value of {name} gave identical results, so varying it tests nothing",

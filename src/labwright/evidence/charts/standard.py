@@ -14,10 +14,12 @@ from labwright.evidence.comparisons import GroupStatistics, describe
 from labwright.evidence.measurements import Measurements
 from labwright.evidence.summary import Comparison
 from labwright.experiments.cells import cell_key, show_cell
-from labwright.stats.means import PAIRED_TESTS
+from labwright.stats.inference import FOR_SKEW, RESAMPLED
+from labwright.stats.means import PAIRED, PAIRED_TESTS, WELCH
 from labwright.stats.t_tests import Floats
 
 MOST_METRICS = 6
+_T_INTERVALS = "their 95% t intervals"
 
 
 def add_charts(
@@ -53,12 +55,21 @@ def _can_draw(column: Floats) -> bool:
     return len(values) > 1 and bool(np.abs(values).max() < LARGEST)
 
 
-def _legend(replicates: int, intervals: bool, dots: str) -> str:
+def _legend(replicates: int, intervals: bool, dots: str, bars: str = _T_INTERVALS) -> str:
     if replicates < 2:
         return "Each point is one run."
     thinned = f" (at most {MOST_DOTS} of a group, evenly by rank)" if replicates > MOST_DOTS else ""
     small = f"Small dots are {dots}{thinned}. " if dots else ""
-    return small + ("Markers are means, and bars their 95% t intervals." if intervals else "Markers are means.")
+    return small + (f"Markers are means, and bars {bars}." if intervals else "Markers are means.")
+
+
+def _bars(comparisons: Sequence[Comparison]) -> str:
+    """Name the intervals of differences, which are t intervals only if their tests are plain t tests."""
+    if all(item.test.removeprefix(RESAMPLED) in (PAIRED, WELCH) for item in comparisons):
+        return _T_INTERVALS
+    corrected = sum(item.test.endswith(FOR_SKEW) for item in comparisons)
+    some = "" if corrected == len(comparisons) else " where a verdict needed that"
+    return "their 95% intervals" + (f", widened by the correction for skew{some}" if corrected else "")
 
 
 def _levels(data: Measurements, descriptions: Sequence[GroupStatistics]) -> tuple[Canvas, str]:
@@ -96,6 +107,11 @@ def _differences(data: Measurements, comparisons: Sequence[Comparison]) -> tuple
     canvas, axes = draw_rows(rows, f"Difference in {label}")
     axes.axvline(0, color="0.3", linewidth=0.8, linestyle="--")
     most = max(len(row[-1]) for row in rows)
-    legend = _legend(max(2, most), True, f"the differences for single {data.sampled or 'seeds'}" if most else "")
+    legend = _legend(
+        max(2, most),
+        True,
+        f"the differences for single {data.sampled or 'seeds'}" if most else "",
+        _bars(comparisons[:MOST_ROWS]),
+    )
     omitted = left_out(len(rows), len(comparisons), "comparisons")
     return canvas, f"Differences in {label} from the baseline in {data.experiment}. {legend}{omitted}"

@@ -117,7 +117,7 @@ class _RoleFinder:
         else:
             succeeded = np.array([cell not in self.failures["status"] for cell in columns.cells["status"]])
             parameters = own_table.evident_parameters(columns, self.open, succeeded)
-        self.take(parameters.__contains__, "parameters")
+        self.take(parameters.__contains__, "settings of the trials, and not as results")
 
     def read_users_table(self, summaries: bool) -> None:
         columns = self.columns

@@ -12,8 +12,9 @@ pairs. The tests of a mean, `compare`, `equivalence` and `threshold`, take a `me
 | `rank` | Wilcoxon's, with the Hodges-Lehmann estimate. On skewed values it is no test of the mean | 6 to 2,000 |
 | `bootstrap` | The studentised bootstrap | 20 to 2,000 |
 
-A verdict from a t, permutation or Diebold-Mariano test must also hold after Hall's correction for skew. If it does, the
-plain test is reported, as any package computes it; if not, the corrected one is, and is named so.
+A verdict from a t, permutation or Diebold-Mariano test must also hold after a correction for skew, that is, for
+lopsided values (Hall, 1992). If it does, the plain test is reported, as any package computes it; if not, the corrected
+one is, and the verdict's reason gives both.
 
 `smallest_effect` gives the seeds for 80% power at the round's strictest level, from the spread in the pilot. A small
 pilot gives only a rough spread.

@@ -21,12 +21,11 @@ def contradicted(agent: AgentPart, findings: Findings) -> list[str]:
     ]
 
 
-def how_it_ran(agent: AgentPart, hashes: str) -> str:
-    """Return the paper's paragraph on how the agent ran the experiments. `hashes` are the registration's."""
+def how_it_ran(agent: AgentPart) -> str:
+    """Return the paper's sentences on how the agent ran the experiments."""
     sentences = [
-        f"The plan was registered before its code was written (SHA-256 {hashes}). The experiments were written and "
-        f"run by an outside coding agent, {agent.credit}, which had the network and saw the seeds and the results as "
-        "it worked."
+        f"The experiments were written and run by an outside coding agent, {agent.credit}, which had the network and "
+        "saw the seeds and the results as it worked."
     ]
     if agent.reran:
         sentences.append(

@@ -12,7 +12,7 @@ from labwright.core.errors import LabwrightError, StudyFailed
 from labwright.core.files import hash_value, read_text, slug, write_json, write_text
 from labwright.core.markdown import escape_line
 from labwright.core.stages import Stage
-from labwright.experiments.attempts import was_interrupted
+from labwright.experiments.attempts import last_line, was_interrupted
 from labwright.pipeline.knowledge import notes_folder
 from labwright.pipeline.knowledge.notes import as_markdown
 from labwright.pipeline.knowledge.projects import project_of_run
@@ -24,7 +24,6 @@ from labwright.pipeline.stages.literature.outputs import Shortlist, Synthesis
 from labwright.pipeline.stages.publish.outputs import Lessons
 from labwright.pipeline.stages.review.outputs import Reviews
 from labwright.pipeline.stages.scope.outputs import Scope
-from labwright.pipeline.trial_summaries import log_of
 
 _WRITTEN_FILE = "notes.json"
 
@@ -81,11 +80,10 @@ def _lessons(run: Run, failure: LabwrightError | None) -> Iterator[NewNote]:
     unsuccessful = [trial for execution in run.every(Execution) for trial in execution.trials if trial.status != "ok"]
     interrupted = {trial.id for trial in unsuccessful if was_interrupted(trial, trial.folder(run.root))}
     for trial in (trial for trial in unsuccessful if trial.id not in interrupted):
-        last_line = log_of(trial, run.root, 600).rpartition("\n")[2]
         failures.setdefault(
             (trial.experiment, trial.status),
             f"Trials of {trial.experiment} ({trial.condition}, {trial.params}) ended as {trial.status}. "
-            f"{trial.reason} {last_line}",
+            f"{trial.reason} {last_line(trial, run.root)}",
         )
     for (experiment, status), text in failures.items():
         yield NewNote("lesson", f"Trials of {experiment}: {status}", [text])

@@ -21,6 +21,7 @@ from labwright.pipeline.rewind import unseal
 from labwright.pipeline.start import PathLike, Paths, aresume, as_paths, change_settings
 from labwright.pipeline.status import RunStatus
 from labwright.pipeline.steering.advice import without_private_values
+from labwright.pipeline.write_up import ways_to_a_paper
 from labwright.sandbox import collect, remove_tree
 
 
@@ -47,7 +48,8 @@ def new_version(run: PathLike, feedback: Paths, *, keep_budget: bool = True, **s
     with folder.hold():
         state = folder.state
         if state.kind != "research":
-            raise BadInput(f"{folder.root} is no research run, so it has no paper to revise.")
+            remedy = ways_to_a_paper(folder.deliverables / "results_table.csv") if state.kind == "experiment" else ""
+            raise BadInput(f"{folder.root} is no research run, so it has no paper to revise.", remedy)
         require_a_sound_version(folder)
         LargeData(folder.inputs / "data").require(folder.root)
         state.recording = None  # it has no reply to these reviews

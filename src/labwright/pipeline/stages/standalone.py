@@ -8,6 +8,7 @@ from labwright.experiments.frozen_code import PLAN_FILE
 from labwright.experiments.plan import load_plan
 from labwright.experiments.results_table import write_results_table
 from labwright.pipeline.deliverables import deliver, deliver_code, deliver_results
+from labwright.pipeline.failed_trials import show_failures
 from labwright.pipeline.intake.inputs import left_out_notices
 from labwright.pipeline.revision.versions import update_of
 from labwright.pipeline.run import Run
@@ -43,6 +44,7 @@ async def resource_planning(run: Run) -> Code:
 async def experiment_run(run: Run, code: Code) -> Execution:
     trials = await (await run.lab()).run(code.frozen)
     write_results_table(trials, run.out)
+    show_failures(run, trials)
     findings = probe(run.root, code.frozen, trials)
     for finding in findings:
         run.say(f"{finding.summary} {finding.detail}", warning=True)

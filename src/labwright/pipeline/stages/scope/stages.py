@@ -147,7 +147,7 @@ def _preview_supplied(run: Run) -> str:
         return ""
     table = read_supplied(run.folder.inputs, supplied)
     for note in table.notes:
-        run.say(note, warning=True)
+        run.say(f"{supplied.file}: {note}", warning=not note.startswith("Read as"))
     frame = table.frame
     rows = frame.head(30).copy()
     if "seed" in rows:  # whatever the file called its units: numbering them anew keeps the pairs
@@ -156,4 +156,5 @@ def _preview_supplied(run: Run) -> str:
     private = identifying_columns([(name, frame[name].dropna().head(SAMPLE)) for name in names])
     withheld = "".join(f"{names[place]} seems to hold {kind}, and is withheld.\n" for place, kind in private.items())
     shown = rows.drop(columns=[names[place] for place in private]).to_csv(index=False)
-    return f"{len(frame)} rows; the baseline is {supplied.baseline}.\n{withheld}{shown}"
+    part = f", of which the first {len(rows)} follow" if len(rows) < len(frame) else ""
+    return f"{len(frame)} rows{part}; the baseline is {supplied.baseline}.\n{withheld}{shown}"
