@@ -22,8 +22,11 @@ from labwright import cli
 from labwright.core.files import write_json
 from labwright.core.run_folder import RunFolder
 from labwright.pipeline import demo
+from labwright.pipeline.finished import open_finished
+from labwright.pipeline.stages.publish.appendices import who_did_what
 
 pytestmark = [pytest.mark.xdist_group("released"), pytest.mark.slow]
+
 ARCHIVE = Path(__file__).parent / "data" / "released" / "240b451.tar.xz"
 PAPERS = ["finished", "revised", "supplied"]
 VERDICTS = {
@@ -96,6 +99,20 @@ def test_verify_says_where_todays_rules_differ(name, stored):
     assert ("By today's rules it would be" in " ".join(succeeds("verify", stored(name)).split())) == (
         name != "finished"
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "said"),
+    [
+        ("finished", {}, "proposed the study and wrote the code and the text."),
+        ("finished", {"code/main.py": ""}, "wrote the text. The user supplied code, which the model could change"),
+        ("supplied", {}, "wrote the text, about results that the user supplied."),
+    ],
+)
+def test_a_model_is_not_credited_with_what_the_user_gave(name, given, said, unpacked):
+    run = open_finished(unpacked / name)
+    run.state.inputs |= given
+    assert said in who_did_what(run)
 
 
 def test_supplied_results_with_repeated_subjects_verify(stored):

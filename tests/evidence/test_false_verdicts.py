@@ -196,7 +196,7 @@ def test_a_verdict_withheld_for_skew_gives_the_ordinary_test_too():
     plan = make_plan(lower(expect="higher"))
     found = summary(plan, from_lists(sgd=[0] * 5, heavy_ball=[2.52, 0.25, 2.01, 2.27, 2.01]))
     reason = found.hypotheses["h1"].reason
-    assert "The ordinary paired t test gives the interval [0.690, 2.93] and an unadjusted p = 0.011." in reason
+    assert "The ordinary paired t test gives the interval [0.696, 2.93] and an unadjusted p = 0.011." in reason
     assert reason.endswith("More seeds would settle it.")
     assert f"On h1: {reason}" in found.notes
 

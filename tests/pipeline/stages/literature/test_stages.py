@@ -126,6 +126,11 @@ def test_the_paper_says_what_was_searched_and_what_failed(review):
 
 
 @together
+def test_a_review_credits_the_model_with_no_code(review):
+    assert "A language model reviewed the sources and wrote the text." in review.printed
+
+
+@together
 def test_a_review_has_its_log_counts_and_evidence_and_no_experiment(review):
     *_, tables = zip(*(a.values() for a in read_json(review.root / "stage-22/output.json")["appendices"]), strict=True)
     log, counts, works, evidence = (table["rows"] for table in tables[0])
