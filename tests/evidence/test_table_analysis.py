@@ -89,7 +89,7 @@ def test_failed_rows_and_cells_without_the_baseline_are_told(frame):
     found = summary(frame, "--by", "lr")
     assert found["trials"] == {"ok": 30, "timeout": 6}
     assert {item["where"]["lr"] for item in found["comparisons"]} == {0.1}
-    assert any("1 of the 2 cells" in note for note in found["notes"])
+    assert any("1 of the 2 subgroups" in note for note in found["notes"])
 
 
 def test_experiments_are_kept_apart(frame):
@@ -111,7 +111,7 @@ def test_tables_go_to_the_terminal_and_the_report_to_the_folder(frame):
     assert "[red] [2J:smile:" in shown
     assert "\x1b" not in shown
     assert "(charts/results.loss.png)" in Path("out/report.md").read_text(encoding="utf-8")
-    assert len(list(Path("out/charts").iterdir())) == 4
+    assert sorted(file.suffix for file in Path("out/charts").iterdir()) == [".png"] * 4 + [".svg"] * 4
 
 
 @pytest.mark.parametrize("dropped", [[], ["seed"]])

@@ -17,6 +17,7 @@ _MOST_ROWS = 60
 @click.command()
 @click.argument("results", type=PATH)
 @click.option("--baseline", required=True, metavar="NAME", help="The group that the others are compared with.")
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook. By default, the one that has the baseline.")
 @click.option("--condition", metavar="COLUMN", help="The column of groups. By default, the one that has the baseline.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="Compare within each value of this column. Repeatable.")
 @unit_option
@@ -36,13 +37,13 @@ _MOST_ROWS = 60
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
-    help="A folder for report.md, charts/ and analysis_summary.json.",
+    help="A folder for report.md, charts/ (PNG and SVG) and analysis_summary.json.",
 )
 def analyze(results: Path, as_json: bool, out: Path | None, **options: Any) -> None:
     """Compare the groups in a table with a baseline, by the test that fits.
 
     RESULTS is a table with a column of groups, or a column for each group. Its outcomes may be measurements, yes and
-    no, counts or survival times. A column of subjects or seeds pairs the rows that share one. A table that cannot be
+    no, counts or survival times. A column of subjects pairs the rows that share one. A table that cannot be
     read, or that can be read in two ways, exits with 2.
 
     It may be .xlsx, .xlsm, .xls or .ods; .json, as a list of rows or an object of columns; .jsonl; or text with commas,
@@ -59,12 +60,12 @@ def analyze(results: Path, as_json: bool, out: Path | None, **options: Any) -> N
             write_json(out / "analysis_summary.json", analysed.summary)
         analysis = None if as_json else analysed.present(f"Analysis of {results.name}", out)
     if analysis:
-        _show(analysis, out)
+        _show(analysis, len(analysed.layout.cautions), out)
     else:
         click.echo(analysed.summary.model_dump_json(indent=2).encode())
 
 
-def _show(analysis: "Analysis", out: Path | None) -> None:
+def _show(analysis: "Analysis", cautions: int, out: Path | None) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
@@ -78,6 +79,8 @@ def _show(analysis: "Analysis", out: Path | None) -> None:
     def plain(text: str) -> str:
         return one_line(text).replace("−", "-").replace("–", "-")
 
+    for caution in analysis.notes[:cautions]:
+        console.print(plain(caution), end="\n\n", style="bold")
     for table in analysis.evidence.tables.values():
         grid = Table(*(Column(plain(name), overflow="fold") for name in table.header), box=box.SIMPLE_HEAD)
         for row in table.rows[:_MOST_ROWS]:
@@ -85,7 +88,7 @@ def _show(analysis: "Analysis", out: Path | None) -> None:
         console.print(plain(table.caption), grid)
         if len(table.rows) > _MOST_ROWS:
             console.print(f"{len(table.rows) - _MOST_ROWS:,} more rows are in the report that --out writes.\n")
-    for note in analysis.notes:
+    for note in analysis.notes[cautions:]:
         console.print(plain(note))
     if out:
         console.print(plain(f"Report: {out / 'report.md'}"), soft_wrap=True)

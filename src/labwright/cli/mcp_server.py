@@ -350,15 +350,17 @@ def analyze(
     event: str | None = None,
     correction: Literal["holm", "bonferroni", "bh"] = "holm",
     out: Path | None = None,
+    sheet: str | None = None,
 ) -> dict[str, Any]:
     """Compare the groups in a CSV, xlsx or JSON table with the group `baseline`, by the test that fits.
 
     The other names are columns, and are needed only where an error asks: the groups (`condition`), a grid (`by`), what
     was sampled (`unit`), the outcomes (`metrics`), and a survival time's `event` (COLUMN or COLUMN=VALUE). `covariates`
     are adjusted for. `out` is a folder for a report with figures. An estimate is a difference unless it has a `scale`.
+    `sheet` names a workbook's sheet, where several have the baseline.
     """
     roles: dict[str, Any] = {"by": by or (), "metrics": metrics or (), "covariates": covariates or ()}
-    roles |= {"condition": condition, "unit": unit, "event": event}
+    roles |= {"condition": condition, "unit": unit, "event": event, "sheet": sheet}
     return api.analyze(results, baseline, correction=correction, out=out, **roles).model_dump(mode="json")
 
 

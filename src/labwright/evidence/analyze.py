@@ -23,14 +23,20 @@ def analyze(
     metrics: Sequence[str] = (),
     covariates: Sequence[str] = (),
     event: str | None = None,
+    sheet: str | None = None,
     correction: Correction = "holm",
     out: str | os.PathLike[str] | None = None,
 ) -> Summary:
-    """Compare the groups in a table with a baseline. Given `out`, also write a report with figures there."""
+    """Compare the groups in a table with a baseline. Given `out`, also write a report with figures there.
+
+    `sheet` names a workbook's sheet. By default it is the one that has the baseline.
+    """
     if correction not in CORRECTIONS:
         raise BadInput(f"There is no correction {correction!r}.", f"Choose one of: {', '.join(CORRECTIONS)}.")
     by, metrics, covariates = ([names] if isinstance(names, str) else names for names in (by, metrics, covariates))
-    analysed = analyse_file(Path(results), str(baseline), condition, by, unit, metrics, covariates, event, correction)
+    analysed = analyse_file(
+        Path(results), str(baseline), condition, by, unit, metrics, covariates, event, correction, sheet
+    )
     if out is not None:
         with writing_to(Path(out)):
             analysed.present(f"Analysis of {Path(results).name}", Path(out))
@@ -47,6 +53,7 @@ def analyse_file(
     covariates: Sequence[str],
     event: str | None,
     correction: Correction,
+    sheet: str | None,
 ) -> TableAnalysis:
     """Read and analyse a table. If it can be read in several ways, the error has the whole command for each."""
     try:
@@ -59,11 +66,13 @@ def analyse_file(
             metrics=metrics,
             covariates=covariates,
             event=event,
+            sheet=sheet,
         )
     except BadInput as error:
         if not (choices := error.facts.get("choices")):
             raise
         given: dict[str, Sequence[str | None]] = {
+            "--sheet": [sheet],
             "--baseline": [baseline],
             "--condition": [condition],
             "--by": by,

@@ -14,6 +14,8 @@ from labwright.experiments.trial import Trial
 from labwright.stats.t_tests import Floats
 
 Codes = NDArray[np.int64]
+UNNAMED = "results"
+"""The experiment of a table that names none."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Measurements:
     """The id of each row's trial, if it has one."""
     sampled: str = ""
     """What the rows are, such as "patients", where they are no seeds."""
+    groups: Sequence[str] = ()
+    """Only of a table that is analysed outside a run: all its groups, in the order of their colours."""
 
     @cached_property
     def group(self) -> Codes:
@@ -42,6 +46,13 @@ class Measurements:
     @property
     def has_conditions(self) -> bool:
         return self.conditions != [ONLY_CONDITION]
+
+    def named(self, preposition: str = "in") -> str:
+        """The words that place a result, such as " in pilot". Empty for a table that names no experiment."""
+        return "" if self.groups and self.experiment == UNNAMED else f" {preposition} {self.experiment}"
+
+    def colour(self, condition: str) -> int:
+        return (self.groups or self.conditions).index(condition)
 
     def only(self, metrics: Sequence[str]) -> Self:
         columns = [list(self.metrics).index(name) for name in metrics]

@@ -57,8 +57,13 @@ def _figure(figure: Figure, root: Path, out: Path) -> str:
     return f"![{escape_line(figure.name)}](charts/{copy.name})\n\n{escape_line(figure.caption)}"
 
 
-def write_report(analysis: Analysis, title: str, root: Path, out: Path, counted: str = "Trials") -> None:
-    """Write out/report.md, and copy its figures into out/charts/. `counted` names what the summary counts."""
+def write_report(
+    analysis: Analysis, title: str, root: Path, out: Path, counted: str = "Trials", cautions: int = 0
+) -> None:
+    """Write out/report.md, and copy its figures into out/charts/. `counted` names what the summary counts.
+
+    The first `cautions` of the notes stand above the results.
+    """
     counts = ", ".join(f"{count} {status}" for status, count in analysis.summary.trials.items())
     if counted != "Trials" and len(analysis.summary.trials) == 1:
         counts = counts.removesuffix(" ok")
@@ -66,9 +71,10 @@ def write_report(analysis: Analysis, title: str, root: Path, out: Path, counted:
         "Verdicts": [_verdict(name, item) for name, item in analysis.summary.hypotheses.items()],
         "Tables": list(_tables(analysis.evidence.tables.values())),
         "Figures": [_figure(figure, root, out) for figure in analysis.evidence.figures.values()],
-        "Notes": [escape_line(note) for note in analysis.notes],
+        "Notes": [escape_line(note) for note in analysis.notes[cautions:]],
     }
     blocks = [f"# {escape_line(title)}", f"{counted}: {escape_line(counts) or 'none'}."]
+    blocks += [f"**{escape_line(note)}**" for note in analysis.notes[:cautions]]
     for heading, content in sections.items():
         if content:
             blocks += [f"## {heading}", *content]

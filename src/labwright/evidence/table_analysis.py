@@ -15,9 +15,10 @@ from labwright.evidence.builder import EvidenceBuilder, FactNames
 from labwright.evidence.comparisons import compare, describe
 from labwright.evidence.fact_names import words
 from labwright.evidence.fit_facts import add_fit
-from labwright.evidence.measurements import Measurements
+from labwright.evidence.measurements import UNNAMED, Measurements
 from labwright.evidence.report import write_report
 from labwright.evidence.results_table import ResultsTable
+from labwright.evidence.results_table.groups import VALUE
 from labwright.evidence.results_table.names import plural_of_unit
 from labwright.evidence.summary import Analysis, Comparison, Summary
 from labwright.evidence.table_regressions import TableRegression, effects_table, regress_table, survival_table
@@ -28,7 +29,6 @@ from labwright.stats.inference import finite
 from labwright.stats.means import PAIRED, WELCH
 from labwright.stats.proportions import FISHER, MCNEMAR
 
-UNNAMED = "results"
 _MOST_FITS = 12
 
 
@@ -69,19 +69,20 @@ class TableAnalysis:
         for stem, data in zip(words(data.experiment for data in self.experiments), self.experiments, strict=True):
             comparisons = [item for item in self.summary.comparisons if item.experiment == data.experiment]
             regressions = self.regressions.get(data.experiment, [])
-            if not self.layout.event and (descriptions := describe(data)):
+            if descriptions := [] if self.layout.event else describe(data):
                 builder.add_table(tables.summary_table(f"{stem}.summary", data, descriptions))
             elif regressions:
                 builder.add_table(survival_table(f"{stem}.summary", data, regressions, self.layout))
-            if comparisons:
-                make = effects_table if regressions else tables.comparison_table
-                builder.add_table(make(f"{stem}.comparisons", data, comparisons, self.correction))
+            name = f"{stem}.comparisons"
+            if comparisons and regressions:
+                builder.add_table(effects_table(name, data, regressions, self.correction))
+            elif comparisons:
+                table = tables.comparison_table(name, data, comparisons, self.correction, descriptions=descriptions)
+                builder.add_table(table)
             if out and not self.layout.event:
                 from labwright.evidence.charts.standard import add_charts
 
-                add_charts(
-                    builder, FactNames(stem, data), [] if regressions else comparisons, out, out, for_paper=False
-                )
+                add_charts(builder, FactNames(stem, data), [] if regressions else comparisons, out, out)
             self._present_fits(builder, stem, regressions, out)
         analysis = Analysis(summary=self.summary, evidence=builder.evidence, notes=self.summary.notes + builder.notes)
         if out:
@@ -89,7 +90,7 @@ class TableAnalysis:
             sampled = self.experiments[0].sampled
             repeated = self.layout.unit and (self.layout.paired or self.layout.by)
             counted = "Values" if repeated else sampled.capitalize() or "Trials"
-            write_report(analysis, title, out, out, counted)
+            write_report(analysis, title, out, out, counted, len(self.layout.cautions))
         return analysis
 
     def _present_fits(
@@ -106,7 +107,7 @@ class TableAnalysis:
             if out:
                 from labwright.evidence.charts.fits import add_fit_charts
 
-                add_fit_charts(own, f"{stem}.{word}", item.fit, (), out, out, for_paper=False)
+                add_fit_charts(own, f"{stem}.{word}", item.fit, (), out, out, self.experiments[0].groups)
             place = f"At {show_cell(item.where)}: " if item.where else ""
             for table in own.evidence.tables.values():
                 builder.add_table(table.model_copy(update={"caption": place + table.caption}))
@@ -119,8 +120,10 @@ def analyse_table(table: ResultsTable, baseline: str, correction: Correction = "
     baseline, sampled = table.find_condition(baseline), _what_was_sampled(table)
     summary, experiments, counts = Summary(notes=list(table.notes)), [], Counter[str]()
     regressions = {}
-    for data, rows in split_table(table):
-        experiments.append(replace(data, sampled=sampled))
+    groups = list(dict.fromkeys([baseline, *table.frame["condition"].unique()]))
+    for plain, rows in split_table(table):
+        metrics = {name: Metric(label=table.title) if name == VALUE else about for name, about in plain.metrics.items()}
+        experiments.append(data := replace(plain, sampled=sampled, groups=groups, metrics=metrics))
         statuses = rows["status"].value_counts().to_dict() if "status" in rows else {"ok": len(rows)}
         counts.update(statuses)
         if "status" in rows:
@@ -151,6 +154,8 @@ def _what_was_sampled(table: ResultsTable) -> str:
     """The plural of what a table's independent values are, such as "patients". Empty for seeds."""
     if table.layout.unit:
         return plural_of_unit(table.layout.unit[-1])
+    if table.layout.replicates and table.layout.replicates.keys:
+        return "replicates"
     return "" if "seed" in table.frame else "individuals" if table.layout.counts else "rows"
 
 
@@ -166,7 +171,7 @@ def _on_tests(comparisons: Sequence[Comparison], correction: Correction, sampled
     }
     tests = {item.test for item in comparisons}
     said = [reason for test, reason in reasons.items() if test in tests]
-    if any(item.p is not None for item in comparisons):
+    if sum(item.p is not None for item in comparisons) > 1:
         said.append(
             f"The tests are two-sided. The {CORRECTIONS[correction]} correction covers all comparisons of an "
             "experiment; the 95% intervals are not corrected."
@@ -179,9 +184,9 @@ def _on_gaps(data: Measurements, baseline: str, succeeded: int) -> list[str]:
     said = []
     present = ~np.isnan(data.values)
     if missing := succeeded * len(data.metrics) - int(present.sum()):
-        said.append(f"In {data.experiment}, the statistics leave out missing values, of which there are {missing:,}.")
+        said.append(f"The statistics{data.named('of')} leave out missing values, of which there are {missing:,}.")
     is_baseline = np.array([name == baseline for name in data.conditions])[data.condition]
     if lacking := len(data.cells) - len(np.unique(data.cell[is_baseline & present.any(axis=1)])):
-        scope = f"{lacking:,} of the {len(data.cells):,} cells of " if len(data.cells) > 1 else ""
-        said.append(f"Nothing is compared in {scope}{data.experiment}, for lack of results for {baseline}.")
+        scope = f" for {lacking:,} of the {len(data.cells):,} subgroups" if len(data.cells) > 1 else ""
+        said.append(f"Nothing is compared{scope}{data.named()}, for lack of results for {baseline}.")
     return said

@@ -59,9 +59,15 @@ def readable(name: str) -> str:
     return " ".join([first.capitalize() if re.fullmatch("[a-z]{3,}", first) else first, *rest])
 
 
-def print_intervals(entries: Sequence[tuple[float, Interval | None]]) -> list[str]:
-    """Format a column of values, each with its interval if it has one."""
+def print_intervals(entries: Sequence[tuple[float, Interval | None]], sizes: Sequence[float] = ()) -> list[str]:
+    """Format a column of values, each with its interval if it has one.
+
+    Given `sizes`, each is rounded finely enough to show three digits of its size, and to the unit below 100,000.
+    """
     places = _shared([interval_place(value, *ends) if ends else None for value, ends in entries])
+    for row, size in enumerate(sizes):
+        if (place := places[row]) is not None and (second := last_place(size)) is not None:
+            places[row] = min(place, second - 1, 0 if size < 1e5 else place)
     return [
         print_with_interval(value, *ends, place) if ends else print_number(value)
         for (value, ends), place in zip(entries, places, strict=True)

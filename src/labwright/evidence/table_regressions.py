@@ -14,10 +14,10 @@ from labwright.evidence.measurements import Measurements
 from labwright.evidence.results_table.table import event_column
 from labwright.evidence.results_table.unsupported import counts_events
 from labwright.evidence.summary import Comparison
-from labwright.evidence.tables import NONE, make_table, show_number
+from labwright.evidence.tables import NONE, describe_correction, make_table, show_number
 from labwright.experiments.cells import show_cell, show_value
 from labwright.experiments.design import Params
-from labwright.stats.decisions import CORRECTIONS, Correction
+from labwright.stats.decisions import Correction
 from labwright.stats.fit import Family, Fit
 from labwright.stats.inference import Untestable, finite
 
@@ -38,6 +38,8 @@ class TableRegression:
     where: Params
     rows: pd.DataFrame
     comparisons: list[Comparison]
+    sizes: dict[str, int]
+    """The rows or units that it used of each group."""
 
 
 def choose_family(layout: TableLayout, values: pd.Series) -> Family:
@@ -73,8 +75,10 @@ def regress_table(
                     "Correct the table, or name other columns with --metric and --covariate.",
                 ) from error
             for fit, given in fits:
-                found = list(_comparisons(fit, used, layout, data.experiment, where))
-                regressions.append(TableRegression(fit, where, given, found))
+                groups = used.groupby("condition")
+                sizes = {str(name): n for name, n in (groups["seed"].nunique() if fit.units else groups.size()).items()}
+                found = list(_comparisons(fit, used, sizes, layout, data.experiment, where))
+                regressions.append(TableRegression(fit, where, given, found, sizes))
                 notes += _on_fit(fit, found, place)
     return regressions, list(dict.fromkeys(notes))
 
@@ -111,10 +115,9 @@ def _fit(
 
 
 def _comparisons(
-    fit: Fit, rows: pd.DataFrame, layout: TableLayout, experiment: str, where: Params
+    fit: Fit, rows: pd.DataFrame, sizes: dict[str, int], layout: TableLayout, experiment: str, where: Params
 ) -> Iterator[Comparison]:
     groups = rows.groupby("condition")
-    sizes = groups["seed"].nunique() if fit.units else groups.size()
     for effect in fit.effects:
         item = Comparison(
             experiment=experiment,
@@ -154,31 +157,42 @@ def _on_fit(fit: Fit, comparisons: Sequence[Comparison], place: str) -> list[str
     return notes
 
 
-def effects_table(name: str, data: Measurements, comparisons: Sequence[Comparison], correction: Correction) -> Table:
+def effects_table(
+    name: str, data: Measurements, regressions: Sequence[TableRegression], correction: Correction
+) -> Table:
     """Make the table of each group's ratio to the baseline, or its adjusted difference."""
+    comparisons = [item for each in regressions for item in each.comparisons]
+    sizes = [each.sizes for each in regressions for _ in each.comparisons]
+    tested = sum(item.p is not None for item in comparisons)
     scales = [item.scale or "difference" for item in comparisons]
     mixed = len(set(scales)) > 1
     estimate = f"{'Estimate' if mixed else scales[0].capitalize()} [95% interval]"
-    header = ["Metric", *data.cells[0], "Condition", "n", "Scale", estimate, "Adjusted p", "Test"]
+    header = [
+        "Metric",
+        *data.cells[0],
+        "Condition",
+        "n",
+        "Scale",
+        estimate,
+        "Adjusted p" if tested > 1 else "p",
+        "Test",
+    ]
     rows = [
         [
-            item.metric,
+            data.label(item.metric),
             *map(show_value, item.where.values()),
             item.treatment,
-            str(item.n),
+            f"{n.get(item.treatment, 0)} vs {n.get(item.baseline, 0)}",
             scale if mixed else NONE,
             show_estimate(item.estimate, item.ci),
             show_number(item.p_adjusted, 2),
             item.test,
         ]
-        for item, scale in zip(comparisons, scales, strict=True)
+        for item, scale, n in zip(comparisons, scales, sizes, strict=True)
     ]
-    caption = f"Each condition against {comparisons[0].baseline}. n counts the {data.sampled or 'seeds'} of the smaller"
-    caption += " group." + (" A ratio of 1 is no effect." if any(item.scale for item in comparisons) else "")
-    if tested := sum(item.p is not None for item in comparisons):
-        caption += (
-            f" The p-values are two-sided, with the {CORRECTIONS[correction]} correction for a family of {tested}."
-        )
+    caption = f"Each condition against {comparisons[0].baseline}. n counts the {data.sampled or 'seeds'}."
+    caption += " A ratio of 1 is no effect." if any(item.scale for item in comparisons) else ""
+    caption += f" The p-values are two-sided{describe_correction(correction, tested)}." if tested else ""
     return make_table(name, caption, header, rows, (), (), ())
 
 
@@ -194,7 +208,7 @@ def survival_table(name: str, data: Measurements, regressions: Sequence[TableReg
             keys = (*map(show_value, item.where.values()), str(label))
             rows[keys] = [*keys, str(len(group)), f"{group[event].sum():.0f}", _median(curve.times, curve.survival)]
     header = [*data.cells[0], "Condition", "Rows", "Events", f"Median {layout.metrics[0]}"]
-    caption = f"Survival in {data.experiment}: the median is where the Kaplan–Meier curve falls to a half."
+    caption = f"Survival{data.named()}: the median is where the Kaplan–Meier curve falls to a half."
     return make_table(name, caption, header, list(rows.values()), (), (), ())
 
 

@@ -9,11 +9,15 @@ from labwright.evidence.measurements import Measurements
 from labwright.evidence.number_format import digits_for, print_number
 from labwright.evidence.summary import Comparison, HypothesisOutcome, StatisticalFinding
 from labwright.evidence.table_format import Interval, print_intervals, readable
-from labwright.experiments.cells import show_value
+from labwright.experiments.cells import cell_key, show_value
 from labwright.experiments.design import Params
 from labwright.stats.decisions import CORRECTIONS, Correction
+from labwright.stats.means import PAIRED_TESTS
+from labwright.stats.proportions import MCNEMAR
+from labwright.stats.ties import SIGN
 
 NONE = "–"
+_ON_PAIRS = (*PAIRED_TESTS, MCNEMAR, SIGN)
 RowFacts = dict[str, str]
 """The names of the facts in one row of a table, by statistic."""
 
@@ -64,13 +68,16 @@ def join_intervals(
     estimates: int,
     intervals: int,
     entries: Sequence[tuple[float | None, Interval | None]],
+    sizes: Sequence[float] = (),
 ) -> None:
     """Print the column of estimates with their intervals, empty the column of intervals, and make the header readable.
 
     Tables under the first statistical rules keep the two apart, since their runs must still verify.
+    `sizes` are as for `print_intervals`.
     """
     given = [(row, value, ends) for row, (value, ends) in zip(rows, entries, strict=True) if value is not None]
-    for (row, _, _), text in zip(given, print_intervals([entry[1:] for entry in given]), strict=True):
+    sizes = [size for size, (value, _) in zip(sizes, entries, strict=False) if value is not None]
+    for (row, _, _), text in zip(given, print_intervals([entry[1:] for entry in given], sizes), strict=True):
         row[estimates], row[intervals] = text, NONE
     if any(ends for _, _, ends in given):
         header[estimates] += f" [{header[intervals].lower()}]"
@@ -105,10 +112,12 @@ def summary_table(
         for item in descriptions
     ]
     if rules > 1:
-        join_intervals(header, rows, -3, -1, [(item.mean, item.ci) for item in descriptions])
+        sizes = [abs(item.mean or 0) for item in descriptions if data.groups]
+        join_intervals(header, rows, -3, -1, [(item.mean, item.ci) for item in descriptions], sizes)
+    single = "one value for each group" if data.sampled else "one run for each value"
     rows_are = data.sampled or "replicates"
     detail = f"the mean over n {rows_are}, their standard deviation, and the t interval of the mean"
-    caption = f"Summary of {data.experiment}: {detail if replicated else 'one run for each value'}."
+    caption = f"Summary{data.named('of')}: {detail if replicated else single}."
     statistics = ("n", "mean ci_low ci_high", "sd", "ci_low ci_high")
     return make_table(name, caption, header, rows, data.trials, facts, statistics)
 
@@ -121,11 +130,20 @@ def comparison_table(
     *,
     rules: RulesVersion = CURRENT_RULES,
     facts: Sequence[RowFacts] = (),
+    descriptions: Sequence[GroupStatistics] = (),
 ) -> Table:
     """Make the table of differences from the baseline.
 
-    What is the same in every row goes in the caption, which keeps the table narrow enough for a page.
+    What is the same in every row goes in the caption, which keeps the table narrow enough for a page. With the groups'
+    `descriptions`, it has the sizes of both groups, and is rounded as finely as their means. A run's tables have none.
     """
+    described = {(item.metric, cell_key(data.cells[item.cell]), item.condition): item for item in descriptions}
+    sides = [
+        [side for name in (item.treatment, item.baseline) if (side := described.get((item.metric, key, name)))]
+        for item in comparisons
+        for key in [cell_key(item.where)]
+    ]
+    tested = sum(item.p is not None for item in comparisons)
     baselines, tests = {item.baseline for item in comparisons}, {item.test for item in comparisons}
     header = [
         "Metric",
@@ -135,7 +153,7 @@ def comparison_table(
         "n",
         "Difference",
         "95% interval",
-        "Adjusted p",
+        "p" if data.groups and tested == 1 else "Adjusted p",
         "Test",
     ]
     rows = [
@@ -144,25 +162,36 @@ def comparison_table(
             *_cell(item.where),
             item.treatment,
             item.baseline if len(baselines) > 1 else NONE,
-            str(item.n),
+            str(item.n) if item.test in _ON_PAIRS or not both else " vs ".join(str(side.n) for side in both),
             show_number(item.estimate),
             show_interval(*item.ci or ()),
             show_number(item.p_adjusted, 2),
             item.test if len(tests) > 1 else NONE,
         ]
-        for item in comparisons
+        for item, both in zip(comparisons, sides, strict=True)
     ]
     if rules > 1:
-        join_intervals(header, rows, -4, -3, [(item.estimate, item.ci) for item in comparisons])
+        sizes = [max((abs(side.mean or 0) for side in both), default=0) for both in sides]
+        join_intervals(header, rows, -4, -3, [(item.estimate, item.ci) for item in comparisons], sizes)
     baseline = comparisons[0].baseline if len(baselines) == 1 else "its baseline"
-    caption = f"Differences in {data.experiment}: each condition minus {baseline}."
-    if tested := sum(item.p is not None for item in comparisons):
+    caption = f"Differences{data.named()}: each condition minus {baseline}."
+    if tested:
         kind, comma, corrected = comparisons[0].test.partition(",")
         test = f"{kind.removesuffix(' test')} tests{comma}{corrected}" if len(tests) == 1 else "tests"
-        caption += f" The p-values are from two-sided {test}, with the {CORRECTIONS[correction]} correction"
-        caption += f" for a family of {tested}."
+        said = f" The p-values are from two-sided {test}"
+        if not data.groups:
+            caption += f"{said}, with the {CORRECTIONS[correction]} correction for a family of {tested}."
+        elif tested > 1:
+            caption += f"{said}{describe_correction(correction, tested)}."
+        else:
+            caption += f" The p-value is from a two-sided {test.replace('tests', 'test')}."
     statistics = ("n", "diff ci_low ci_high", "ci_low ci_high", "p_adjusted", "")
     return make_table(name, caption, header, rows, data.trials, facts, statistics)
+
+
+def describe_correction(correction: Correction, tested: int) -> str:
+    """The end of a sentence on p-values. One alone needs no correction."""
+    return f", with the {CORRECTIONS[correction]} correction for {tested:,} comparisons" if tested > 1 else ""
 
 
 def hypotheses_table(

@@ -146,7 +146,7 @@ def test_a_setting_that_repeats_in_every_condition_is_a_grid(noise, name, levels
 @pytest.mark.parametrize("levels", [[0.5, 1.5, 4.5], [8, 16, 32], ["x", "y", "z"]])
 def test_an_unfamiliar_column_that_repeats_alike_is_asked_about(noise, levels):
     rows = [(level, arm, noise()) for arm, level, _ in product(ARMS, levels, range(2))]
-    with pytest.raises(BadInput, match=r"--by 'quux' if it is a grid or --unit 'quux'"):
+    with pytest.raises(BadInput, match=r"--by 'quux' to compare separately for each, or --unit 'quux'"):
         compared("quux,condition,loss", rows[:-1])
     assert len(compared("quux,condition,loss", rows, "--by", "quux")) == 3
     assert_paired_on_units(compared("quux,condition,loss", rows, "--unit", "quux"), rows)
@@ -394,6 +394,6 @@ def test_a_deterministic_benchmark_has_one_row_for_each_method(header, rows):
 
 def test_one_message_names_every_column_of_an_unfamiliar_grid(noise):
     rows = [(*cell, noise()) for cell in product(ARMS, [15, 25, 35], [200, 400])]
-    with pytest.raises(BadInput, match="--by 'salinity' --by 'lux' if"):
+    with pytest.raises(BadInput, match="--by 'salinity' --by 'lux' to"):
         compared("condition,salinity,lux,growth", rows)
     assert len(compared("condition,salinity,lux,growth", rows, "--by", "salinity", "--by", "lux")) == 6

@@ -183,7 +183,7 @@ def test_what_was_assumed_or_ignored_is_noted(read):
 def test_row_numbers_are_no_metric(read):
     table = read("condition,Run,y\na,1,0.5\na,2,0.7\nb,1,0.6\nb,2,0.9\n")
 
-    assert (table.metrics, table.notes) == (["y"], ["Read as labels: Run."])
+    assert (table.metrics, table.notes) == (["y"], ["Not compared, as they only label the rows: Run."])
     assert read("condition,index\na,0.5\n").metrics == ["index"]
 
 

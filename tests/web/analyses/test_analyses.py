@@ -4,6 +4,7 @@ import io
 import zipfile
 from contextlib import ExitStack
 
+import openpyxl
 import pytest
 from filelock import FileLock
 from playwright.sync_api import expect
@@ -67,10 +68,24 @@ def test_a_dropped_table_gives_the_commands_result_and_a_doubt_is_asked_about(si
         page.get_by_label("Groups").select_option("mouse")
         assert page.locator("#baseline option").all_inner_texts() == ["1", "2", "3", "4"]
 
+        book = openpyxl.Workbook()
+        cages = "cage,diet,weight\n" + "".join(f"{row // 2},{('chow', 'fat')[row // 4]},2{row}.5\n" for row in range(8))
+        for name, table in (("Pain", TRIAL), ("Cages", cages)):
+            sheet = book.create_sheet(name)
+            for line in table.replace("=", "").splitlines():
+                sheet.append(line.split(","))
+        book.save(tmp_path / "book.xlsx")
+        page.goto("/analyze/")
+        page.get_by_label("Table", exact=True).set_input_files(tmp_path / "book.xlsx")
+        page.get_by_role("button", name="Read the sheet “Cages”").click()
+        expect(page.locator(".notice.warn")).to_contain_text("n counts cages", timeout=60_000)
+        assert page.input_value("#choices [name=sheet]") == "Cages"
+        assert (axe_findings(page), page.problems) == ([], [])
+
     folder = site.folder(address.rpartition("/")[2])
     me.call("DELETE", address)
     assert not folder.exists()
-    assert [each["title"] for each in me.call("GET", "/api/analyses")["items"]] == ["mice.csv"]
+    assert [each["title"] for each in me.call("GET", "/api/analyses")["items"]] == ["book.xlsx", "mice.csv"]
 
 
 def test_each_finding_stands_at_its_sentence(site):

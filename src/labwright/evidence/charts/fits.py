@@ -1,6 +1,6 @@
 """The figures of a regression: a forest plot of its coefficients, and Kaplan-Meier curves for survival."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +10,11 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 from labwright.evidence.builder import EvidenceBuilder
 from labwright.evidence.charts.marks import CM, COLOURS, MOST_ROWS, draw_rows, left_out, short
 from labwright.evidence.charts.saving import LARGEST, chart_style, save_chart
-from labwright.stats.fit import INTERCEPT, Fit
+from labwright.stats.fit import INTERCEPT, Coefficient, Fit
 
 _LINES = ("-", "--", ":", "-.")
 _MOST_MARKS = 300
+_GREY = len(COLOURS) - 1
 
 
 def add_fit_charts(
@@ -23,19 +24,24 @@ def add_fit_charts(
     trials: Sequence[str],
     root: Path,
     out: Path,
-    *,
-    for_paper: bool = True,
+    groups: Sequence[str] = (),
 ) -> None:
-    """Draw a regression's figures into out/charts/: as PNG, and for a paper as SVG too."""
+    """Draw a regression's figures into out/charts/. `groups` are the tested column's values, by colour."""
+    colours = {name: place for place, name in enumerate(groups)} if len(groups) < len(COLOURS) else {}
     with chart_style():
-        for name, chart in (("forest", _forest(fit)), ("survival", _survival(fit))):
+        for name, chart in (("forest", _forest(fit, colours)), ("survival", _survival(fit, colours))):
             if chart:
-                save_chart(builder, f"{stem}.{name}", *chart, trials, root, out, for_paper=for_paper)
+                save_chart(builder, f"{stem}.{name}", *chart, trials, root, out)
 
 
-def _forest(fit: Fit) -> tuple[Canvas, str] | None:
+def _forest(fit: Fit, colours: Mapping[str, int]) -> tuple[Canvas, str] | None:
+    def colour(item: Coefficient) -> int:
+        if not colours:
+            return int(item == fit.effect)
+        return colours.get(item.level, _GREY) if item in fit.effects else _GREY
+
     rows = [
-        (item.label, 1 if item == fit.effect else 0, item.estimate, item.ci, ())
+        (item.label, colour(item), item.estimate, item.ci, ())
         for item in fit.coefficients
         if item.ci and item.column != INTERCEPT and max(map(abs, item.ci)) < LARGEST
     ]
@@ -50,7 +56,7 @@ def _forest(fit: Fit) -> tuple[Canvas, str] | None:
         axes.minorticks_off()
     scale = " on a log scale" if fit.is_ratio else ""
     caption = f"{quantity} for each term{scale}, from the {fit.method}. Bars are 95% intervals, and the dashed line "
-    caption += "is no effect. The square is the tested term."
+    caption += "is no effect." + ("" if colours else " The square is the tested term.")
     return canvas, caption + left_out(min(len(rows), MOST_ROWS), len(rows), "terms")
 
 
@@ -61,13 +67,14 @@ def _ratio_ticks(low: float, high: float) -> tuple[list[float], list[str]]:
     return ticks, [f"{tick:g}" for tick in ticks]
 
 
-def _survival(fit: Fit) -> tuple[Canvas, str] | None:
+def _survival(fit: Fit, colours: Mapping[str, int]) -> tuple[Canvas, str] | None:
     if not (curves := fit.curves[: len(COLOURS)]):
         return None
+    inks = [COLOURS[colours.get(curve.label, place)] for place, curve in enumerate(curves)]
     below = 0.7 + 0.45 * len(curves)
     canvas = Canvas(figsize=(14 * CM, (7.5 + below) * CM))
     axes, at_risk = canvas.subplots(2, sharex=True, height_ratios=(7, below))
-    for place, (curve, ink) in enumerate(zip(curves, COLOURS, strict=False)):
+    for place, (curve, ink) in enumerate(zip(curves, inks, strict=True)):
         times, shares = [0, *curve.times], np.array([1, *curve.survival])
         style = _LINES[place % len(_LINES)]
         axes.step(times, shares, where="post", color=ink, linestyle=style, linewidth=1.2)
@@ -80,7 +87,7 @@ def _survival(fit: Fit) -> tuple[Canvas, str] | None:
     axes.tick_params(labelbottom=True)
     lines = [line for line in axes.lines if line.get_marker() != "|"]
     axes.legend(lines, [short(curve.label) for curve in curves], title=short(fit.effect.column))
-    for place, (curve, ink) in enumerate(zip(curves, COLOURS, strict=False)):
+    for place, (curve, ink) in enumerate(zip(curves, inks, strict=True)):
         for tick, gone in zip(ticks, np.searchsorted(curve.observed, ticks), strict=True):
             at_risk.text(tick, place, f"{len(curve.observed) - gone:,}", color=ink, ha="center", va="center")
     at_risk.set_yticks(range(len(curves)), [short(curve.label, 20) for curve in curves])

@@ -45,10 +45,10 @@ def draw_grid(data: Measurements, descriptions: Sequence[GroupStatistics], label
         if (place - 1) % columns == 0:
             axes.set_ylabel(short(label))
     if data.has_conditions:
-        keys = [Line2D([], [], color=ink, marker=marker) for ink, marker in zip(COLOURS, MARKERS, strict=True)]
+        keys = [Line2D([], [], color=COLOURS[place], marker=MARKERS[place]) for place in _colours(data)]
         texts = [short(name, 22) for name in conditions]
         across = 4 if max(map(len, texts)) < 14 else 3
-        canvas.legend(keys[: len(texts)], texts, loc="outside upper center", ncols=across)
+        canvas.legend(keys, texts, loc="outside upper center", ncols=across)
     remarks = left_out(len(conditions), len(data.conditions), "conditions") + left_out(count, len(panels), "panels")
     remarks += left_out(len(categories), len(grid[along]), f"values of {along}") if categories else ""
     if numeric[along] and len(conditions) > 1 and any(item.n > 1 for item in descriptions):
@@ -56,27 +56,37 @@ def draw_grid(data: Measurements, descriptions: Sequence[GroupStatistics], label
     return canvas, along + (" and condition" if data.has_conditions else ""), remarks
 
 
+def _colours(data: Measurements) -> list[int]:
+    """The colour of each condition that is drawn: its usual one, unless there are too few to go round."""
+    shown = data.conditions[: len(COLOURS)]
+    return list(map(data.colour, shown) if len(data.groups) <= len(COLOURS) else range(len(shown)))
+
+
 def _panel(axes: Axes, data: Measurements, items: Sequence[GroupStatistics], along: str, categories: list[str]) -> None:
     def position(item: GroupStatistics) -> float:
         value = data.cells[item.cell][along]
-        return (
-            float(value) if isinstance(value, int | float) and not categories else categories.index(show_value(value))
-        )
+        if isinstance(value, int | float) and not categories:
+            return float(value) or zero
+        return categories.index(show_value(value))
 
     items = [item for item in items if not categories or show_value(data.cells[item.cell][along]) in categories]
     if not items:
         return
+    zero = 0.0
     ticks = sorted(set(map(position, items)))
-    log_x = not categories and _spans_decades(ticks, 10 if len(ticks) > 2 else 100)
+    if data.groups and not categories and ticks[0] == 0 and len(ticks) > 4 and _spans_decades(ticks[1:], 100):
+        # A dose of 0 has no place on a log axis, so it stands a decade to the left of the others.
+        ticks[0] = zero = 10.0 ** (math.floor(math.log10(ticks[1])) - 1)
+    log_x = bool(zero) or (not categories and _spans_decades(ticks, 10 if len(ticks) > 2 else 100))
     warp, unwarp = (np.log10, lambda x: 10**x) if log_x else (np.asarray, np.asarray)
     gap = np.diff(warp(ticks)).min() if len(ticks) > 1 else 1
     count = min(len(data.conditions), len(COLOURS))
     width = (0.7 * gap if categories else min(0.4 * gap, 0.05 * count * (np.ptp(warp(ticks)) or 1))) / count
     if not categories and all(item.n == 1 for item in items):  # no bars to keep apart
         width = 0
-    for colour, condition in enumerate(data.conditions[:count]):
+    for place, (condition, colour) in enumerate(zip(data.conditions, _colours(data), strict=False)):
         series = sorted((item for item in items if item.condition == condition), key=position)
-        x = warp([position(item) for item in series]) + (colour - (count - 1) / 2) * width
+        x = warp([position(item) for item in series]) + (place - (count - 1) / 2) * width
         ink, dense = COLOURS[colour], len(series) > MOST_ROWS
         means = np.array([item.mean for item in series], dtype=float)
         style = "" if categories else "-"
@@ -93,6 +103,11 @@ def _panel(axes: Axes, data: Measurements, items: Sequence[GroupStatistics], alo
     if categories:
         slant = {"rotation": 30, "ha": "right"} if sum(map(len, categories)) > 40 else {}
         axes.set_xticks(range(len(categories)), [short(name, 18) for name in categories], **slant)  # type: ignore[arg-type]
+    elif zero:
+        decades = 10.0 ** np.arange(round(math.log10(zero)), math.floor(math.log10(ticks[-1])) + 1)
+        decades = decades[:: 1 + len(decades) // 8]
+        axes.set_xticks(decades, ["0", *(f"{tick:g}" for tick in decades[1:])])
+        axes.set_xticks([], minor=True)
     elif len(ticks) <= 6 and gap >= np.ptp(warp(ticks)) / 8:
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     if _spans_decades([value for item in items for value in (item.min, item.mean) if value is not None], 300):

@@ -58,10 +58,8 @@ def save_chart(
     trials: Sequence[str],
     root: Path,
     out: Path,
-    *,
-    for_paper: bool,
 ) -> None:
-    """Write a figure into out/charts/, as PNG and for a paper as SVG too, and add it to the evidence."""
+    """Write a figure into out/charts/, as PNG and SVG, and add it to the evidence."""
     name = unused(name, builder.evidence.figures)
 
     def write(kind: str, metadata: dict[str, None]) -> str:
@@ -72,5 +70,5 @@ def save_chart(
 
     png = write("png", {"Software": None})
     canvas.set_layout_engine("none")  # the second copy keeps the layout of the first
-    svg = write("svg", {"Creator": None, "Date": None}) if for_paper else None
+    svg = write("svg", {"Creator": None, "Date": None})
     builder.add_figure(Figure(name=name, caption=caption, path=png, vector=svg, trials=list(trials)))

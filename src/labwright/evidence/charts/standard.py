@@ -28,19 +28,17 @@ def add_charts(
     comparisons: Sequence[Comparison],
     root: Path,
     out: Path,
-    *,
-    for_paper: bool = True,
 ) -> None:
-    """Draw one experiment's figures into out/charts/, for its first metrics: as PNG, and for a paper as SVG too."""
+    """Draw one experiment's figures into out/charts/, for its first metrics."""
     data = names.data
     shown = [name for name, column in zip(data.metrics, data.values.T, strict=True) if _can_draw(column)]
     if len(shown) > MOST_METRICS:
-        builder.notes.append(f"Only the first {MOST_METRICS} of {len(shown):,} metrics of {data.experiment} are drawn.")
+        builder.notes.append(f"Only the first {MOST_METRICS} of {len(shown):,} metrics{data.named('of')} are drawn.")
     shown = shown[:MOST_METRICS]
     descriptions = describe(data.only(shown))
 
     def save(name: str, canvas: Canvas, caption: str) -> None:
-        save_chart(builder, f"{names.experiment}.{name}", canvas, caption, data.trials, root, out, for_paper=for_paper)
+        save_chart(builder, f"{names.experiment}.{name}", canvas, caption, data.trials, root, out)
 
     with chart_style():
         for metric in shown:
@@ -56,8 +54,6 @@ def _can_draw(column: Floats) -> bool:
 
 
 def _legend(replicates: int, intervals: bool, dots: str, bars: str = _T_INTERVALS) -> str:
-    if replicates < 2:
-        return "Each point is one run."
     thinned = f" (at most {MOST_DOTS} of a group, evenly by rank)" if replicates > MOST_DOTS else ""
     small = f"Small dots are {dots}{thinned}. " if dots else ""
     return small + (f"Markers are means, and bars {bars}." if intervals else "Markers are means.")
@@ -75,14 +71,18 @@ def _bars(comparisons: Sequence[Comparison]) -> str:
 def _levels(data: Measurements, descriptions: Sequence[GroupStatistics]) -> tuple[Canvas, str]:
     label = data.label(descriptions[0].metric)
     dots = f"single {data.sampled or 'replicates'}"
-    legend = _legend(max(item.n for item in descriptions), any(item.ci for item in descriptions), dots)
+    if (most := max(item.n for item in descriptions)) > 1:
+        legend = _legend(most, any(item.ci for item in descriptions), dots)
+    else:
+        legend = f"Each point is one {'value' if data.sampled else 'run'}."
+    subject = f"Values of {label}" if not data.groups else "Values" if label == "value" else label
     if len(data.cells) > 1:
         canvas, by, remarks = draw_grid(data, descriptions, label)
-        return canvas, f"Values of {label} by {by} in {data.experiment}. {legend}{remarks}"
+        return canvas, f"{subject} by {by}{data.named()}. {legend}{remarks}"
     rows = [
         (
             item.condition if data.has_conditions else data.experiment,
-            data.conditions.index(item.condition),
+            data.colour(item.condition),
             item.mean,
             item.ci,
             list(data.by_seed(item.condition, item.cell, item.metric).values()),
@@ -91,7 +91,7 @@ def _levels(data: Measurements, descriptions: Sequence[GroupStatistics]) -> tupl
     ]
     by = " by condition" if data.has_conditions else ""
     omitted = left_out(len(rows), len(descriptions), "conditions")
-    return draw_rows(rows, label)[0], f"Values of {label}{by} in {data.experiment}. {legend}{omitted}"
+    return draw_rows(rows, label)[0], f"{subject}{by}{data.named()}. {legend}{omitted}"
 
 
 def _differences(data: Measurements, comparisons: Sequence[Comparison]) -> tuple[Canvas, str]:
@@ -102,16 +102,12 @@ def _differences(data: Measurements, comparisons: Sequence[Comparison]) -> tuple
         one, other = (data.by_seed(name, cell, item.metric) for name in (item.treatment, item.baseline))
         gaps = [one[seed] - other[seed] for seed in one if seed in other] if item.test in PAIRED_TESTS else []
         text = f"{item.treatment} − {item.baseline}" + (f", {show_cell(item.where)}" if item.where else "")
-        rows.append((text, data.conditions.index(item.treatment), item.estimate, item.ci, gaps))
+        rows.append((text, data.colour(item.treatment), item.estimate, item.ci, gaps))
     label = data.label(comparisons[0].metric)
     canvas, axes = draw_rows(rows, f"Difference in {label}")
     axes.axvline(0, color="0.3", linewidth=0.8, linestyle="--")
     most = max(len(row[-1]) for row in rows)
-    legend = _legend(
-        max(2, most),
-        True,
-        f"the differences for single {data.sampled or 'seeds'}" if most else "",
-        _bars(comparisons[:MOST_ROWS]),
-    )
+    dots = f"the differences for single {data.sampled or 'seeds'}" if most else ""
+    legend = _legend(most, True, dots, _bars(comparisons[:MOST_ROWS]))
     omitted = left_out(len(rows), len(comparisons), "comparisons")
-    return canvas, f"Differences in {label} from the baseline in {data.experiment}. {legend}{omitted}"
+    return canvas, f"Differences in {label} from the baseline{data.named()}. {legend}{omitted}"

@@ -99,6 +99,13 @@ class Columns:
                 )
         return list(dict.fromkeys(choices[fold(name)] for name in wanted))
 
+    def average(self, names: Sequence[str], mean: str) -> None:
+        """Replace these columns of numbers with one of each row's mean."""
+        self.numbers[mean] = pd.DataFrame({name: self.numbers.pop(name) for name in names}).mean(axis=1).to_numpy()
+        self.cells = {name: cells for name, cells in self.cells.items() if name not in names}
+        self.cells[mean] = list(map(str, self.numbers[mean].tolist()))
+        self.others = [name for name in (*self.others, mean) if name not in names]
+
     @property
     def has_seeds(self) -> bool:
         return "seed" in self.cells and not MISSING.issuperset(self.cells["seed"])

@@ -15,6 +15,8 @@ Wide = dict[str, tuple[str, str]]
 
 ROW_TITLE = "row title"
 EVENT = "event"
+VALUE = "value"
+"""The metric of a table that does not name it."""
 _ROW_NUMBER = "row number"
 _MOST_CHOICES = 8
 _SUMMARY = names.NamePattern(r"mean|average|median|total|sum|sd|sem|std ?(dev\w*|error.*)?|standard (deviation|error)")
@@ -141,7 +143,7 @@ def _wide_columns(sheet: Sheet, baseline: str, others: Collection[str]) -> Wide:
         before = header[: header.index(base)]
         groups = [n for n in measured if n == base or not _describes_the_row(n, columns[n], n in before)]
         groups = [name for name in groups if has_numbers(columns[name]) == has_numbers(columns[base])]
-        return _peers({name: (group_label(name), "value") for name in groups}, baseline)
+        return _peers({name: (group_label(name), VALUE) for name in groups}, baseline)
     wide: Wide = {}
     word = re.compile(rf"(.*[\W_]|){re.escape(baseline)}([\W_].*|)", re.IGNORECASE)
     for start, end in (match.groups() for name in measured if (match := word.fullmatch(name))):
@@ -232,7 +234,7 @@ def stack_the_groups(sheet: Sheet, wide: Wide) -> str | None:
     elif max(copies.values()) > 1:
         sheet.grid = [first] if first and len(set(carried[first])) > 1 and not _names_individuals(first) else []
     elif first and _is_a_contingency_table(first, carried[first], blocks):
-        metrics = {"value": "count"}
+        metrics = {VALUE: "count"}
     elif (unit := _pairing_column(carried, wide, len(rows) / len(blocks) / count)) == _ROW_NUMBER:
         carried[_ROW_NUMBER] = [str(row + 1) for row in range(count)]
     groups = dict.fromkeys(group for group, _ in blocks)
@@ -273,7 +275,7 @@ def _is_a_contingency_table(
     name: str, titles: Sequence[str], blocks: Mapping[tuple[str, int], Mapping[str, Sequence[str]]]
 ) -> bool:
     """Whether the rows may be outcomes, and the cells count how many had each."""
-    is_whole = all(group_label(cell).isdigit() for block in blocks.values() for cell in block.get("value", [""]))
+    is_whole = all(group_label(cell).isdigit() for block in blocks.values() for cell in block.get(VALUE, [""]))
     kinds = (names.IDENTIFIER, names.REPLICATE, names.FACTOR, names.SETTING)
     if not is_whole or _names_individuals(name) or any(name in kind for kind in kinds):
         return False

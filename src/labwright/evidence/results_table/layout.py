@@ -9,13 +9,14 @@ import pandas as pd
 
 from labwright.core.errors import BadInput
 from labwright.core.table_layout import Counts, TableLayout
-from labwright.evidence.results_table import names, outcomes, own_table, trackers, units, unsupported
+from labwright.evidence.results_table import averaging, names, outcomes, own_table, trackers, units, unsupported
 from labwright.evidence.results_table.columns import Columns, fold, listed, unclear
-from labwright.evidence.results_table.numbers import MISSING, read_numbers
+from labwright.evidence.results_table.faults import refuse_faults
+from labwright.evidence.results_table.numbers import MISSING, read_numbers, stray_words
 
 EVERY_ROW = "row"
 """As the unit, this says that the rows are independent."""
-_ALIKE = "repeat alike in every condition, as those of a grid or of paired subjects do"
+_ALIKE = "repeat alike in every group, as doses or paired subjects do"
 
 
 def choose_layout(
@@ -58,16 +59,17 @@ class _RoleFinder:
         self.open = [name for name in columns.others if name not in roles]
         self.failures: dict[str, dict[str, str]] = {}
         self.notes: list[str] = []
+        self.cautions: list[str] = []
         self.yes: dict[str, str] = {}
         self.event: str | None = None
         self.counts: Counts | None = None
 
     def take(self, fits: Callable[[str], bool], what: str = "") -> list[str]:
-        """Take the columns that fit out of the open ones, with a note of `what` they are."""
+        """Take the columns that fit out of the open ones, with a note of `what` they are, if that is given."""
         taken = [name for name in self.open if fits(name)]
         self.open = [name for name in self.open if name not in taken]
         if what and taken:
-            self.notes.append(f"Read as {what}: {listed(taken).removesuffix('.')}.")
+            self.notes.append(f"Not compared, as {what}: {listed(taken).removesuffix('.')}.")
         return taken
 
     def add_to_grid(self, name: str) -> None:
@@ -75,8 +77,8 @@ class _RoleFinder:
         self.by.append(name)
         pool = "" if self.columns.has_seeds else f" If all rows are independent, --unit {EVERY_ROW} pools them."
         self.notes.append(
-            f"The values of {name!r} repeat in every condition, so it is read as a grid, and conditions are compared "
-            f"within each of its cells.{pool} With --unit '{name}', each cell counts as one value."
+            f"The values of {name!r} repeat in every group, so the groups are compared separately for each.{pool} "
+            f"With --unit '{name}', each counts as one value."
         )
 
     def read_survival(self, event: str | None) -> None:
@@ -117,7 +119,7 @@ class _RoleFinder:
         else:
             succeeded = np.array([cell not in self.failures["status"] for cell in columns.cells["status"]])
             parameters = own_table.evident_parameters(columns, self.open, succeeded)
-        self.take(parameters.__contains__, "settings of the trials, and not as results")
+        self.take(parameters.__contains__, "they are settings of the trials")
 
     def read_users_table(self, summaries: bool) -> None:
         columns = self.columns
@@ -128,31 +130,72 @@ class _RoleFinder:
         runs = []
         if tracker:
             bookkeeping = self.take(
-                lambda name: trackers.is_bookkeeping(name) and name not in names.STEP, "the tracker's bookkeeping"
+                lambda name: trackers.is_bookkeeping(name) and name not in names.STEP, "they are bookkeeping"
             )
             runs = [name for name in bookkeeping if name in names.REPLICATE]
-        labels = runs + self.take(self._is_label, "labels")
-        settings = self.take(lambda name: self._is_setting(name, tracker), "settings")
+        labels = runs + self.take(self._is_label, "they only label the rows")
+        settings = self.take(lambda name: self._is_setting(name, tracker), "they are settings")
         if columns.sheet.measured:
-            self.take(lambda name: name in columns.numbers and _is_carried(columns, name), "no group")
+            self.take(lambda name: name in columns.numbers and _is_carried(columns, name), "they are no groups")
+        refuse_faults(columns, filter(self._must_be_numbers, self.chosen or self.open))
         if not summaries and self._read_counts(labels):
             return
         self._read_answers(tracker)
+        labels = self._keep_measurands_apart(labels)
         self._find_named_grid(settings, labels, tracker)
         if not (self.unit or self.independent):
             self._find_unit(labels)
+            self.cautions += averaging.on_clusters(columns, self.unit, labels)
         self._find_times(tracker)
+        if self.unit:
+            self._account_for_averaging(labels)
         if not (self.independent or self._seeds_pair_rows()):
             if not self.unit:
                 self._find_grid_among(labels)
             self._ask_about_repeats(labels)
         if tracker:
-            self.take(self._is_fixed_by_the_condition, "settings that never vary within a condition")
+            self.take(self._is_fixed_by_the_condition, "they never vary within a group")
         elif not (self.chosen or columns.has_seeds or columns.sheet.measured) and len(self._numeric) > 1:
-            self.notes.append(
-                f"No outcome was named, so each of these is taken as one: {listed(map(repr, self._numeric))}. "
-                f"Name yours with --metric, as in --metric '{self._numeric[-1]}'."
-            )
+            self.notes.append(_on_unnamed_outcomes(self._numeric))
+
+    def _must_be_numbers(self, name: str) -> bool:
+        """Whether a column mixes words and numbers, and can be neither labels nor yes and no."""
+        columns = self.columns
+        if name in columns.numbers or not stray_words(name, columns.cells[name]):
+            return False
+        may_label = name in names.FACTOR or self._is_alike(name) or units.looks_like_a_unit(columns, name, self.by)
+        return (name in self.chosen or not may_label) and not columns.values(name) & names.ANSWERS
+
+    def _keep_measurands_apart(self, labels: Sequence[str]) -> list[str]:
+        """Split the comparison by a column that says what a row measures, such as a gene. Returns the other labels."""
+        columns = self.columns
+        individuals = [[name] for name in labels if name in names.PERSON or name in names.ORGANISM]
+        owners = [[], self.unit, *([] if self.unit else individuals), ["seed"] if columns.has_seeds else []]
+        for name in [*labels, *self.open]:
+            says_what = name in names.MEASURAND or (name in names.QUANTITY and self.independent)
+            if not says_what or name in columns.numbers:
+                continue
+            # A patient's one mutated gene describes the patient.
+            describes = any(columns.determines(["condition", *self.by, *owner], name) for owner in owners)
+            if not describes and columns.spread(name, self.by).shared >= 0.5 and self._has_every_label(name):
+                self.take(name.__eq__)
+                self.by.append(name)
+                self.notes.append(f"{name!r} says what was measured, so the groups are compared separately for each.")
+        return [name for name in labels if name not in self.by]
+
+    def _account_for_averaging(self, labels: Sequence[str]) -> None:
+        """Say which times a unit's mean covers, and ask before it covers things that may be of different kinds."""
+        columns = self.columns
+        individuals = [name for name in labels if name in names.PERSON or name in names.ORGANISM]
+        series = ["condition", *self.by, *self.unit, *individuals]
+        for name in columns.others:
+            if name in (*series, *self._numeric, *self.yes, *self.failures, *columns.covariates):
+                continue
+            is_a_time = name in names.OCCASION or (name in names.TIME and (name not in self.open or self._recurs(name)))
+            if is_a_time and not columns.determines(series, name):
+                self.cautions.append(averaging.on_times(columns, self.unit, name))
+            elif name in self.open and name not in columns.numbers and self._has_every_label(name):
+                averaging.ask_if_of_several_kinds(columns, self.unit, series, name)
 
     def _is_label(self, name: str) -> bool:
         counts = name in names.ROW_NUMBER or name in names.OCCASION
@@ -160,7 +203,7 @@ class _RoleFinder:
             return True
         values = self.columns.numbers.get(name)
         counts_rows = values is not None and len(values) > 5 and bool(values[0] <= 1 and (np.diff(values) == 1).all())
-        return counts_rows and name not in names.OUTCOME and name != self._numeric[-1]
+        return counts_rows and name not in names.OUTCOME and [name] != self._numeric[-1:]
 
     def _is_setting(self, name: str, tracker: bool) -> bool:
         usual = tracker and name in names.FACTOR and name in self.columns.numbers
@@ -173,11 +216,14 @@ class _RoleFinder:
 
     @property
     def _numeric(self) -> list[str]:
-        return self.chosen or [name for name in self.open if name in self.columns.numbers]
+        return [name for name in self.chosen or self.open if name in self.columns.numbers]
 
     def _is_only_metric(self, name: str) -> bool:
         numeric = (other for other in self.chosen or self.open if other in self.columns.numbers)
         return list(islice(numeric, 2)) == [name]
+
+    def _recurs(self, name: str) -> bool:
+        return bool(self.columns.codes(name).max() < self.columns.rows / 3)
 
     def _is_alike(self, name: str) -> bool:
         """Whether a column's values repeat alike in every condition. The only column of numbers never counts."""
@@ -201,7 +247,7 @@ class _RoleFinder:
             unsupported.refuse_counts(columns, found)
         outcome, self.counts = read
         self.chosen = [outcome]
-        self.take(lambda name: name not in found, "no part of the table of counts")
+        self.take(lambda name: name not in found, "they are no part of the counts")
         self._read_answers(tracker=False)
         relation = {"all": "out of", "others": "against", "row": "counted in"}[self.counts.of]
         self.notes.append(f"This is a table of counts of individuals: {outcome!r} {relation} {self.counts.column!r}.")
@@ -234,7 +280,7 @@ class _RoleFinder:
         if pooled and not (tracker or columns.has_seeds or self.unit or trackers.is_parameter(pooled[0], tracker)):
             raise unclear(
                 f"In {columns.path}, the setting {pooled[0]!r} varies within a condition, but not alike in all of "
-                "them, so the rows are neither replicates nor a grid.",
+                "them, so it is unclear which rows to compare.",
                 f"Give --by '{pooled[0]}' to keep its values apart, or --unit {EVERY_ROW} if each row is an "
                 "independent draw.",
                 ["--by", pooled[0]],
@@ -266,7 +312,7 @@ class _RoleFinder:
             unit = individuals[0] if individuals else EVERY_ROW
             raise unclear(
                 f"In {columns.path}, the values of {name!r} occur in every condition, but in groups of unequal size, "
-                "so it may be a grid or an ordinary category.",
+                "so it may be part of the design or an ordinary category.",
                 f"Give --by '{name}' to compare within each of its values, or --unit '{unit}' for one comparison.",
                 ["--by", name],
                 ["--unit", unit],
@@ -313,11 +359,11 @@ class _RoleFinder:
             if name in names.STEP and orders_rows and self._has_every_label(name):
                 self.add_to_grid(name)  # the mean over a training curve is no result
             elif orders_rows or (name in names.STEP and tracker) or _is_calendar(columns, name):
-                self.take(name.__eq__, "times of measurement")
+                self.take(name.__eq__, "they are times of measurement")
             elif not (columns.has_seeds or self.independent or self.unit) and self._is_alike(name):
                 self.add_to_grid(name)
             elif self.paired and self._is_fixed_by_the_condition(name):
-                self.take(name.__eq__, "times of measurement")
+                self.take(name.__eq__, "they are times of measurement")
 
     def _find_grid_among(self, labels: Sequence[str]) -> None:
         """Make a grid of visits that repeat alike, which must not be pooled where no column names the unit."""
@@ -332,7 +378,7 @@ class _RoleFinder:
         series = ["condition", *self.by, *self.unit]
         if self.paired and columns.count(*series) >= 1.5 * columns.count(*self.by, *self.unit):
             traits = [name for name in self._numeric if columns.determines(self.unit, name)]
-            self.take(lambda name: name in traits and traits != self._numeric, "traits of each unit")
+            self.take(lambda name: name in traits and traits != self._numeric, "they describe each individual")
         for name in list(self.open):
             if name in names.TRAIT or name in names.OUTCOME or name in self.yes or self._is_only_metric(name):
                 continue
@@ -342,15 +388,15 @@ class _RoleFinder:
                 if not (self.unit or alike) and units.may_be_a_shared_unit(columns, name, self.by):
                     self._ask(name, "occur in every condition with several rows, as the labels of subjects do")
             elif self.unit and columns.is_consecutive(name) and _orders_rows(columns, name, series):
-                self.take(name.__eq__, "counters of each unit's rows")
+                self.take(name.__eq__, "they only number the measurements")
             elif not self._is_alike_by_chance(name):
                 alike.append(name)
         if len(alike) > 1:
             grid = " ".join(f"--by '{name}'" for name in alike[:20])
             raise unclear(
                 f"In {columns.path}, the values of the columns {listed(map(repr, alike))} {_ALIKE}.",
-                f"Give {grid} if they are a grid. Otherwise give --unit for one that names what was sampled, --metric "
-                f"for all that were measured, or --unit {EVERY_ROW} if the rows are independent.",
+                f"Give {grid} to compare separately for each. Otherwise give --unit for one that names what was "
+                f"sampled, --metric for all that were measured, or --unit {EVERY_ROW} if the rows are independent.",
                 [word for name in alike[:20] for word in ("--by", name)],
                 ["--unit", EVERY_ROW],
             )
@@ -374,8 +420,8 @@ class _RoleFinder:
         metric = ", name it and the other metrics with --metric if it was measured" if could_be else ""
         raise unclear(
             f"In {self.columns.path}, the values of the column {name!r} {pattern}.",
-            f"Give --by '{name}' if it is a grid or --unit '{name}' if it names what was sampled{metric}, or give "
-            f"--unit {EVERY_ROW} if the rows are independent.",
+            f"Give --by '{name}' to compare separately for each, or --unit '{name}' if it names what was "
+            f"sampled{metric}, or give --unit {EVERY_ROW} if the rows are independent.",
             ["--by", name],
             ["--unit", name],
             ["--unit", EVERY_ROW],
@@ -384,7 +430,8 @@ class _RoleFinder:
     def finish(self) -> TableLayout:
         columns = self.columns
         wanted = self.chosen or self.open
-        # A metric with stray text is refused here, by its line.
+        refuse_faults(columns, wanted)
+        # This refuses a metric of which only some cells are percentages.
         read_numbers(
             columns.sheet, {n: columns.cells[n] for n in wanted if n not in columns.numbers}, may_mix=lambda _: False
         )
@@ -414,8 +461,22 @@ class _RoleFinder:
             unit=self.unit,
             paired=self.paired,
             failures=self.failures,
+            cautions=self.cautions,
             notes=self.notes + ignored,
         )
+
+
+def _on_unnamed_outcomes(metrics: Sequence[str]) -> str:
+    first, last, named = metrics[0], metrics[-1], listed(map(repr, metrics))
+    if all(name in names.MOMENT for name in metrics):
+        return (
+            f"{named} are times of measurement, and the groups are compared at each. For one test of the last, "
+            f"adjusted for the first, give --metric '{last}' --covariate '{first}'."
+        )
+    return (
+        f"No outcome was named, so each of these is taken as one: {named}. "
+        f"Name yours with --metric, as in --metric '{last}'."
+    )
 
 
 def _is_carried(columns: Columns, name: str) -> bool:

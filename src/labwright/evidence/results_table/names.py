@@ -103,6 +103,15 @@ FACTOR = NamePattern(
 """Is a grid where its values repeat alike in every condition."""
 QUANTITY = NamePattern(r"metric|measure|variable|tag|key")
 """Says what a row's value measures, so its rows are never pooled."""
+MEASURAND = NamePattern(
+    r"(gene|target|target gene|transcript|amplicon|primers?|probe|detector|analyte|(bio)?marker|protein|cytokine"
+    r"|metabolite|antibody|antigen|assay|readout|measurement)( (name|symbol|id))?"
+)
+"""Says the same, where it holds text."""
+SUBSAMPLE = _label(
+    "well field image slide section slice side eye ear leg limb leaf cell technical reading rater observer"
+)
+"""Tells apart the measurements of one unit, which are meant to be averaged."""
 _PLACE_OR_PATIENT = NamePattern(r"(hospital|clinic|study) (no|nr|num|number|id)")
 
 _PLURALS = {"mouse": "mice", "person": "people", "child": "children", "calf": "calves", "fly": "flies", "row": "rows"}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from labwright.evidence.results_table.sheet import Sheet
+from labwright.evidence.results_table.sheet import MOST_FAULTS, Fault, Sheet
 from labwright.stats.t_tests import Floats
 
 _NOTHING = ("", "na", "n/a", "#n/a", "n.a.", "nan", "<na>", "null", "none", "missing", "\\n", "-", "--", "–", "—", ".")
@@ -81,19 +81,24 @@ def _is_number(cell: str) -> bool:
     return any(reading.fullmatch(cell) for reading in _READINGS.values())
 
 
+def stray_words(name: str, cells: Sequence[str]) -> list[Fault]:
+    """Find the first cells of text in a column of which at least a quarter is numbers."""
+    words = {cell for cell in set(cells) - MISSING if not is_number(cell)}
+    stray = [row for row, cell in enumerate(cells) if cell in words]
+    if len(stray) > 0.75 * sum(cell not in MISSING for cell in cells):
+        return []
+    cause = f"is not a number, though other cells of the column {name!r} are."
+    remedy = "Write the number alone, or leave the cell empty if there is none."
+    return [Fault(row, f"{cells[row]!r} {cause}", remedy) for row in stray[:MOST_FAULTS]]
+
+
 def _tidy(sheet: Sheet, name: str, cells: Sequence[str], lenient: bool) -> list[str]:
     """Normalise a column's signs and spaces and drop its percent signs. Empty if the column holds text."""
     tidied = ["" if cell in MISSING else cell.translate(_TIDY).removesuffix("%").strip() for cell in cells]
     filled = [row for row, cell in enumerate(cells) if cell not in MISSING]
-    stray = [row for row in filled if not _is_number(tidied[row])]
-    if stray and (lenient or len(filled) - len(stray) < len(filled) / 4):
+    if not all(_is_number(tidied[row]) for row in filled):
+        sheet.refuse([] if lenient else stray_words(name, cells))
         return []
-    if stray:
-        raise sheet.fault(
-            stray[0],
-            f"{cells[stray[0]]!r} is not a number, though other cells of the column {name!r} are.",
-            "Write the number alone, or leave the cell empty if there is none.",
-        )
     bare = [row for row in filled if not cells[row].endswith("%")]
     if 0 < len(bare) < len(filled):
         raise sheet.fault(

@@ -120,6 +120,8 @@ def find_survival(columns: Columns, chosen: Sequence[str], event: str | None) ->
 def _event_value(columns: Columns, flag: str, declared: bool) -> str | None:
     """The value that means the event, where the table settles it. `cens` is used both ways, and so are 1 and 2."""
     values = answers(columns, flag)
+    if explained := _event_by_legend(flag, values):
+        return explained
     yes = meaning_yes(values)
     if pair := next((pair for pair in names.NO_AND_YES if pair[1] == yes), None):
         if flag in _STILL_WAITING:
@@ -127,6 +129,25 @@ def _event_value(columns: Columns, flag: str, declared: bool) -> str | None:
         is_clear = flag in _HAPPENED and not re.search(r"\d", flag)  # as in "status (0 = dead)"
         return yes if is_clear or (declared and not re.search(r"\b0\b|censor", fold(flag))) else None
     return yes
+
+
+def _event_by_legend(flag: str, values: Sequence[str]) -> str | None:
+    """The value that a heading such as "Dead (1=yes)" or "Status (0 = dead, 1 = alive)" gives for the event."""
+    name, _, legend = fold(flag).replace("[", "(").partition("(")
+    is_plain = (name in _HAPPENED) != (name in _STILL_WAITING) and not re.search(r"\b(no|not|non)\b", name)
+    events = set()
+    for pair in re.findall(r"(\w+) ?[=:] ?(\w+)", legend):
+        value, word = pair if pair[0] in values else pair[::-1]
+        if word in ("yes", "no") and is_plain:
+            happened = (word == "yes") == (name in _HAPPENED)
+        elif word in _STILL_WAITING or (word in _YES and word in _HAPPENED):
+            happened = word not in _STILL_WAITING
+        else:
+            return None
+        if value not in values or len(values) != 2:
+            return None
+        events.add(value if happened else values[1 - values.index(value)])
+    return events.pop() if len(events) == 1 else None
 
 
 def _ask_about_survival(columns: Columns, found: dict[str, list[str]], yes: str | None = None) -> BadInput:

@@ -36,11 +36,14 @@ class TableOutline(Record):
     condition: str | None
     """The likeliest column of groups. None if the table looks wide, or gives no sign."""
     baseline: str | None
+    other_sheets: list[str] = []
 
 
-def outline_table(path: Path, condition: str | None = None, baseline: str | None = None) -> TableOutline:
+def outline_table(
+    path: Path, condition: str | None = None, baseline: str | None = None, sheet_name: str | None = None
+) -> TableOutline:
     """Outline a table. What the user has named of its groups stands, and the rest is guessed."""
-    sheet = read_sheet(path, condition, baseline)
+    sheet = read_sheet(path, condition, baseline, sheet_name)
     columns = [
         ColumnOutline(name=name, numeric=has_numbers(cells), groups=_groups(cells))
         for name, cells in zip(sheet.header, sheet.columns, strict=True)
@@ -62,7 +65,9 @@ def outline_table(path: Path, condition: str | None = None, baseline: str | None
             baseline = wide[0]
     groups = (column.groups for column in columns if condition and fold(column.name) == fold(condition))
     baseline = baseline or next(iter(next(groups, [])), None)
-    return TableOutline(columns=columns, wide_groups=wide, condition=condition, baseline=baseline)
+    return TableOutline(
+        columns=columns, wide_groups=wide, condition=condition, baseline=baseline, other_sheets=sheet.other_sheets
+    )
 
 
 def likely_outcomes(metrics: Sequence[str]) -> list[str]:

@@ -4,10 +4,12 @@ import csv
 import io
 import json
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -20,6 +22,7 @@ MAX_WORKBOOK_MEGABYTES = 100
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 30_000_000
+MOST_FAULTS = 20
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _SMALLER = "Keep only the rows and columns that you want analysed."
@@ -27,6 +30,12 @@ _NAME_IT = "Begin the table with a row that names its columns, of which it needs
 _VALUE = re.compile(r"[-+]?[\d.,:/ -]*\d%?")
 
 Rows = Iterable[tuple[int, list[str]]]
+
+
+class Fault(NamedTuple):
+    row: int
+    cause: str
+    remedy: str
 
 
 @dataclass
@@ -44,6 +53,10 @@ class Sheet:
     grid: list[str] = field(default_factory=list)
     measured: list[str] = field(default_factory=list)
     """With `grid`, the columns whose role follows from the shape of a wide table."""
+    title: str = ""
+    """What was measured, if a line above the header names it with its unit, as in "Weight (mg)"."""
+    other_sheets: list[str] = field(default_factory=list)
+    """The workbook's other sheets that hold a table."""
 
     def column(self, name: str) -> list[str]:
         return self.columns[[name.casefold() for name in self.header].index(name.casefold())]
@@ -54,9 +67,23 @@ class Sheet:
     def fault(self, row: int, cause: str, remedy: str) -> BadInput:
         return BadInput(f"{self.path}, {self.place(row)}: {cause}", remedy)
 
+    def refuse(self, faults: Sequence[Fault]) -> None:
+        """Raise one error that lists the faults, if there are any."""
+        if len(faults) == 1:
+            raise self.fault(*faults[0])
+        if faults:
+            shown = sorted(faults, key=lambda fault: self.places[fault.row])[:MOST_FAULTS]
+            lines = [f"{self.place(row)}: {cause}" for row, cause, _ in shown]
+            more = " These are among them:" if len(faults) >= MOST_FAULTS else ""
+            count = f"at least {MOST_FAULTS}" if more else len(faults)
+            cause = "\n  ".join([f"{self.path} has {count} faults.{more}", *lines])
+            raise BadInput(f"{cause}\n", " ".join(dict.fromkeys(fault.remedy for fault in shown)))
 
-def read_sheet(path: Path, condition: str | None = None, baseline: str | None = None) -> Sheet:
-    """Read a file's table. The name of its column of groups, or of one group, helps to find the header."""
+
+def read_sheet(
+    path: Path, condition: str | None = None, baseline: str | None = None, sheet: str | None = None
+) -> Sheet:
+    """Read a file's table. The name of its column of groups, or of one group, helps to find the sheet and header."""
     clues = _Clues(_plain(condition or "condition"), _plain(baseline) if baseline else None)
     suffix = path.suffix.lower()
     megabytes = MAX_WORKBOOK_MEGABYTES if suffix in _WORKBOOKS else MAX_MEGABYTES
@@ -66,7 +93,9 @@ def read_sheet(path: Path, condition: str | None = None, baseline: str | None = 
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
     if suffix in _WORKBOOKS:
-        return _workbook(path, content, clues)
+        return _workbook(path, content, clues, sheet)
+    if sheet is not None:
+        raise BadInput(f"{path} is no workbook, so it has no sheet {sheet!r}.", "Leave out --sheet.")
     text = decode(content, path)
     if not text.strip():
         raise BadInput(f"{path} is empty.")
@@ -131,7 +160,15 @@ def _delimited(path: Path, text: str, clues: _Clues) -> Sheet:
     _limit(path, text.count("\n"), MAX_ROWS + TITLE_ROWS, "lines")
     _limit(path, text.count(delimiter), MAX_CELLS, "cells")
     file.seek(0)
-    return _fill(Sheet(path, delimiter=delimiter), _records(path, file, skipped, delimiter))
+    title = _title(line.strip(f'{delimiter}" \n') for line in lines[:skipped])
+    return _fill(Sheet(path, delimiter=delimiter, title=title), _records(path, file, skipped, delimiter))
+
+
+def _title(above: Iterable[str]) -> str:
+    titles = [
+        text for text in above if re.fullmatch(r"[^\W\d][\w -]{1,40} \([^\W\d][^\s()]{0,7}\)|.{2,40} \(%\)", text)
+    ]
+    return titles[0] if len(titles) == 1 else ""
 
 
 def _records(path: Path, file: io.StringIO, skipped: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -147,7 +184,7 @@ def _records(path: Path, file: io.StringIO, skipped: int, delimiter: str) -> Ite
         raise BadInput(f"{path}, line {line}: {error}.", "Look for a quotation mark that is not closed.") from error
 
 
-def _workbook(path: Path, content: bytes, clues: _Clues) -> Sheet:
+def _workbook(path: Path, content: bytes, clues: _Clues, wanted: str | None) -> Sheet:
     tables, ranks = {}, {}
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -157,20 +194,38 @@ def _workbook(path: Path, content: bytes, clues: _Clues) -> Sheet:
             rows = page.to_python(skip_empty_area=False)
             if header := clues.find_header([[_text(cell) for cell in row] for row in rows[: 2 * TITLE_ROWS]]):
                 rank, place = header
-                ranks[name] = rank[0], rank[0] or any(clues.baseline == _plain(_text(c)) for row in rows for c in row)
-                tables[name] = (place + 1, rows[place:])
+                ranks[name] = any(clues.baseline == _plain(_text(c)) for row in rows for c in row), rank[0]
+                tables[name] = (place, rows)
     except CalamineError as error:
         raise BadInput(f"{path} is not a readable workbook: {error}.", "Save it again as xlsx or CSV.") from error
     if not tables:
         raise BadInput(f"No sheet of {path} has a header.", _NAME_IT)
-    tables = {name: table for name, table in tables.items() if ranks[name] == max(ranks.values())}
-    if len(tables) > 1:
-        raise BadInput(f"{path} has results on several sheets: {', '.join(tables)}.", "Save the one to read alone.")
-    [(name, (start, rows))] = tables.items()
-    sheet = Sheet(path, unit="row")
-    if len(book.sheet_names) > 1:
+    name = _choose_sheet(path, ranks, wanted)
+    place, rows = tables[name]
+    title = _title(_text(cell).strip() for row in rows[:place] for cell in row)
+    sheet = Sheet(path, unit="row", title=title, other_sheets=[other for other in tables if other != name])
+    if wanted is not None:
+        sheet.notes.append(f"The sheet {name!r} was read.")
+    elif rivals := [other for other in sheet.other_sheets if ranks[other][0]]:
+        sheet.notes.append(f"The sheet {name!r} was read. The baseline is also on: {', '.join(rivals)}.")
+    elif len(book.sheet_names) > 1:
         sheet.notes.append(f"Only the sheet {name!r} has the groups; the others were ignored.")
-    return _fill(sheet, enumerate(([_text(cell) for cell in row] for row in rows), start))
+    return _fill(sheet, enumerate(([_text(cell) for cell in row] for row in rows[place:]), place + 1))
+
+
+def _choose_sheet(path: Path, ranks: dict[str, tuple[bool, bool]], wanted: str | None) -> str:
+    """Choose among the sheets with a table. `ranks` says if each has the baseline, and the column of groups."""
+    if wanted is None:
+        best = [name for name in ranks if ranks[name] == max(ranks.values())]
+        cause = f"{path} has results on several sheets: {', '.join(best)}."
+        remedy = "Save the one to read alone, or give its name to `labwright analyze` with --sheet."
+    else:
+        best = [name for name in ranks if _plain(name) == _plain(wanted)][:1]
+        cause, remedy = f"{path} has no sheet {wanted!r} with a table.", f"Choose from: {', '.join(ranks)}."
+    if len(best) != 1:
+        choices = "\n".join(shlex.join(["--sheet", name]) for name in best[:MOST_FAULTS])
+        raise BadInput(cause, remedy, facts={"choices": choices})
+    return best[0]
 
 
 def _json(path: Path, text: str) -> Sheet:

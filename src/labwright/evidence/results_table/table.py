@@ -1,7 +1,5 @@
 """Reads a results table into a frame with one row for each independent value."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +10,13 @@ import pandas as pd
 from labwright.core.errors import BadInput
 from labwright.core.table_layout import Counts, TableLayout
 from labwright.evidence.results_table import groups, outcomes
-from labwright.evidence.results_table.columns import Columns, fold, listed, unclear, unguard
+from labwright.evidence.results_table.columns import Columns, fold, listed, unclear
+from labwright.evidence.results_table.faults import other_spellings, tidy_label
 from labwright.evidence.results_table.first_rules import first_rules_layout
 from labwright.evidence.results_table.layout import EVERY_ROW, choose_layout
 from labwright.evidence.results_table.names import RUN_NAME
 from labwright.evidence.results_table.numbers import MISSING, read_numbers
+from labwright.evidence.results_table.replicates import describe_replicates, find_replicates, read_columns
 from labwright.evidence.results_table.sheet import MAX_ROWS, Sheet, read_sheet
 from labwright.experiments.design import FIXED_COLUMNS
 from labwright.stats.t_tests import Floats
@@ -31,9 +31,11 @@ class ResultsTable:
     metrics. Rows with the same `seed` are paired."""
     layout: TableLayout
     notes: list[str]
-    """What was ignored or assumed."""
+    """What was ignored or assumed, the layout's cautions first."""
     rows: pd.DataFrame | None = None
     """For a regression, the rows that succeeded, not averaged, with their event and covariates. `seed` is the unit."""
+    title: str = ""
+    """What was measured, where only a line above the header says so."""
 
     @property
     def by(self) -> list[str]:
@@ -64,25 +66,28 @@ def read_results(
     metrics: Sequence[str] = (),
     covariates: Sequence[str] = (),
     event: str | None = None,
+    sheet: str | None = None,
     summaries: bool = False,
 ) -> ResultsTable:
     """Read a CSV, TSV, xlsx or JSON table. The groups are where the `baseline` is. Other names give columns' roles.
 
     With `summaries`, rows may hold counts, or means with their SDs, which can be quoted but not tested.
     """
-    sheet = read_sheet(path, condition, baseline)
+    cells = read_sheet(path, condition, baseline, sheet)
     others = [*by, *metrics, *covariates, *filter(None, [event, unit])]
-    column, wide = groups.find_groups(sheet, baseline, condition, others)
+    column, wide = groups.find_groups(cells, baseline, condition, others)
+    replicates = None
     if wide:
-        paired_by = groups.stack_the_groups(sheet, wide)
-        unit, event = unit or paired_by, event or (groups.EVENT if groups.EVENT in sheet.measured else None)
+        paired_by = groups.stack_the_groups(cells, wide)
+        unit, event = unit or paired_by, event or (groups.EVENT if groups.EVENT in cells.measured else None)
     else:
-        groups.name_the_groups(sheet, column)
-    columns = Columns(sheet, by, covariates)
-    if not columns.is_own:
-        _refuse_a_total(columns)
+        groups.name_the_groups(cells, column)
+        replicates = find_replicates(cells, by, others, has_units=bool(unit or covariates))
+    columns = read_columns(cells, replicates, by, covariates)
     layout = choose_layout(columns, unit, metrics, event, summaries)
-    layout.condition, layout.wide = column, wide
+    layout.condition, layout.wide, layout.replicates = column, wide, replicates
+    if replicates and set(replicates.columns.values()) & set(layout.metrics):
+        layout.cautions.insert(0, describe_replicates(replicates))
     table = _arrange(columns, layout)
     return refuse_survival(table, path) if summaries else table
 
@@ -98,7 +103,10 @@ def read_again(path: Path, by: Sequence[str], layout: TableLayout | None, baseli
         groups.stack_the_groups(sheet, wide)
     else:
         groups.name_the_groups(sheet, column)
-    columns = Columns(sheet, by)
+    replicates = layout.replicates if layout else None
+    if replicates and not set(sheet.header) >= {*replicates.columns, *replicates.keys}:
+        raise changed
+    columns = read_columns(sheet, replicates, by, ())
     layout = layout or first_rules_layout(columns)
     labels, numbers = {*layout.by, *layout.unit, *layout.failures, *layout.yes}, set(layout.metrics) - set(layout.yes)
     if not (layout.metrics and columns.numbers.keys() >= numbers and columns.cells.keys() >= labels):
@@ -143,7 +151,8 @@ def _arrange(columns: Columns, layout: TableLayout) -> ResultsTable:
         frame = _one_row_for_each_individual(columns, frame, layout.metrics[0], layout.counts)
     elif layout.unit:
         frame = _one_row_for_each_unit(columns, frame, layout, failed, say=rows is None)
-    return ResultsTable(frame[frame["condition"].notna()], layout, sheet.notes + layout.notes, rows)
+    notes = layout.cautions + sheet.notes + layout.notes
+    return ResultsTable(frame[frame["condition"].notna()], layout, notes, rows, sheet.title)
 
 
 def event_column(layout: TableLayout) -> str:
@@ -196,18 +205,8 @@ def _labels(sheet: Sheet, name: str, cells: list[str], numbers: Floats | None) -
     if numbers is not None and not np.any(np.abs(numbers) >= 2**53):
         series = pd.Series(numbers)
         return series.astype("Int64") if (series.dropna() % 1 == 0).all() else series
-    spellings: dict[str, str] = {}
-    names = {}
-    for cell in dict.fromkeys(cells):
-        names[cell] = " ".join(unicodedata.normalize("NFC", unguard(cell)).split())
-        other = spellings.setdefault(fold(names[cell]).rstrip(".,;") or cell, cell)
-        if names[other] != names[cell]:
-            raise sheet.fault(
-                cells.index(cell),
-                f"the {name} {cell!r} differs from {other!r} ({sheet.place(cells.index(other))}) only in case "
-                "or a final mark.",
-                "Spell them alike if they are the same, and rename one if they are not.",
-            )
+    sheet.refuse(other_spellings(sheet, name, cells))
+    names = {cell: tidy_label(cell) for cell in set(cells)}
     return pd.Series([names[cell] or None for cell in cells], dtype="str")
 
 
@@ -277,8 +276,8 @@ def _failed_before_a_rerun(columns: Columns, keys: pd.DataFrame, failed: pd.Seri
         raise unclear(
             f"{columns.path}, {columns.sheet.place(row)}: "
             f"the condition {keys['condition'][row]!r} and seed {columns.cells['seed'][row] or '(none)'} are repeated "
-            f"from {columns.sheet.place(first)}, and rows of different grid cells are never pooled as replicates.",
-            "Remove the duplicate, or name the grid's columns with --by" + (f" ({hint})." if differing else "."),
+            f"from {columns.sheet.place(first)}, and rows with different settings are never pooled as replicates.",
+            "Remove the duplicate, or name the settings' columns with --by" + (f" ({hint})." if differing else "."),
             *([[word for name in grid for word in ("--by", name)]] if set(grid) & set(differing) else []),
         )
     return rerun
@@ -310,17 +309,6 @@ def _one_row_for_each_unit(
             else f"Each condition is taken to have its own {unit!r}, whatever the labels, so nothing is paired."
         )
     return frame[kept]
-
-
-def _refuse_a_total(columns: Columns) -> None:
-    """Refuse a last row that sums up the others. A method called "mean" has as many rows as the rest."""
-    conditions = columns.cells["condition"]
-    last = conditions[-1]
-    words = "(grand )?totals?|sum" + ("|means?|average|overall" if len(set(conditions)) < len(conditions) else "")
-    if re.fullmatch(f"({words}):?", fold(last)) and conditions.count(last) == 1:
-        raise columns.sheet.fault(
-            -1, f"{last!r} looks like a summary of the rows above.", "Remove the row, or rename it."
-        )
 
 
 def _refuse_infinities(sheet: Sheet, values: pd.DataFrame) -> None:

@@ -46,6 +46,7 @@ def _form(result: Result) -> dict[str, Any]:
         "baselines": _with(chosen.baseline, groups.get(chosen.condition or "", [])),
         "units": units,
         "events": _with(chosen.event, events),
+        "other_sheets": outline.get("other_sheets", [])[:_MOST_COLUMNS],
         "corrections": _CORRECTIONS,
         "answers": [(answer.label, _fields(answer.choices.model_dump())) for answer in result.answers],
     }

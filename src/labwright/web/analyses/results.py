@@ -19,6 +19,8 @@ class _Documented(BaseModel):
 class Choices(_Documented):
     """How to read the table. What is left out is guessed."""
 
+    sheet: str | None = None
+    """The sheet of a workbook."""
     condition: str | None = None
     """The column of groups."""
     baseline: str | None = None
@@ -68,6 +70,8 @@ class Result(_Documented):
     problem: str = ""
     """Why there is no result."""
     answers: list[Answer] = []
+    cautions: list[str] = []
+    """What was averaged or counted in a way that must be known before the results."""
     notes: list[str] = []
     comparisons: list[ShownTable] = []
     tables: list[ShownTable] = []

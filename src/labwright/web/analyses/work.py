@@ -86,14 +86,14 @@ def _without_paths(value: Any, folder: Path) -> Any:
 def _read_table(folder: Path, result: Result, *, summaries: bool = False) -> ResultsTable:
     """Read the uploaded table, and add to the result its outline and what was guessed."""
     path, chosen = next(folder.glob("table/*")), result.choices
-    outline = outline_table(path, chosen.condition, chosen.baseline)
+    outline = outline_table(path, chosen.condition, chosen.baseline, chosen.sheet)
     result.outline, chosen.condition, chosen.baseline = outline.model_dump(), outline.condition, outline.baseline
     if chosen.baseline is None and not summaries:
         raise BadInput(f"{path} does not show which groups to compare.", "Choose the groups and the baseline.")
     named = chosen.model_dump(exclude={"correction"} | ({"covariates", "event"} if summaries else set()))
     table = read_results(path, **named, summaries=summaries)
     layout = table.layout
-    result.has_metrics = not (layout.wide or layout.counts)
+    result.has_metrics = not (layout.wide or layout.counts or layout.replicates)
     if result.has_metrics and not summaries:
         if not chosen.metrics and (outcomes := likely_outcomes(layout.metrics)) != layout.metrics:
             named["metrics"] = outcomes
@@ -114,7 +114,8 @@ def _analyse(folder: Path, result: Result) -> None:
     for name, each in analysis.evidence.tables.items():
         (result.comparisons if name.endswith(".comparisons") else result.tables).append(_save_table(each, out))
     result.figures = [ShownFigure(caption=each.caption, file=each.path) for each in analysis.evidence.figures.values()]
-    result.notes = analysis.notes
+    cautions = len(table.layout.cautions)
+    result.cautions, result.notes = analysis.notes[:cautions], analysis.notes[cautions:]
     Path(shutil.make_archive(str(folder / "analysis"), "zip", out)).replace(out / "analysis.zip")
 
 
@@ -140,6 +141,8 @@ def _answer(chosen: Choices, words: list[str]) -> Answer:
 
 
 def _label(given: dict[str, Any]) -> str:
+    if "sheet" in given:
+        return f"Read the sheet “{given['sheet']}”"
     if "event" in given:
         column, _, value = given["event"].rpartition("=")
         return f"“{given['metrics'][0]}” is the time, and it ended in the event where “{column}” is {value}"
