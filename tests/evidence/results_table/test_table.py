@@ -166,7 +166,7 @@ def test_labwrights_own_table_keeps_parameters_apart_from_metrics(read):
     assert list(table.frame["condition"].unique()) == ["default", "=a", "b"]
     assert list(table.frame["status"]) == ["ok"] * 4 + ["timeout", "ok"]
     assert math.isnan(table.frame["loss"][4])
-    assert "not as results: depth, momentum" in " ".join(table.notes)
+    assert "settings of the trials: depth, momentum" in " ".join(table.notes)
     with pytest.raises(BadInput, match="line 4: 'oops' is not a number"):
         read(OWN.replace("1.25", "oops"), by=["lr"])
 

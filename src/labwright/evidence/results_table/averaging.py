@@ -15,12 +15,12 @@ def on_clusters(columns: Columns, unit: Sequence[str], labels: Sequence[str]) ->
     members = columns.count("condition", cluster, member) if member else columns.rows
     if members <= columns.count("condition", cluster):
         return []
-    several, override = (names.plural_of_unit(member), member) if member else ("rows", "row")
+    several, override = (names.plural_of_unit(member), f"'{member}'") if member else ("rows", "row")
     if member and columns.count(member) < members:
-        override = f"condition/{cluster}/{member}"
+        override = f"'condition/{cluster}/{member}'"
     return [
         f"n counts {names.plural_of_unit(cluster)}, not the {members:,} {several}, because {several} that share a "
-        f"{cluster!r} are not independent. If they were assigned and treated one by one, give --unit '{override}'."
+        f"{cluster!r} are not independent. If they were assigned and treated one by one, give --unit {override}."
     ]
 
 
