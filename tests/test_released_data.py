@@ -104,7 +104,8 @@ def test_verify_says_where_todays_rules_differ(name, stored):
 @pytest.mark.parametrize(
     ("name", "given", "said"),
     [
-        ("finished", {}, "proposed the study and wrote the code and the text."),
+        ("finished", {}, "The user set the question. A language model planned the study and wrote the code and"),
+        ("finished", {"data/a.csv": ""}, "set the question and supplied data. A language model planned the analysis"),
         ("finished", {"code/main.py": ""}, "wrote the text. The user supplied code, which the model could change"),
         ("supplied", {}, "wrote the text, about results that the user supplied."),
     ],

@@ -103,7 +103,7 @@ def test_a_reply_is_told_what_came_of_it(seen):
 
 
 def test_the_paper_passes_on_the_readers_word_that_they_were_independent(seen):
-    assert "stated that they had not seen the researcher" in pdf_text(seen.ended["paper"])
+    assert "stated that they had not seen the work being done" in pdf_text(seen.ended["paper"])
 
 
 def test_advice_and_reasons_reach_the_model(seen):

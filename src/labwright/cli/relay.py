@@ -227,7 +227,8 @@ def _await_requests(run: Path, view: _View, *, if_done: float = 0, started: floa
         status = "running" if folder.is_working() else folder.status()
         if status != "running" and past(if_done if status == "done" else RESUME_SECONDS):
             resume = "" if status == "done" else f"\nContinue it with: labwright resume {shlex.quote(str(folder.root))}"
-            return f"The run has ended: {status}. {RunFolder.open(run).state.message}".strip() + resume
+            how = "paused for now, and the study is not finished" if status == "paused" else status
+            return f"The run has ended: {how}. {RunFolder.open(run).state.message}".strip() + resume
         pending = files.pending() if status == "running" else []
         if wanted := [files.unseen(each, roles, full=view.full) for each in pending if each.is_for(roles)]:
             return _show_first(files, wanted, view)

@@ -23,8 +23,8 @@ def said(logs, *calls):
     ("first", "second", "words"),
     [
         (True, None, "stated that they had not seen"),
-        (True, False, "were not independent in 1 of their 2"),
-        (None, None, "may not have been independent: in 1 of their 2"),
+        (True, False, "were not independent in 1 of the 2"),
+        (None, None, "may not have been independent: in 1 of the 2"),
     ],
 )
 def test_a_conversation_counts_by_the_worst_that_was_said_in_it(tmp_path, first, second, words):

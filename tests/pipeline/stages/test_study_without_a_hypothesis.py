@@ -48,7 +48,11 @@ def test_no_plan_is_asked_for_and_no_registration_is_claimed(estimated):
     assert "plan" not in asked.step.schema["properties"]
     assert read_json(estimated.run / "stage-09/experiment_plan.json")["hypotheses"] == []
     assert "The mean depth is 4.5." in estimated.text
-    assert "registered" not in estimated.text
+    assert "registered" not in estimated.text.replace("no hypothesis was registered", "")
+
+
+def test_findings_on_data_that_were_not_hidden_are_called_exploratory_once(estimated):
+    assert estimated.text.count("The findings are exploratory") == 1
 
 
 def test_a_step_without_seeds_runs_once_in_all(estimated):
@@ -95,3 +99,11 @@ def test_a_brief_has_limits_of_its_own(estimated, tmp_path):
     assert "at most 3 figures and tables" in told["four tables"]
     assert "pages, and may take 3" in told["many pages"]
     assert "found no fault" in told["a brief"]
+
+
+def test_the_coder_of_a_brief_is_told_its_limits(estimated, tmp_path):
+    study = Estimating()
+    run_study(study, shutil.copytree(estimated.run, tmp_path / "run"), from_stage=10, to_stage=10, length="brief")
+
+    assert "at most 1,200 words, and three figures and tables" in study.requests["code"][0].text
+    assert "about 1,500 words and five or six figures and tables" in estimated.study.requests["code"][0].text

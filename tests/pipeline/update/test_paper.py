@@ -116,7 +116,7 @@ def test_after_a_discard_a_correction_that_makes_a_finding_takes_two_calls_and_i
     assert result.changes.added_sentences == ["The drug lowered the score."]
     said = as_printed(EarlierVersion(run, 1), ["It is *about* [[h1.estimate | .0f]], with [[!0.5]] g and $\\alpha$."])
     assert said == ["It is about 10, with 0.5 g and α."]
-    assert "1 update(s) of the data were begun and discarded" in pdf_text(result.paper)
+    assert "begun and discarded: 1." in pdf_text(result.paper)
 
 
 def test_added_units_make_the_verdict_exploratory(run, tmp_path):

@@ -194,7 +194,7 @@ def finished(past_the_plan):
 
 def test_the_papers_pages_are_shown_and_each_gate_is_approved_once(finished):
     assert "Page 1 of the paper" in finished.paper_page
-    assert "were not shown the researcher" in finished.paper_page
+    assert "were not shown the work being done" in finished.paper_page
     assert [act["stage"] for act in finished.events["steered"] if act["action"] == "approve"] == [5, 9, 20]
 
 

@@ -52,17 +52,19 @@ class MarkdownWriter(Writer):
 
     def table(self, grid: Grid, number: str | None, caption: list[Node], table: Table | None) -> list[Node]:
         aligns = [node("AlignRight" if right else "AlignLeft") for right in grid.numeric]
-        columns = [list(column) for column in zip(aligns, self.column_widths(grid), strict=True)]
+        attributes, widths = self.table_layout(grid)
+        columns = [list(column) for column in zip(aligns, widths, strict=True)]
         head, *body = (
             [NO_ATTRIBUTES, [[NO_ATTRIBUTES, node("AlignDefault"), 1, 1, [node("Plain", cell)]] for cell in row]]
             for row in grid.rows
         )
         parts = [[NO_ATTRIBUTES, [head]], [[NO_ATTRIBUTES, 0, [], body]], [NO_ATTRIBUTES, []]]
-        drawn = node("Table", [NO_ATTRIBUTES, [None, []], columns, *parts])
+        drawn = node("Table", [attributes, [None, []], columns, *parts])
         return [self._caption(f"Table {number}.", caption), drawn] if number else [drawn]
 
-    def column_widths(self, grid: Grid) -> list[Node]:
-        return [node("ColWidthDefault") for _ in grid.numeric]
+    def table_layout(self, grid: Grid) -> tuple[object, list[Node]]:
+        """Return a table's attributes, and the widths of its columns."""
+        return NO_ATTRIBUTES, [node("ColWidthDefault") for _ in grid.numeric]
 
     def bibliography(self, entries: list[list[Node]]) -> list[Node]:
         items = [node("Para", self.text(f"[{count}] ") + entry) for count, entry in enumerate(entries, 1)]

@@ -119,17 +119,21 @@ def _folded(grid: Grid, count: int) -> Grid:
     return Grid(fold(grid.rows, []), fold(grid.texts, ""))
 
 
-def _panels(grid: Grid, room: float) -> list[Panel]:
-    """Split the columns into panels that fit when wrapped. Each repeats the columns that name the rows."""
+def widths_in_ems(grid: Grid) -> tuple[list[float], list[float]]:
+    """Return the width that each column needs when its text wraps, and when nothing does."""
     columns = list(zip(*grid.texts, strict=True))
     least = [_least_width(column, numeric) for column, numeric in zip(columns, grid.numeric, strict=True)]
     body = [max([low, *map(_width, column[1:])]) for low, column in zip(least, columns, strict=True)]
     full = [max(width, 1.08 * _width(column[0])) for width, column in zip(body, columns, strict=True)]
-    wanted = [max(low, min(width, _PROSE)) for low, width in zip(least, body, strict=True)]
-    wanted, full = ([width * TYPE_SIZE + _GAP for width in ems] for ems in (wanted, full))
+    return [max(low, min(width, _PROSE)) for low, width in zip(least, body, strict=True)], full
+
+
+def _panels(grid: Grid, room: float) -> list[Panel]:
+    """Split the columns into panels that fit when wrapped. Each repeats the columns that name the rows."""
+    wanted, full = ([width * TYPE_SIZE + _GAP for width in ems] for ems in widths_in_ems(grid))
     panels = []
     for group in _groups(wanted, _label_columns(grid, wanted, room), room):
-        widths = _widths([wanted[i] for i in group], [full[i] for i in group], room)
+        widths = share_width([wanted[i] for i in group], [full[i] for i in group], room)
         panels.append(Panel(grid.select(range(len(grid.rows)), group), widths, sum(full[i] for i in group) > room))
     return panels
 
@@ -179,7 +183,7 @@ def _groups(widths: list[float], labels: int, room: float) -> list[list[int]]:
     return [[*range(labels), index] for index in rest] or [[0]]
 
 
-def _widths(least: list[float], full: list[float], room: float) -> list[float]:
+def share_width(least: list[float], full: list[float], room: float) -> list[float]:
     """Share the width among columns: each gets its least, and the rest goes mostly to those with most to wrap."""
     if sum(full) <= room:
         return full

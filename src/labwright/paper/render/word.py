@@ -17,10 +17,10 @@ from labwright.paper.render.bibliography import author_years
 from labwright.paper.render.latex import byline
 from labwright.paper.render.markdown import MarkdownWriter
 from labwright.paper.render.tables import Grid
+from labwright.paper.render.word_tables import TEXT_STYLES, fit_columns, lay_out_tables
 from labwright.paper.render.writer import AssembledPaper, Writer
 from labwright.paper.venues import VenueRules
 
-_LONGEST_CELL = 30
 _NEW_PAGE = '<w:p><w:r><w:br w:type="page"/></w:r></w:p>'
 _IMAGE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/image"
 _SVG = (
@@ -51,10 +51,10 @@ class WordWriter(MarkdownWriter):
     def document(self) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
             write(self.blocks(), "docx", "--shift-heading-level-by=-1", "--output", f"{folder}/paper.docx")
-            return self._with_vectors(Path(folder, "paper.docx"))
+            return self._finish(Path(folder, "paper.docx"))
 
-    def _with_vectors(self, file: Path) -> bytes:
-        """Add each vector figure's SVG beside its PNG, as Word does. Pandoc would need another program for that."""
+    def _finish(self, file: Path) -> bytes:
+        """Add what pandoc cannot: each vector figure's SVG beside its PNG, the tables' layout, and line numbers."""
         with zipfile.ZipFile(file) as archive:
             parts = {name: archive.read(name) for name in archive.namelist()}
         charts = enumerate(self.paper.charts.values())
@@ -74,6 +74,8 @@ class WordWriter(MarkdownWriter):
             return blip[1] + f">{_SVG.format(f'vector{index}')}</a:blip>".encode()
 
         parts["word/document.xml"] = re.sub(rb'(<a:blip r:embed="\w+") ?/>', extend, parts["word/document.xml"])
+        parts["word/document.xml"] = lay_out_tables(parts["word/document.xml"].decode()).encode()
+        add("word/styles.xml", "</w:styles>", TEXT_STYLES)
         if self._rules.line_numbers:
             add("word/document.xml", "</w:sectPr>", '<w:lnNumType w:countBy="1" w:restart="continuous"/>')
         return zipped(parts)
@@ -96,13 +98,9 @@ class WordWriter(MarkdownWriter):
         image = node("Image", [["", [], [["width", f"{chart.share * 5.8:.1f}in"]]], [], [address, ""]])
         return [node("Para", [image]), *super().figure(name, number, caption)[1:]]
 
-    def column_widths(self, grid: Grid) -> list[Node]:
-        """Share the page's width by the columns' content. A header may wrap, and so may a long text."""
-        needs = [
-            2 + max([1, *map(len, header.split()), *(min(len(cell), _LONGEST_CELL) for cell in cells)])
-            for header, *cells in zip(*grid.texts, strict=True)
-        ]
-        return [node("ColWidth", need / sum(needs)) for need in needs]
+    def table_layout(self, grid: Grid) -> tuple[object, list[Node]]:
+        size, shares = fit_columns(grid)
+        return ["", [], [["custom-style", f"Table{size}"]]], [node("ColWidth", share) for share in shares]
 
     def bibliography(self, entries: list[list[Node]]) -> list[Node]:
         if not self._labels:

@@ -43,7 +43,7 @@ def revision_notes(run: History) -> list[str]:
     if (version := version_of(run.state)) == 1:
         return []
     revised = [number for number, back in enumerate(version_returns(run.state), start=2) if not back.update]
-    how = ", revised after reviews from outside the run" if revised else ""
+    how = ", revised in response to comments on an earlier version" if revised else ""
     notes = [f"This is version {version} of the paper{how}.", *update_notes(run)]
     if RunFolder.open(kept_at(run.root, 1)).state.recording:
         notes.append("For version 1, the model's replies were replayed from a recording.")

@@ -26,7 +26,7 @@ from labwright.pipeline.steering.edit import may_change_the_level
 from labwright.pipeline.steering.estimate import forecast
 
 _SHOWN = 5000
-_KEPT_APART = "The readers who referee the study and check its claims were not shown the researcher's conversation."
+_KEPT_APART = "The models that referee the study and check its claims were not shown the work being done."
 _NEXT = {
     "proceed": "Next, the paper is written.",
     "refine": "Next, the study goes back to its code.",

@@ -58,7 +58,7 @@ def update_notes(run: History) -> list[str]:
         if back.update
     ]
     discarded = sum(back.update is not None for back in run.state.discarded)
-    return notes + ([f"{discarded} update(s) of the data were begun and discarded."] if discarded else [])
+    return notes + ([f"Updates of the data that were begun and discarded: {discarded}."] if discarded else [])
 
 
 def _outcomes(run: History, version: int) -> dict[str, HypothesisOutcome]:

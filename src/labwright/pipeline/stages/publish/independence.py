@@ -6,7 +6,7 @@ from labwright.core.event_log import read_events
 from labwright.core.events import ModelCall
 from labwright.llm.model_choice import HATS, RELAY
 
-_READERS = "The readers (who referee the study and check its sources and claims)"
+_CHECKS = "The model's checks of the study, its sources and its claims"
 
 
 def readers_independence(logs: Path) -> list[str]:
@@ -20,9 +20,12 @@ def readers_independence(logs: Path) -> list[str]:
             stated.setdefault(event.call.rpartition("#")[0], set()).add(event.independent)
     if not stated:
         return []
-    of_all = f"of their {len(stated)} relayed conversation{'s' * (len(stated) > 1)} up to this printing"
+    of_all = f"of the {len(stated)} answered through an intermediary up to this printing"
     if dependent := sum(False in words for words in stated.values()):
-        return [f"{_READERS} were not independent in {dependent} {of_all}: whoever answered had seen the study made."]
+        return [f"{_CHECKS} were not independent in {dependent} {of_all}: whoever answered had seen the work done."]
     if unknown := sum(True not in words for words in stated.values()):
-        return [f"{_READERS} may not have been independent: in {unknown} {of_all}, whoever answered did not say."]
-    return [f"{_READERS} stated that they had not seen the researcher's conversation. Labwright cannot confirm that."]
+        return [f"{_CHECKS} may not have been independent: in {unknown} {of_all}, whoever answered did not say."]
+    return [
+        f"{_CHECKS} were declared independent: whoever answered stated that they had not seen the work being done. "
+        "Labwright cannot confirm that."
+    ]
