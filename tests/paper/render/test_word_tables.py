@@ -53,3 +53,9 @@ def test_a_page_breaks_only_between_the_rows_of_a_long_table(written, count, kep
     assert [index for index, row in enumerate(rows) if row.findall(".//{*}keepNext")] == list(range(kept))
     [caption] = document.findall("{*}body/{*}p/{*}pPr/{*}keepNext/../..")
     assert "".join(caption.itertext()) == "Table 1. Weights."
+
+
+def test_an_empty_cell_is_set_like_the_others(written):
+    document, _ = written(["Day", "Note"], [["0", ""]])
+
+    assert [item.get(f"{W}val") for item in document.findall(".//{*}tc//{*}pStyle")] == ["TableText10"] * 4

@@ -9,6 +9,7 @@ _GAP = 11  # both in points
 _WIDE_FONT = 1.3  # where Word's font is missing, one as wide as DejaVu Sans takes its place
 _MOST_ROWS_TOGETHER = 16
 _LONGEST_WHOLE_ROW = 1000  # characters: Word cuts off a row that may not break and is taller than a page
+_EMPTY_CELL = '<w:p><w:pPr><w:pStyle w:val="Compact"/></w:pPr></w:p>'
 _STYLE = (
     '<w:style w:type="paragraph" w:customStyle="1" w:styleId="TableText{0}"><w:name w:val="Table Text {0}"/>'
     '<w:basedOn w:val="Compact"/><w:rPr><w:sz w:val="{1}"/><w:szCs w:val="{1}"/></w:rPr></w:style>'
@@ -37,7 +38,7 @@ def lay_out_tables(document: str) -> str:
 
 def _lay_out(found: re.Match[str]) -> str:
     """Keep each row whole, and a short table on one page with its caption. A long one may break after a few rows."""
-    caption, (opening, *rows) = found[1] or "", found[2].split("<w:tr>")
+    caption, (opening, *rows) = found[1] or "", found[2].replace("<w:p />", _EMPTY_CELL).split("<w:tr>")
     size = re.findall(r'"Table(\d+)"', opening)[0]
     kept = len(rows) - 1 if len(rows) <= _MOST_ROWS_TOGETHER else 2
     rows = [_whole(row).replace('w:val="Compact"', f'w:val="TableText{size}"') for row in rows]
