@@ -8,8 +8,9 @@ from labwright.core.errors import BadInput
 from labwright.core.table_layout import Replicates
 from labwright.evidence.results_table import names
 from labwright.evidence.results_table.columns import Columns, fold, listed, unguard
-from labwright.evidence.results_table.faults import refuse_faults
+from labwright.evidence.results_table.faults import other_spellings, refuse_faults
 from labwright.evidence.results_table.groups import VALUE, has_numbers
+from labwright.evidence.results_table.numbers import stray_words
 from labwright.evidence.results_table.sheet import Sheet
 
 _REPLICATE = re.compile(
@@ -76,6 +77,8 @@ def describe_replicates(replicates: Replicates) -> str:
 
 def _stack(sheet: Sheet, keys: Sequence[str], sets: dict[str, list[str]]) -> None:
     """Give each replicate a row of its own, with the columns that say which group, dose or time it is of."""
+    if words := [fault for group in sets.values() for name in group for fault in stray_words(name, sheet.column(name))]:
+        sheet.refuse(words + other_spellings(sheet, "condition", sheet.column("condition")))
     most, rows = max(map(len, sets.values())), len(sheet.places)
     if unused := [name for name in sheet.header if name and all(name not in part for part in (keys, *sets.values()))]:
         sheet.notes.append(f"Not compared: {listed(unused)}.")
