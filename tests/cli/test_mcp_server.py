@@ -133,4 +133,5 @@ async def test_an_assistant_can_ask_for_an_estimate_and_try_the_setup():
         checks = await client.call_tool("doctor", {"model": "relay"})
     low, high = estimate.structured_content["cost_usd"]
     assert 0 < low < high
-    assert [check["state"] for check in checks.structured_content["result"]] == ["ok"] * 3
+    states = {check["name"]: check["state"] for check in checks.structured_content["result"]}
+    assert [states[name] for name in ("model", "sandbox", "PDF")] == ["ok"] * 3

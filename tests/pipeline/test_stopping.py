@@ -31,7 +31,7 @@ def status(run="run"):
         (["--model", "relay"], "no question"),
         ([QUESTION, "--topic", "Another?", "--model", "relay"], "only one of"),
         ([QUESTION, "--model", "relay", "--data", "absent.csv"], "absent.csv"),
-        ([QUESTION, "--model", "relay", "--to-stage", "24"], "23 citation_verify"),
+        ([QUESTION, "--model", "relay", "--to-stage", "24"], "export_publish, citation_verify"),
         ([QUESTION, "--model", "relay", "--jobs", "0"], "jobs"),
         (["--task", ".", "--model", "relay"], "task_info.json"),
     ],

@@ -19,7 +19,7 @@ ARCHIVE = Path(__file__).parents[1] / "data" / "released" / "240b451.tar.xz"
 TABLES = [f"web_{name}" for name in ("user", "providerkey", "apitoken", "run", "job")]
 FIRST_SCHEMA = """
 from labwright.web.startup import _database, call_command, configure
-configure(DATABASES={"default": _database(1)})
+configure(DATABASES={"default": _database(1, None)})
 call_command("migrate", "web", "0001")
 """
 

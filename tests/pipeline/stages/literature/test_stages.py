@@ -132,7 +132,7 @@ def test_a_review_credits_the_model_with_no_code(review):
 
 @together
 def test_a_review_has_its_log_counts_and_evidence_and_no_experiment(review):
-    *_, tables = zip(*(a.values() for a in read_json(review.root / "stage-22/output.json")["appendices"]), strict=True)
+    tables = [appendix["tables"] for appendix in read_json(review.root / "stage-22/output.json")["appendices"]]
     log, counts, works, evidence = (table["rows"] for table in tables[0])
     found, supplied, duplicates, retracted, low, screened, excluded, textless, included, _ = (int(n) for _, n in counts)
 
