@@ -141,6 +141,11 @@ def without_accents(text: str) -> str:
     return "".join(char for char in unicodedata.normalize("NFKD", lower) if not unicodedata.combining(char))
 
 
+def plural(count: int, noun: str) -> str:
+    """Write a count with its noun, whose plural must end in s: "1 table", "2 tables"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def list_names(names: Sequence[str], most: int = 40, rest: str = "more") -> str:
     """Join the first `most` names with commas, and count the rest."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} {rest}" if len(names) > most else "")

@@ -103,8 +103,9 @@ def _against_the_rules(paper: AssembledPaper, rules: VenueRules) -> list[str]:
     """
     reading = paper.draft.reading
     headings, warnings = " ".join(reading.sections).lower(), []
-    if fault := rules.abstract_fault(reading.text):
-        warnings.append(f"{fault} Add them with `labwright edit` or `revise`.")
+    if rules.abstract_fault(reading.text):
+        parts = ", ".join(rules.abstract)
+        warnings.append(f"For {rules.name}, the abstract needs these parts: {parts}. Ask for them in a revision.")
     telling = [*(author.name for author in paper.front.authors), *paper.front.affiliations]
     telling += [number.text for number in reading.numbers if number.stated and len(number.text) > 6]
     if rules.anonymous and (found := [words for words in telling if words in reading.text]):

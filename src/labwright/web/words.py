@@ -24,13 +24,30 @@ _TOOLS = {
     "view_proofs": "saw the proofs",
     "find_facts": "looked up results",
 }
+COPY = "Copy: "
+"""Begins the name of a fork."""
+PAUSES = {
+    "gates": "At the sources, the plan and the paper",
+    "copilot": "Also at the hypotheses, the decision and the outline",
+    "phases": "After each phase",
+    "steps": "After every stage",
+    "none": "Nowhere: work straight through",
+}
+MODES = {
+    "discovery": "Thorough: follow up and refine",
+    "demo": "Quick: one round, with no follow-up",
+}
+_VALUES = {"pause": PAUSES, "mode": MODES, "executor": {"local": "On this server"}}
 _SETTINGS = {
     "profile": "Field",
-    "pause": "Waits for you at",
+    "pause": "Waits for you",
+    "mode": "Depth",
+    "sandbox": "Its code runs",
+    "offline": "Searches no literature",
     "max_iterations": "Rounds of hypotheses, at most",
     "max_trials": "Trials, at most",
     "max_hours": "Hours of trials, at most",
-    "max_tokens": "Tokens, at most",
+    "max_tokens": "Tokens (pieces of words), at most",
     "max_minutes": "Working minutes, at most",
     "knowledge": "Uses earlier studies",
     "executor": "Where trials run",
@@ -63,6 +80,14 @@ def tool_title(tool: str) -> str:
 
 def setting_title(name: str) -> str:
     return _SETTINGS.get(name) or with_spaces(name).capitalize()
+
+
+def setting_value(value: object, name: str) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if name == "sandbox":
+        return "Not sealed off from the server" if value == "none" else f"Sealed off from the server (by {value})"
+    return _VALUES.get(name, {}).get(str(value), str(value))
 
 
 def with_spaces(name: str) -> str:

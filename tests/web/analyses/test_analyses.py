@@ -82,10 +82,26 @@ def test_a_dropped_table_gives_the_commands_result_and_a_doubt_is_asked_about(si
         assert page.input_value("#choices [name=sheet]") == "Cages"
         assert (axe_findings(page), page.problems) == ([], [])
 
+        page.goto(f"/analyses/{address.rpartition('/')[2]}/")
+        page.get_by_role("link", name="Start a study with this table").click()
+        expect(page.locator("#columns tbody th")).to_have_text(["treatment", "age", "pain"], timeout=60_000)
+
     folder = site.folder(address.rpartition("/")[2])
     me.call("DELETE", address)
     assert not folder.exists()
     assert [each["title"] for each in me.call("GET", "/api/analyses")["items"]] == ["book.xlsx", "mice.csv"]
+
+
+def test_animals_that_were_weighed_on_several_days_are_compared_on_each(site):
+    rows = (
+        f"{n},{'control' if n < 4 else 'rich'},{day},{40 + day * (5 + n) + n % 3}" for n in range(8) for day in (0, 9)
+    )
+    me, table = site.member(), "\n".join(["Chick ID,Feed,Day,Weight (g)", *rows])
+    address = f"/api/analyses/{me.call('POST', '/api/analyses', files={'table': ('chicks.csv', table)})['id']}"
+    result = me.at_rest(address)["result"]
+    assert (result["choices"]["by"], len(result["comparisons"][0]["rows"])) == (["Day"], 2)
+    me.call("POST", address, data={"average_times": "true"})
+    assert len(me.at_rest(address)["result"]["comparisons"][0]["rows"]) == 1
 
 
 def test_each_finding_stands_at_its_sentence(site):

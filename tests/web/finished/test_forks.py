@@ -11,7 +11,7 @@ def test_a_fork_has_its_advice_shows_no_path_and_is_charged_once(site, own, fini
     made = run.me.call("POST", f"{run.api}/fork", json=wish)["id"]
     run.me.post(f"/api/runs/{made}/stop")
     fork = run.me.at_rest(f"/api/runs/{made}")
-    assert fork["title"] == "Fork: A question"
+    assert fork["title"] == "Copy: A question"
     assert fork["cost_usd"] == RunFolder.open(run.folder).state.spend.cost_usd > 0
     assert site.sql("select spent_usd from web_job where run_id = ?", made.replace("-", "")) == [(0,)]
 

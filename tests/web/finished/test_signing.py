@@ -1,5 +1,6 @@
 import io
 import zipfile
+from html import escape
 
 import pytest
 from playwright.sync_api import expect
@@ -12,10 +13,10 @@ def test_a_paper_is_exported_and_signed_from_its_page_without_a_key(site, run):
     with chromium() as browser:
         page = open_page(browser, site.url, run.me)
         page.goto(f"{run.pages}/paper/")
-        page.get_by_role("link", name="Word and journal formats").click()
-        page.get_by_role("button", name="Make the files").click()
+        page.get_by_role("button", name="Make a Word file").click()
         word = page.get_by_role("link", name="Word", exact=True).get_attribute("href")
         assert run.me.get(page.get_by_role("link", name="PDF").get_attribute("href")).content.startswith(b"%PDF")
+        assert f'href="{escape(word)}" download>Download Word' in run.me.get(f"{run.pages}/paper/").text
 
         page.get_by_role("link", name="Sign as authors").click()
         expect(page.locator("#name-2")).to_be_hidden()
@@ -42,6 +43,10 @@ def test_a_paper_is_exported_and_signed_from_its_page_without_a_key(site, run):
 )
 def test_a_mistake_among_the_authors_is_named(run, form, said):
     assert said in run.refusal("authors", "PUT", data=form)
+
+
+def test_the_layouts_that_suit_most_journals_come_first(run):
+    assert [venue["id"] for venue in run.read("venues")][:2] == ["article", "lifesci"]
 
 
 def test_a_venue_is_never_a_folder_of_the_server(run):

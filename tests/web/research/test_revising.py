@@ -152,9 +152,9 @@ def revise(it, page):
         page.get_by_role("link", name="Download PDF").click()
     it.downloaded = download.value.suggested_filename
     page.goto(f"/runs/{it.run}/versions/")
-    page.get_by_text("The reviews of version 1, and").click()
-    expect(page.locator(".round")).to_be_visible()
-    it.reviews, it.letter = page.locator(".round > div").all_inner_texts()
+    page.get_by_text("The feedback, as it was sent").click()
+    expect(page.locator(".round .scroll")).to_be_visible()
+    it.letter, it.reviews = page.locator(".round :is(.answers, .scroll)").all_inner_texts()
 
 
 def test_the_pages_are_sound(it):
@@ -245,5 +245,5 @@ def test_feedback_is_as_typed_for_the_model_and_for_every_reader(it):
 def test_each_version_downloads_under_its_own_name(it):
     pdfs = (version["pdf"] for version in it.me.call("GET", f"{it.api}/versions"))
     names = [it.me.get(f"{it.api}/file?path={pdf}&download=true").headers["content-disposition"] for pdf in pdfs]
-    assert names == [f'attachment; filename="a_question-v{number}.pdf"' for number in (1, 2)]
-    assert it.downloaded == "a_question-v2.pdf"
+    assert names == [f'attachment; filename="momentum_in_a_bowl-v{number}.pdf"' for number in (1, 2)]
+    assert it.downloaded == "momentum_in_a_bowl-v2.pdf"

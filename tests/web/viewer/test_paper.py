@@ -94,6 +94,19 @@ def test_a_version_or_source_that_is_not_there_is_refused(member, hostile, addre
     assert member.get(f"/runs/{hostile}/{address}").status_code in (400, 404)
 
 
+def test_a_paper_that_awaits_approval_leads_to_the_decision(site, member, tmp_path):
+    run = site.adopt(member, tmp_path, status="paused", waiting=1, stage="quality_gate")
+    page = member.get(f"/runs/{run}/paper/").text
+    assert "The paper is written, and waits for your decision" in page
+    assert f'href="/runs/{run}/">Read and decide' in page
+
+
+def test_the_papers_title_heads_its_pages_as_text(site, member, tmp_path):
+    paper = "<main><h1>Feed &lt;b&gt; and <em>weight</em></h1></main>"
+    run = site.adopt(member, write_files(tmp_path, {"deliverables/paper.html": paper}))
+    assert "<h1>Feed &lt;b&gt; and weight</h1>" in member.get(f"/runs/{run}/files/").text
+
+
 def test_a_run_without_a_paper_shows_its_report_or_says_so(site, member, tmp_path):
     early = site.adopt(member, tmp_path, status="paused")
     assert "There is no paper yet" in member.get(f"/runs/{early}/paper/").text

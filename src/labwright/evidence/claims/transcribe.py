@@ -161,7 +161,7 @@ class Transcriber:
             report.unchecked.append(passage.finding("the model skipped it"))
             return
         faults = []
-        doubts = ["the facts cannot express it"] if entry.unsure else []
+        doubts = ["no recorded value can confirm it"] if entry.unsure else []
         for claim in entry.claims:
             try:
                 faults.append(decide(claim, self.study))

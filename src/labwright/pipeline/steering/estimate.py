@@ -60,9 +60,10 @@ def estimate_rest(
     trials = ", plus the trials" if done < Stage.experiment_run else ""
     subject = "the rest of the run" if done else "the run"
     text = f"Rough estimate for {subject}: {amount} and {time} of the model's time{trials}."
-    text += f" Thinking is assumed, not measured: from none to {THINKING} times the replies."
+    if not done:
+        text += f" Thinking is assumed, not measured: from none to {THINKING} times the replies."
     if sources:
-        text += f" So is the reading of {sources} sources."
+        text += f" It assumes that {sources} sources are read."
     if settings.budget is not None and cost and spent + cost[1] > settings.budget:
         text += f" The budget of ${settings.budget:.2f} may not be enough."
     return Estimate(model, cost, tokens, minutes, text)

@@ -1,12 +1,14 @@
 """Describes the work that a paused run waits on, for the person who decides."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from labwright.core.run_folder import RunFolder, Visit
 from labwright.core.schema import Record
 from labwright.core.stages import Stage
+from labwright.core.text import plural
 from labwright.pipeline.caveats import caveats
 from labwright.pipeline.history import History
 from labwright.pipeline.paper_inputs import brief_of, read_paper
@@ -27,6 +29,7 @@ from labwright.pipeline.steering.estimate import forecast
 
 _SHOWN = 5000
 _KEPT_APART = "The models that referee the study and check its claims were not shown the work being done."
+_SOURCE_MARKS = re.compile(r"^Line \d+: |!\[|\]\((?:fig|tbl):[^)]*\)|\*\*")
 _NEXT = {
     "proceed": "Next, the paper is written.",
     "refine": "Next, the study goes back to its code.",
@@ -75,15 +78,16 @@ def stage_parts(run: History, stage: int) -> dict[str, Any]:
     match output := run.every(run.stages[stage].makes)[-1]:
         case Shortlist():
             sources = sorted(output.decisions, key=lambda item: not item.keep)
-            return {"shortlist": output, "sources": sources, "unreadable": _unreadable(run)}
+            searched = bool(run.settings.service_urls)
+            return {"shortlist": output, "sources": sources, "unreadable": _unreadable(run), "searched": searched}
         case Registration(design=design):
             tests = [
                 (each, each.test.model_dump(exclude_defaults=True), level_and_standing(run, each))
                 for each in design.plan.hypotheses
             ]
             level = level_of(run, run.round) if tests and may_change_the_level(run.state) else None
-            criteria = brief_of(run).requirements
-            return {"design": design, "tests": tests, "criteria": criteria, "prose": design.rationale, "level": level}
+            said = {"criteria": brief_of(run).requirements, "time_limit": _time_limit(output)}
+            return {"design": design, "tests": tests, "prose": design.rationale, "level": level} | said
         case Theory():
             return {"hypotheses": output.hypotheses, "prose": output.theory}
         case ResearchDecision():
@@ -155,7 +159,16 @@ def _plan(run: History, registration: Registration) -> list[str]:
         lines.append(f"  Test: {', '.join(f'{key} {value}' for key, value in test.items())}")
         lines.append(f"  {level_and_standing(run, hypothesis, '; --alpha sets one level')}")
     lines += [f"Data: {item.name} ({item.origin})" for item in design.data_sets]
-    return [*lines, f"Each of the {plan.trial_count} trials may take up to {plan.limits.seconds:g} s."]
+    return [*lines, _time_limit(registration)]
+
+
+def _time_limit(registration: Registration) -> str:
+    plan = registration.design.plan
+    seconds = plan.limits.seconds
+    limit = plural(int(seconds // 60), "minute") if seconds % 60 == 0 else f"{seconds:g} s"
+    if plan.trial_count == 1:
+        return f"A trial is one run of the study's code. There is one, which may take up to {limit}."
+    return f"A trial is one run of the study's code. Each of the {plan.trial_count:,} may take up to {limit}."
 
 
 def _decision(run: History, decision: ResearchDecision) -> list[str]:
@@ -180,14 +193,17 @@ def _verdicts(findings: Findings | None) -> list[str]:
 def _paper(run: History, output: Draft | GateResult) -> tuple[str, list[str]]:
     """Return the paper's text, and lines on its size, verdicts, caveats and checks."""
     reading = read_paper(run, run.every(Draft)[-1].text)
+    parts = {"figure": reading.figures, "table": [*reading.tables, *reading.own_tables], "citation": reading.citations}
     lines = [
-        f"{reading.words:,} words, {len(reading.figures)} figure(s), {len(reading.tables)} table(s), "
-        f"{len(reading.citations)} citation(s).",
+        f"{reading.words:,} words, {', '.join(plural(len(items), name) for name, items in parts.items())}.",
         *_verdicts(run.latest(Findings)),
         *(f"- {caveat}" for caveat in caveats(run)),
     ]
     if isinstance(output, GateResult):
         lines += readers_independence(run.folder.logs) or [_KEPT_APART]
-        lines.append(f"{output.claims} claim(s) were checked against the record, and none is false.")
-        lines += [f"- Could not be checked: {claim}" for claim in output.unchecked_claims]
+        lines.append(f"Code checked {plural(output.claims, 'claim')} against the record, and found none false.")
+        lines += [
+            f"- Check this yourself, since code could not. {_SOURCE_MARKS.sub('', claim)}"
+            for claim in output.unchecked_claims
+        ]
     return reading.text, lines

@@ -5,7 +5,7 @@ from typing import Literal
 from uuid import UUID
 
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase
 from ninja import Router, Schema, Status
 
 from labwright.core.errors import BadInput
@@ -112,6 +112,15 @@ def delete_analysis(request: HttpRequest, key: str) -> Status[None]:
 def get_analysis_file(request: HttpRequest, key: str, path: str, download: bool = False) -> HttpResponseBase:
     """A table's or figure's `file`, report.md, analysis_summary.json, analysis.zip, or a check's findings.json."""
     return file_response(find(to_change(request, key, KIND).folder / OUT, path), download)
+
+
+@router.get("/analyses/{key}/table")
+def get_analysed_table(request: HttpRequest, key: str) -> HttpResponseBase:
+    """The table, as it was uploaded."""
+    folder = to_change(request, key, KIND).folder
+    if (table := next(folder.glob("table/*"), None)) is None:
+        raise Http404("No table was uploaded.")
+    return file_response(find(folder, f"table/{table.name}"), download=True)
 
 
 def _start(user: User, task: str, choices: Choices, files: Uploads) -> Run:

@@ -31,6 +31,9 @@ class Choices(_Documented):
     """The column that names what was sampled, or `row` if every row is independent."""
     by: list[str] = []
     """Compare the groups separately for each value of these columns."""
+    average_times: bool = False
+    """Average each individual over its times of measurement. Otherwise an analysis adds a column of up to 20 times
+    to `by`."""
     covariates: list[str] = []
     """Adjust for these columns. Not for a check."""
     event: str | None = None

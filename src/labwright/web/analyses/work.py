@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +17,14 @@ from labwright.core.spreadsheet import as_csv
 from labwright.core.text import list_names, read_for_showing
 from labwright.evidence.claims.records import Finding
 from labwright.evidence.facts import Table
-from labwright.evidence.results_table import ResultsTable, read_results
-from labwright.evidence.results_table.outline import likely_outcomes, outline_table
+from labwright.evidence.results_table import ResultsTable, names, read_results
+from labwright.evidence.results_table.outline import TableOutline, likely_outcomes, outline_table
 from labwright.evidence.table_analysis import analyse_table
 from labwright.sandbox import remove_tree
 from labwright.web.analyses.results import OUT, RESULT, Answer, Choices, Result, ShownFigure, ShownTable, unit_in_words
 from labwright.web.field_names import with_field_names
 
-_MOST_ROWS = 100
+_MOST_ROWS, _MOST_TIMES = 100, 20
 _MANUSCRIPTS = (".tex", ".qmd", ".rmd", ".docx", ".md", ".ipynb", ".pdf")
 """In the order in which an archive is searched."""
 _LISTS = {"--by": "by", "--metric": "metrics"}
@@ -90,8 +90,12 @@ def _read_table(folder: Path, result: Result, *, summaries: bool = False) -> Res
     result.outline, chosen.condition, chosen.baseline = outline.model_dump(), outline.condition, outline.baseline
     if chosen.baseline is None and not summaries:
         raise BadInput(f"{path} does not show which groups to compare.", "Choose the groups and the baseline.")
-    named = chosen.model_dump(exclude={"correction"} | ({"covariates", "event"} if summaries else set()))
+    not_for_a_check = {"covariates", "event"} if summaries else set()
+    named = chosen.model_dump(exclude={"correction", "average_times", *not_for_a_check})
     table = read_results(path, **named, summaries=summaries)
+    if not (summaries or chosen.average_times) and (at_each_time := _read_at_each_time(path, named, outline, table)):
+        chosen.by, table = at_each_time
+        named["by"] = chosen.by
     layout = table.layout
     result.has_metrics = not (layout.wide or layout.counts or layout.replicates)
     if result.has_metrics and not summaries:
@@ -104,6 +108,22 @@ def _read_table(folder: Path, result: Result, *, summaries: bool = False) -> Res
         # A `status` column is known by another name once it has been read.
         chosen.metrics = [name if name in spelt else name.partition(" (")[0] for name in table.metrics]
     return table
+
+
+def _read_at_each_time(
+    path: Path, named: dict[str, Any], outline: TableOutline, table: ResultsTable
+) -> tuple[list[str], ResultsTable] | None:
+    """If each individual was averaged over a column of times, read the table with those apart. Returns its `by` too."""
+    layout = table.layout
+    taken = {layout.condition, *layout.by, *layout.unit, *layout.metrics, *named["covariates"]}
+    for column in outline.columns if layout.unit and not layout.event else []:
+        is_a_time = column.name in names.OCCASION or column.name in names.TIME
+        if is_a_time and column.name not in taken and 1 < len(column.groups) <= _MOST_TIMES:
+            with suppress(BadInput):
+                apart = read_results(path, **named | {"by": (by := [*layout.by, column.name])})
+                if len(apart.frame) > len(table.frame):
+                    return by, apart
+    return None
 
 
 def _analyse(folder: Path, result: Result) -> None:

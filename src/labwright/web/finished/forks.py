@@ -13,8 +13,8 @@ from labwright.web.jobs.in_request import run_in_child
 from labwright.web.models import Run
 from labwright.web.research import create, options, steering, tracking
 from labwright.web.research.schemas import Resumption
+from labwright.web.words import COPY
 
-_PREFIX = "Fork: "
 _POINTS = {
     Stage.paper_outline: ("The writing", "The results stay, and the paper is written anew."),
     Stage.code_generation: ("The code", "The plan stays. The code is written and run anew, and then the paper."),
@@ -51,7 +51,7 @@ def fork(original: Run, wish: NewFork) -> Run:
     steering.require_idle(original)
     if wish.stage not in (stages := [point.stage for point in points_of(original)]):
         raise BadInput("The run cannot be forked from there.", f"Choose from {', '.join(stages)}." if stages else "")
-    run = Run(owner=original.owner, title=_PREFIX + original.title.removeprefix(_PREFIX), model=original.model)
+    run = Run(owner=original.owner, title=COPY + original.title.removeprefix(COPY), model=original.model)
     run.size, run.priced_usd = original.size, original.priced_usd
     options.choose_model(run, wish)
     admit(run)

@@ -1,4 +1,4 @@
-"""What the Paper and Versions tabs show of a finished study: its verification, and what new data moved."""
+"""What the Paper and Versions tabs show of a finished study: its verification, Word file, and what data moved."""
 
 import re
 from typing import Any
@@ -7,6 +7,7 @@ from labwright import api
 from labwright.web.access import VisibleRun
 from labwright.web.finished import jobs, new_data
 from labwright.web.finished.comparison import number_row
+from labwright.web.finished.venues import venues_of
 from labwright.web.finished.verification import verification_of
 from labwright.web.viewer.file_urls import run_file_urls
 from labwright.web.viewer.versions import VersionFolder
@@ -17,6 +18,10 @@ def paper_context(seen: VisibleRun, version: VersionFolder | None = None) -> dic
     context["has_new_data"] = version and version.has(api.CHANGES_FILE)
     if seen.mine:
         context |= {"under_way": jobs.under_way(seen.run), "job": jobs.unfinished(seen.run, jobs.VERIFY)}
+    is_latest = version and version.folder == "deliverables"
+    if seen.mine and is_latest and seen.run.status == "done" and (venues := venues_of(seen.run)):
+        made = (run_file_urls(seen.key).download(each.files["word"]) for each in venues if "word" in each.files)
+        context |= {"venue": venues[0].id, "word": next(made, "")}
     return context
 
 

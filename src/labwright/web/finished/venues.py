@@ -18,9 +18,11 @@ from labwright.web.jobs import queue
 from labwright.web.models import Run
 from labwright.web.research import uploads
 from labwright.web.research.schemas import RequestBody, Uploads
+from labwright.web.research.tracking import state_of
 from labwright.web.viewer.files import is_file
 
 _FILES = {"word": "paper.docx", "pdf": "paper.pdf", "latex": "source.zip"}
+_FOR_ANY_JOURNAL = (ARTICLE, "lifesci")
 _LARGEST_STYLE, _LARGEST_KIT_MB = 1_000_000, 100
 
 
@@ -44,15 +46,28 @@ def has_tex() -> bool:
 
 
 def venues_of(run: Run) -> list[VenueOut]:
-    """List the venues. An imported run has none: reading its own would run a stranger's templates in the server."""
+    """List the venues, the likeliest first.
+
+    An imported run has none: reading its own would run a stranger's templates in the server.
+    """
     if run.imported:
         return []
     notes, found = _notes(run), []
-    for name, folder in venue_folders(venues_in(run.folder / "field")).items():
+    folders = venue_folders(offered := venues_in(run.folder / "field"))
+    likely = [_written_for(run), *offered, *_FOR_ANY_JOURNAL]
+    for name in dict.fromkeys(name for name in (*likely, *folders) if name in folders):
+        folder = folders[name]
         rules, paths = _rules(folder), {kind: f"deliverables/venues/{name}/{file}" for kind, file in _FILES.items()}
         files = {kind: path for kind, path in paths.items() if is_file(run.folder, path)}
         found.append(VenueOut(id=name, name=rules.name, about=_about(rules), files=files, notes=notes.get(name, [])))
     return found
+
+
+def _written_for(run: Run) -> str:
+    try:
+        return state_of(run).settings.venue or ARTICLE
+    except BadInput:  # Its paper can still be read.
+        return ARTICLE
 
 
 @lru_cache(maxsize=64)

@@ -56,6 +56,8 @@ class ResultTable(FrozenModel):
     """The first 20, with their first 12 columns."""
     is_whole: bool
     of_estimates: bool
+    in_code_names: bool = False
+    """Only the names that the code gave them say what its rows are."""
 
 
 class Plot(FrozenModel):
@@ -167,7 +169,7 @@ class _Outputs:
 
 
 def _tables(found: "api.Findings") -> tuple[ResultTable, ...]:
-    """List the analysis's tables, those of estimates first. The findings stand for the table of verdicts."""
+    """List the analysis's tables, the most telling first. The findings stand for the table of verdicts."""
     tables = [
         ResultTable(
             caption=table.caption,
@@ -175,11 +177,12 @@ def _tables(found: "api.Findings") -> tuple[ResultTable, ...]:
             rows=tuple(tuple(row[:_MOST_COLUMNS]) for row in table.rows[:_MOST_ROWS]),
             is_whole=len(table.rows) <= _MOST_ROWS and len(table.header) <= _MOST_COLUMNS,
             of_estimates=name.endswith((".estimates", ".comparisons")),
+            in_code_names=name.endswith(".estimates") and "Method" not in table.header,
         )
         for name, table in found.analysis.evidence.tables.items()
         if name != "hypotheses"
     ]
-    return tuple(sorted(tables, key=lambda table: not table.of_estimates)[:_MOST_TABLES])
+    return tuple(sorted(tables, key=lambda table: (table.in_code_names, not table.of_estimates))[:_MOST_TABLES])
 
 
 def _figures(found: "api.Findings", version: int) -> tuple[Plot, ...]:

@@ -15,20 +15,9 @@ from labwright.web.accounts.quotas import is_priced
 from labwright.web.config import web_settings
 from labwright.web.models import Run, User
 from labwright.web.research.schemas import Resumption
-from labwright.web.words import stage_title
+from labwright.web.words import MODES, PAUSES, stage_title
 
 DEFAULT_BUDGET = 20
-PAUSES = {
-    "gates": "At the sources, the plan and the paper",
-    "copilot": "Also at the hypotheses, the decision and the outline",
-    "phases": "After each phase",
-    "steps": "After every stage",
-    "none": "Nowhere: work straight through",
-}
-MODES = {
-    "discovery": "Discovery: follow up and refine",
-    "demo": "Demo: one quick round",
-}
 _NOT_THE_SERVERS = {
     *("model", "model_url", "strong_model", "standard_model", "fast_model", "fallback_model"),
     *("profile", "mode", "pause", "auto_approve", "budget", "knowledge_dir", "project", "knowledge_from"),

@@ -9,6 +9,8 @@ from django.db.models.functions import Coalesce
 from django.http import HttpRequest
 from ninja import Schema
 
+from labwright import api
+from labwright.core.run_folder import RunFolder
 from labwright.web.access import VisibleRun
 from labwright.web.config import web_settings
 from labwright.web.link_parts import PARTS, Part, parts_given
@@ -69,6 +71,7 @@ class Details(Link):
 def details_of(request: HttpRequest, run: Run) -> Details:
     state = state_of(run)
     settings = {name: getattr(state.settings, name) for name in SHOWN_SETTINGS} | {"sandbox": state.sandbox}
+    settings["max_iterations"] = api.history_of(RunFolder(run.folder, state)).rounds_allowed
     return Details(
         **dict(link_with_parts(request, run)),
         question=state.question,

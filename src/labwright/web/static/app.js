@@ -200,6 +200,15 @@
   };
   document.addEventListener("invalid", revealInvalid, true);
 
+  // A button with `data-copy="SELECTOR"` copies that field. Without HTTPS, a page has only the older command.
+  document.addEventListener("click", async ({ target }) => {
+    const field = target.dataset?.copy && document.querySelector(target.dataset.copy);
+    if (!field) return;
+    field.select();
+    const isCopied = (await navigator.clipboard?.writeText(field.value).then(() => true, () => false)) || document.execCommand("copy");
+    target.textContent = isCopied ? "Copied" : "Selected: now copy it";
+  });
+
   const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
   document.addEventListener("htmx:load", ({ target }) => {
     for (const time of target.querySelectorAll('time[datetime*="T"]')) {

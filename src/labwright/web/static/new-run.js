@@ -97,12 +97,14 @@
       keep.disabled = Boolean(hidden.name) || hidden.checked;
     }
     budget.disabled = !model.selectedOptions[0]?.hasAttribute("data-priced");
+    one("#priced").hidden = budget.disabled;
+    one("#unpriced").hidden = !budget.disabled;
   };
 
   const dollars = (amount) => `$${amount.toFixed(2)}`;
 
   const showEstimate = ({ cost_usd: cost, tokens, minutes, least_budget_usd: least }) => {
-    const amount = cost ? cost.map(dollars).join(" to ") : `${tokens.map((count) => count.toLocaleString()).join(" to ")} tokens, at an unknown price,`;
+    const amount = cost ? cost.map(dollars).join(" to ") : `${tokens.map((count) => count.toLocaleString()).join(" to ")} tokens (the pieces of words by which models charge), at an unknown price,`;
     const texts = [`Expect roughly ${amount} and ${minutes.join(" to ")} minutes, plus the time of the computations. A study that needs more rounds costs more.`];
     const given = Number(budget.value || budget.placeholder);
     if (cost && given < least) texts.push(`The budget must be at least ${dollars(least)}, which one call to this model can cost.`);
@@ -115,6 +117,20 @@
     const sizes = { model: model.value, data: data.files.length, papers: papers.files.length, characters: question.value.length };
     askEstimate(`/api/estimate?${new URLSearchParams(sizes)}`);
   };
+
+  // An analysis leads here with its table, which is chosen as if the user had chosen it.
+  const takeTableOf = async (analysis) => {
+    const address = `/api/analyses/${encodeURIComponent(analysis)}`;
+    const [about, table] = await Promise.all([fetch(address), fetch(`${address}/table`)]).catch(() => []);
+    if (!about?.ok || !table.ok) return tell(one("#data-said"), ["The analysed table could not be fetched. Choose it here."], "notice warn");
+    const chosen = new DataTransfer();
+    chosen.items.add(new File([await table.blob()], (await about.json()).title));
+    if (data.files.length) return;
+    data.files = chosen.files;
+    data.dispatchEvent(new Event("change", { bubbles: true }));
+  };
+  const analysis = new URLSearchParams(location.search).get("analysis");
+  if (analysis) takeTableOf(analysis);
 
   watchFiles(data, showColumns);
   watchFiles(papers, () => {});

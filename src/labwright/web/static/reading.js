@@ -82,6 +82,20 @@
     if (chosen) tree.scrollTop = chosen.offsetTop - tree.clientHeight / 3;
   }
 
+  // Fills `quote` with the sentence in which a number stands, since that says best what the number is.
+  function quoteSentence(link, quote) {
+    const passage = link?.closest("p, li, figcaption");
+    if (!quote || !passage || passage.querySelector("math") || !Intl.Segmenter || /from\/(figure|table|note)/.test(link.href)) return;
+    const before = new Range();
+    before.setStart(passage, 0);
+    before.setEndBefore(link);
+    const start = before.toString().length;
+    const { segment, index } = new Intl.Segmenter("en", { granularity: "sentence" }).segment(passage.textContent.replaceAll("\n", " ")).containing(start);
+    const number = Object.assign(document.createElement("b"), { textContent: link.textContent });
+    quote.replaceChildren(segment.slice(0, start - index), number, segment.slice(start - index + link.textContent.length));
+    quote.hidden = false;
+  }
+
   // An open panel is one step in the history: Back from a trial's file returns to it, and Back from it to the text.
   function explain(paper, panel) {
     const OPENERS = 'a[href^="from/"], a[href^="source/"]';
@@ -95,6 +109,7 @@
       // As a sheet, the panel would cover the sentence.
       if (getComputedStyle(panel).position === "fixed") openers[opener]?.scrollIntoView({ block: "start" });
       if (!(await draw(panel.querySelector("[data-content]"), evidence))) return;
+      quoteSentence(openers[opener], panel.querySelector("[data-sentence]"));
       panel.scrollTop = 0;
       panel.focus({ preventScroll: true });
     };

@@ -3,7 +3,6 @@
 from django.http import HttpRequest, HttpResponseBase
 from ninja import Router, Schema
 
-from labwright.core.files import slug
 from labwright.web.access import OR_SHARED, to_read
 from labwright.web.viewer import citations, diff, file_tree, previews, provenance, versions, visible
 from labwright.web.viewer.archive import archive_response
@@ -43,7 +42,8 @@ def get_file(
 def get_archive(request: HttpRequest, key: str) -> HttpResponseBase:
     """The run folder as a zip, which `labwright verify` checks once it is unpacked. A link gets the shared parts."""
     seen = to_read(request, key, part="paper")
-    return archive_response(seen.run.folder, slug(seen.run.title) or "run", visible.file_filter(seen))
+    name = versions.name_for_files(seen.run.folder, seen.run.title)
+    return archive_response(seen.run.folder, name, visible.file_filter(seen))
 
 
 @router.get("/runs/{key}/paper", response=PaperOut)

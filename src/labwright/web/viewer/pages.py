@@ -114,9 +114,10 @@ def number(request: HttpRequest, key: str, name: str) -> HttpResponse:
     )
     version = visible.version_of(seen, _integer_parameter(request, "version"))
     found = visible.derivation_for(seen, version, name, start)
+    sources = provenance.read_evidence(version).sources if found.facts else {}
     context = {
         "found": found,
-        "facts": [(fact, provenance.read_evidence(version).sources.get(fact.source or "")) for fact in found.facts],
+        "facts": [(fact, sources.get(fact.source or ""), provenance.as_recorded(fact)) for fact in found.facts],
         "files": [(each, urls.link(each)) for each in found.files],
         "first": start + 1,
         "last": start + len(found.trials),
@@ -169,12 +170,20 @@ class _LinksToTheDiff(FileUrls):
 
 
 def _review_round(seen: VisibleRun, reviewed: VersionFolder, answering: VersionFolder) -> dict[str, Any]:
-    """Render one version's reviews, and the next version's response."""
+    """Render one version's reviews and the next version's answers, or its letter if it has no record of these."""
     root, urls, response = seen.run.folder, run_file_urls(seen.key), describe_version(answering).response
+    reviews = describe_version(reviewed).reviews[:_MOST_REVIEWS]
+    try:
+        points = answering.read_record(api.ANSWERS_FILE, api.Answers).points
+    except BadInput:
+        points = []
+    to_the_diff = _LinksToTheDiff(urls.page, urls.file)
     return {
         "number": reviewed.number,
-        "reviews": [render_preview(root, each, urls) for each in describe_version(reviewed).reviews[:_MOST_REVIEWS]],
-        "response": response and render_preview(root, response, _LinksToTheDiff(urls.page, urls.file)),
+        "reviews": [render_preview(root, each, urls, named=False) for each in reviews],
+        "points": points,
+        "letter": response and urls.download(response),
+        "response": response and not points and render_preview(root, response, to_the_diff, named=False),
     }
 
 

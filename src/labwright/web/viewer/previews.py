@@ -38,8 +38,8 @@ _REVIEW = re.compile(r"versions/\d+/feedback/[^/]+\.(?:md|txt)")
 PreviewContext = dict[str, Any]
 
 
-def render_preview(root: Path, path: str, urls: FileUrls) -> SafeString:
-    """Render a file's preview, or the reason why it has none."""
+def render_preview(root: Path, path: str, urls: FileUrls, *, named: bool = True) -> SafeString:
+    """Render a file's preview, or the reason why it has none. If `named`, its path and size stand above it."""
     found = find(root, path)
     about = status(found)
     if stat.S_ISDIR(about.st_mode):
@@ -48,7 +48,7 @@ def render_preview(root: Path, path: str, urls: FileUrls) -> SafeString:
         shown = _preview_context(found, path, urls)
     except BadInput as error:
         shown = {"problem": error.cause}
-    head = {"path": path, "size": about.st_size, "download": urls.download(path)}
+    head = {"path": path, "size": about.st_size, "download": urls.download(path), "unnamed": not named}
     return render_to_string("reading/preview.html", head | shown)
 
 

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from labwright.core.errors import BadInput
 from labwright.evidence.facts import Evidence, Fact
+from labwright.evidence.number_format import interval_place, print_to_place
 from labwright.experiments.trial import SUPPLIED, Trial
 from labwright.paper.explanations import explain
 from labwright.paper.provenance import DRAWN, PROVENANCE_FILE, VERDICT_TABLE, Lineage, Provenance, ProvenanceEntry
@@ -57,6 +58,8 @@ class TrialRow(BaseModel):
     """Those that the facts name, or else the first thirty."""
     intervals: dict[str, tuple[float, float]] = {}
     """Of those metrics that are estimates."""
+    units: dict[str, str] = {}
+    """Likewise."""
     tables: dict[str, str] = {}
     """The paths of the tables that it wrote: those that the facts name, or else all."""
     files: dict[str, str] = {}
@@ -200,6 +203,7 @@ def _values(trial: Trial, facts: list[Fact], only_named: bool) -> dict[str, Any]
     return {
         "metrics": metrics,
         "intervals": {name: each.ci for name, each in results.estimates.items() if each.ci and name in metrics},
+        "units": {name: each.unit for name, each in results.estimates.items() if each.unit and name in metrics},
         "tables": {name: f"trials/{trial.id}/{path}" for name, path in tables},
     }
 
@@ -214,7 +218,27 @@ def panel_context(found: Derivation, urls: FileUrls) -> dict[str, Any]:
         {"experiment": experiment, "condition": condition, "params": params} | _table(trials, urls)
         for (experiment, condition, params), trials in groups.items()
     ]
-    return {"groups": shown, "plot": _plot(groups)}
+    return {"groups": shown, "plot": _plot(groups), "explanation": _explanation(found)}
+
+
+def _explanation(found: Derivation) -> list[str]:
+    """Where one result of one trial is behind a number, say that its name is the code's, and give its interval."""
+    own = [trial for trial in found.trials if not trial.upstream]
+    if not (found.explanation and len(own) == 1 and len(own[0].metrics) == 1):
+        return found.explanation
+    (trial,), (what, *how) = own, found.explanation
+    ((name, value),) = trial.metrics.items()
+    what = what.replace(f"{name} in {trial.experiment}", f"the result that the code calls “{name.replace('_', ' ')}”")
+    if ends := trial.intervals.get(name):
+        (value_said, low, high), power = print_to_place([value, *ends], interval_place(value, *ends))
+        unit = f"{power} {trial.units.get(name, '')}".rstrip()
+        how.insert(0, f"The estimate is {value_said}{unit}, with an interval from {low} to {high}{unit}.")
+    return [what[:1].upper() + what[1:], *how]
+
+
+def as_recorded(fact: Fact) -> object:
+    """Give a fact's value without the noise of floating-point arithmetic in its last digits."""
+    return f"{fact.value:.7g}" if isinstance(fact.value, float) and not fact.value.is_integer() else fact.value
 
 
 def _table(trials: list[TrialRow], urls: FileUrls) -> dict[str, Any]:
@@ -233,7 +257,8 @@ def _table(trials: list[TrialRow], urls: FileUrls) -> dict[str, Any]:
 
 def _printed(trial: TrialRow, metric: str) -> str:
     value = f"{trial.metrics[metric]:.5g}" if metric in trial.metrics else ""
-    return "{} [{:.5g}, {:.5g}]".format(value, *ends) if (ends := trial.intervals.get(metric)) else value
+    value = "{} [{:.5g}, {:.5g}]".format(value, *ends) if (ends := trial.intervals.get(metric)) else value
+    return f"{value} {trial.units.get(metric, '')}".rstrip()
 
 
 def _plot(groups: dict[tuple[str, str, str], list[TrialRow]]) -> dict[str, Any] | None:

@@ -1,7 +1,9 @@
 """Finds the versions of a run's paper from its folder alone, without trusting run.json."""
 
 import filecmp
+import html
 import re
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -13,10 +15,12 @@ from labwright.core.errors import BadInput
 from labwright.core.files import slug
 from labwright.core.manifest import MANIFEST_FILE
 from labwright.web.viewer.file_tree import FileEntry, listing
-from labwright.web.viewer.files import find, is_file, read_whole, status
+from labwright.web.viewer.files import find, is_file, open_file, read_whole, status
 
 MOST_VERSIONS = 100
 RECORD_MB = 50
+_BEFORE_THE_TITLE = 100_000
+"""The most bytes of paper.html that are searched for it."""
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -84,7 +88,24 @@ def find_version(root: Path, number: int | None = None) -> VersionFolder:
     raise Http404("This run has no paper yet." if number is None else f"This paper has no version {number}.")
 
 
-def download_name(root: Path, path: str, title: str) -> str | None:
+def paper_title(root: Path) -> str:
+    """Read the title of the latest paper, as plain text. It is empty if there is none."""
+    try:
+        with open_file(find(root, find_version(root).path("paper.html"))) as file:
+            page = file.read(_BEFORE_THE_TITLE).decode(errors="replace")
+    except (Http404, BadInput):
+        return ""
+    title = page.partition("<h1>")[2][:5000].partition("</h1>")[0]
+    return " ".join(html.unescape(re.sub(r"<annotation[^<]*|<[^<>]*>", "", title)).split())
+
+
+def name_for_files(root: Path, question: str) -> str:
+    """Name a study for a download: by the first words of its paper's title, or else of its question."""
+    title = (paper_title(root) or question).replace("-", " ")
+    return slug(textwrap.shorten(title, 40, placeholder="")).strip("_") or "paper"
+
+
+def download_name(root: Path, path: str, question: str) -> str | None:
     """Name a paper's file for its study, its version and any venue, so that no two download under one name."""
     if not (
         found := re.fullmatch(r"((?:versions/\d+/)?deliverables)/(?:venues/([\w-]+)/)?paper(?:_final)?(\.\w+)", path)
@@ -94,7 +115,7 @@ def download_name(root: Path, path: str, title: str) -> str | None:
     versions = version_folders(root)
     # While a revision is under way, deliverables/ still holds the last version.
     number = next((each.number for each in versions if each.folder == folder), len(versions))
-    return "-".join(filter(None, [slug(title).strip("_") or "paper", f"v{number}", venue])) + suffix
+    return "-".join(filter(None, [name_for_files(root, question), f"v{number}", venue])) + suffix
 
 
 def describe_version(version: VersionFolder) -> Version:
