@@ -86,7 +86,7 @@ def setting_value(value: object, name: str) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if name == "sandbox":
-        return "Not sealed off from the server" if value == "none" else f"Sealed off from the server (by {value})"
+        return "Not sealed off from the server" if value == "none" else "Sealed off from the server"
     return _VALUES.get(name, {}).get(str(value), str(value))
 
 

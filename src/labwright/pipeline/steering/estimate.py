@@ -55,7 +55,8 @@ def estimate_rest(
     tokens = round(_all_tokens(low), -3), round(_all_tokens(high), -3)
     minutes = max(1, round(low.minutes)), max(1, round(high.minutes))
 
-    amount = "${:.2f} to ${:.2f}".format(*cost) if cost else "{:,} to {:,} tokens, at an unknown price,".format(*tokens)
+    unpriced = "{:,} to {:,} tokens (pieces of words), at an unknown price,".format(*tokens)
+    amount = "${:.2f} to ${:.2f}".format(*cost) if cost else unpriced
     time = "{} to {} minutes".format(*minutes) if minutes[1] > 1 else "1 minute"
     trials = ", plus the trials" if done < Stage.experiment_run else ""
     subject = "the rest of the run" if done else "the run"

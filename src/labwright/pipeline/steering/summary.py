@@ -193,9 +193,10 @@ def _verdicts(findings: Findings | None) -> list[str]:
 def _paper(run: History, output: Draft | GateResult) -> tuple[str, list[str]]:
     """Return the paper's text, and lines on its size, verdicts, caveats and checks."""
     reading = read_paper(run, run.every(Draft)[-1].text)
-    parts = {"figure": reading.figures, "table": [*reading.tables, *reading.own_tables], "citation": reading.citations}
+    tables = len(reading.tables) + len(reading.own_tables)
+    counts = {"figure": len(reading.figures), "table": tables, "citation": len(reading.citations)}
     lines = [
-        f"{reading.words:,} words, {', '.join(plural(len(items), name) for name, items in parts.items())}.",
+        f"{reading.words:,} words, {', '.join(plural(count, name) for name, count in counts.items())}.",
         *_verdicts(run.latest(Findings)),
         *(f"- {caveat}" for caveat in caveats(run)),
     ]

@@ -120,7 +120,8 @@ def _read_at_each_time(
         is_a_time = column.name in names.OCCASION or column.name in names.TIME
         if is_a_time and column.name not in taken and 1 < len(column.groups) <= _MOST_TIMES:
             with suppress(BadInput):
-                apart = read_results(path, **named | {"by": (by := [*layout.by, column.name])})
+                by = [*layout.by, column.name]
+                apart = read_results(path, **dict[str, Any](named, by=by))
                 if len(apart.frame) > len(table.frame):
                     return by, apart
     return None

@@ -177,7 +177,8 @@ def _tables(found: "api.Findings") -> tuple[ResultTable, ...]:
             rows=tuple(tuple(row[:_MOST_COLUMNS]) for row in table.rows[:_MOST_ROWS]),
             is_whole=len(table.rows) <= _MOST_ROWS and len(table.header) <= _MOST_COLUMNS,
             of_estimates=name.endswith((".estimates", ".comparisons")),
-            in_code_names=name.endswith(".estimates") and "Method" not in table.header,
+            in_code_names=table.header == ["Metric", "Value"]
+            or (name.endswith(".estimates") and "Method" not in table.header),
         )
         for name, table in found.analysis.evidence.tables.items()
         if name != "hypotheses"

@@ -17,9 +17,9 @@ def dashboard(request: HttpRequest) -> HttpResponse:
     query, status = request.GET.get("q", ""), request.GET.get("status", "")
     page = listing.runs_of(user_of(request), query, status, request.GET.get("page", 1))
     shown = {"page": page, "query": query, "status": status, "statuses": listing.STATUSES}
-    if not page:
-        shown["needs_key"] = all(model.lacks_key for model in options.models_of(user_of(request)))
-    return render(request, "research/dashboard.html", shown | {"active": any(run.active for run in page)})
+    needs_key = not page and all(model.lacks_key for model in options.models_of(user_of(request)))
+    more = {"active": any(run.active for run in page), "needs_key": needs_key}
+    return render(request, "research/dashboard.html", shown | more)
 
 
 def new_run(request: HttpRequest) -> HttpResponse:

@@ -104,7 +104,7 @@
   const dollars = (amount) => `$${amount.toFixed(2)}`;
 
   const showEstimate = ({ cost_usd: cost, tokens, minutes, least_budget_usd: least }) => {
-    const amount = cost ? cost.map(dollars).join(" to ") : `${tokens.map((count) => count.toLocaleString()).join(" to ")} tokens (the pieces of words by which models charge), at an unknown price,`;
+    const amount = cost ? cost.map(dollars).join(" to ") : `${tokens.map((count) => count.toLocaleString()).join(" to ")} tokens (pieces of words), at an unknown price,`;
     const texts = [`Expect roughly ${amount} and ${minutes.join(" to ")} minutes, plus the time of the computations. A study that needs more rounds costs more.`];
     const given = Number(budget.value || budget.placeholder);
     if (cost && given < least) texts.push(`The budget must be at least ${dollars(least)}, which one call to this model can cost.`);
