@@ -30,7 +30,6 @@ from labwright.web.startup import configure
 
 def routes(resolver, above):
     for each in resolver.url_patterns:
-        write_text(place / "analysis/table/mine.csv", SECRET)
         route = above + str(each.pattern)
         yield from routes(each, route) if hasattr(each, "url_patterns") else [route]
 
@@ -50,6 +49,7 @@ def lab(tmp_path_factory, finished_run):
         home = site.folder(run).parents[1]
         write_text(site.folder(run) / "deliverables/code/fit.py", SECRET)
         write_text(place / "analysis/out/deliverables/code/fit.py", SECRET)
+        write_text(place / "analysis/table/mine.csv", SECRET)
         analysis = site.adopt(owner, place / "analysis", kind="analyses", task="analyze", title=SECRET)
         write_text(home / "knowledge/lesson/mine.md", f"# {SECRET}\n\n{SECRET}\n")
         owner.call("PUT", "/api/account/keys/openai", json={"key": SECRET})
