@@ -18,8 +18,9 @@ from support.website import Site
 ARCHIVE = Path(__file__).parents[1] / "data" / "released" / "240b451.tar.xz"
 TABLES = [f"web_{name}" for name in ("user", "providerkey", "apitoken", "run", "job")]
 FIRST_SCHEMA = """
+from pathlib import Path
 from labwright.web.startup import _database, call_command, configure
-configure(DATABASES={"default": _database(1, None)})
+configure(DATABASES={"default": _database(1, Path())})
 call_command("migrate", "web", "0001")
 """
 
