@@ -33,6 +33,8 @@ class Materials:
     """Given a source's key and a number, says where its text has that number, such as "page 3"."""
     stated: Sequence[str] = ()
     """The statements that a person has made; see statements.py."""
+    typeset: bool = True
+    """False skips the slow checks that only a PDF needs: of fonts, pictures, and formulas in Typst."""
 
 
 @dataclass(frozen=True)

@@ -57,10 +57,11 @@ def _parse_and_check(draft: str, materials: Materials) -> ParsedDraft:
     blocks = place_exhibits(blocks, lifted, materials, constants)
     check_outline(blocks, lifted)
     check_links(blocks, lifted, constants)
-    check_formulas(lifted, constants)
+    check_formulas(lifted, constants, typeset=materials.typeset)
     _check_passages(blocks, lifted, constants)
     check_places(blocks, lifted)
-    _check_fonts(draft, lifted)
+    if materials.typeset:
+        _check_fonts(draft, lifted)
     if materials.layout > 1:
         check_supplement(blocks, lifted)
         blocks = move_floats(blocks, lifted)

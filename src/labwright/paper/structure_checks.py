@@ -4,7 +4,6 @@ import difflib
 import re
 from collections import deque
 from collections.abc import Iterable
-from pathlib import Path
 from urllib.parse import unquote
 
 from labwright.core.isolation import Unreadable
@@ -150,19 +149,20 @@ def _find(target: str, line: int, lifted: Lifted, materials: Materials) -> Figur
     exhibit = known.get(name)
     if exhibit is None:
         lifted.fault(line, f"No {KINDS[kind]} is named {lifted.spell(name)}. {suggest(name, known)}")
-    elif isinstance(exhibit, Figure) and (reason := _why_unprintable(exhibit, materials.root)):
+    elif isinstance(exhibit, Figure) and (reason := _why_unprintable(exhibit, materials)):
         lifted.fault(line, f"{exhibit.path} cannot be printed: {reason}. Leave {target} out.")
     elif isinstance(exhibit, Table) and not exhibit.header:
         lifted.fault(line, f"{target} has no columns. Leave it out.")
     return exhibit
 
 
-def _why_unprintable(figure: Figure, root: Path) -> str:
-    path = root / (figure.vector or figure.path)
-    if not path.resolve().is_relative_to(root.resolve()):
+def _why_unprintable(figure: Figure, materials: Materials) -> str:
+    path = materials.root / (figure.vector or figure.path)
+    if not path.resolve().is_relative_to(materials.root.resolve()):
         return "it is not in the run folder"
     try:
-        check_picture(path)
+        if materials.typeset:
+            check_picture(path)
     except Unreadable as error:
         return str(error)
     return ""

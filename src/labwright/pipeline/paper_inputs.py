@@ -1,5 +1,6 @@
 """Gathers what the paper is made from (evidence, code and criteria) out of the run's record."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -117,11 +118,15 @@ def last_gate(run: History, draft: Draft) -> GateResult | None:
     return next(reversed(set_aside_by_edits(run, draft, GateResult)), None) if is_later else None
 
 
-def published_paper(run: History) -> AssembledPaper:
-    """Assemble the latest paper as it was published, with its appendices and front matter."""
+def published_paper(run: History, *, typeset: bool = True) -> AssembledPaper:
+    """Assemble the latest paper as it was published, with its appendices and front matter.
+
+    Without `typeset` it is ready sooner, but only for its text and numbers.
+    """
     publication, draft = run.every(Publication)[-1], run.every(Draft)[-1]
     notes = as_notes(publication.appendices)
-    return assemble(draft.text, gather_materials(run), notes, publication.date, run.state.front_matter)
+    materials = gather_materials(run) if typeset else replace(gather_materials(run), typeset=False, examined=None)
+    return assemble(draft.text, materials, notes, publication.date, run.state.front_matter)
 
 
 def gather_materials(run: History) -> Materials:

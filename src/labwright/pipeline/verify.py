@@ -254,7 +254,7 @@ def _check_paper(run: History) -> Iterator[str]:
     """Print the draft again, and yield a fault if its numbers or its provenance differ from those delivered."""
     if (publication := run.latest(Publication)) is None:
         return
-    paper, delivered = published_paper(run), run.folder.deliverables
+    paper, delivered = published_paper(run, typeset=False), run.folder.deliverables
     if _values(MarkdownWriter(paper).render()) != _values(read_text(delivered / "paper_final.md")):
         yield "deliverables/paper_final.md has other numbers or verdicts than the record gives."
     if publication.has_provenance:

@@ -52,7 +52,7 @@ class _Leaf:
     """The same for leaves that are set side by side."""
 
 
-def check_formulas(lifted: Lifted, constants: Constants) -> None:
+def check_formulas(lifted: Lifted, constants: Constants, *, typeset: bool = True) -> None:
     formulas = [thing for thing in lifted.marks.values() if isinstance(thing, Formula)]
     for formula in formulas:
         _normalise(formula)
@@ -68,7 +68,8 @@ def check_formulas(lifted: Lifted, constants: Constants) -> None:
             _report(formula, "the TeX cannot be read once its references are printed. Move them out.", lifted)
         else:
             formula.typst = to_typst(mathml.corrected(printed))
-    for index, error in compile_errors([formula.typst for formula in formulas]).items():
+    errors = compile_errors([formula.typst for formula in formulas]) if typeset else {}
+    for index, error in errors.items():
         _report(formulas[index], f"the TeX cannot be typeset ({error}). Write it more simply.", lifted)
 
 

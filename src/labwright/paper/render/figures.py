@@ -6,7 +6,15 @@ from functools import cached_property
 from typing import Literal
 
 from labwright.core.isolation import Unreadable
-from labwright.core.media import PNG_OR_JPEG, VECTOR_DPI, Picture, figure_as_pdf, figure_as_svg, shrink_picture
+from labwright.core.media import (
+    PNG_OR_JPEG,
+    VECTOR_DPI,
+    Picture,
+    check_picture,
+    figure_as_pdf,
+    figure_as_svg,
+    shrink_picture,
+)
 
 Format = Literal["pdf", "svg", "png"]
 FORMATS: tuple[Format, ...] = ("pdf", "svg", "png")
@@ -22,8 +30,11 @@ class Chart:
     stem: str
     """Its path relative to the paper, without a suffix."""
     source: bytes
-    picture: Picture
     in_supplement: bool
+
+    @cached_property
+    def picture(self) -> Picture:
+        return check_picture(self.source)
 
     @property
     def is_vector(self) -> bool:
@@ -31,8 +42,10 @@ class Chart:
 
     def path(self, wanted: Format) -> str:
         """Return its file's path for the wanted format. A PNG or JPEG figure keeps its own format."""
-        if not self.is_vector:
-            return f"{self.stem}.{'png' if self.picture.format == 'PNG' else 'jpg'}"
+        if self.source.startswith(b"\xff\xd8"):  # so that naming a picture need not decode it
+            return f"{self.stem}.jpg"
+        if wanted == "png" or not self.is_vector:
+            return f"{self.stem}.png"
         return f"{self.stem}.{'png' if wanted == 'svg' and self.svg is None else wanted}"
 
     def content(self, wanted: Format) -> bytes:

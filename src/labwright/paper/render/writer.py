@@ -12,7 +12,6 @@ from pathlib import Path
 
 from labwright.core.files import slug
 from labwright.core.front_matter import FrontMatter
-from labwright.core.media import check_picture
 from labwright.core.templates import template_environment
 from labwright.evidence.facts import Source, Table
 from labwright.evidence.recalled import RECALLED_LEGEND, RECALLED_MARK
@@ -81,7 +80,7 @@ class AssembledPaper:
         for name in self.draft.reading.figures:
             figure, label = self.materials.evidence.figures[name], self.labels[f"fig:{name}"]
             source = (self.materials.root / (figure.vector or figure.path)).read_bytes()
-            charts[name] = Chart(f"charts/figure_{label}_{slug(name)}", source, check_picture(source), label[0] == "S")
+            charts[name] = Chart(f"charts/figure_{label}_{slug(name)}", source, label[0] == "S")
         return charts
 
     def chart_files(self, wanted: Format) -> dict[str, bytes]:
