@@ -15,7 +15,8 @@ from support.sandbox_bench import wait_until
 from support.trials import printed, trials_of
 
 from labwright.core.event_log import EventLog
-from labwright.core.files import hash_file, stamp_of, write_text
+from labwright.core.file_stamp import stamp_of
+from labwright.core.files import hash_file, write_text
 from labwright.core.large_data import LargeData
 from labwright.core.settings import Settings
 from labwright.experiments.plan import Plan

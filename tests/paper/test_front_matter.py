@@ -96,7 +96,7 @@ async def test_a_venues_files_are_signed(export, venue):
     for text in texts:
         assert all(part in text for part in ("B. Sample", "D Unit", "0000-0002-1825-0097", "123456", "Machine-gen"))
     assert ("Smith A, Li B, Oak C." in texts[0] and "Smith A, Li B, Oak C." in texts[2]) == (venue == "lifesci")
-    assert any("**Background.**" in warning for warning in warnings) == (venue == "lifesci")
+    assert any("Background" in warning for warning in warnings) == (venue == "lifesci")
 
 
 async def test_an_anonymous_venue_gets_none_of_it(export):

@@ -14,9 +14,6 @@ from pydantic_core import to_json, to_jsonable_python
 
 from labwright.core.disk import make_folder, move, reporting_full_disk
 
-Stamp = tuple[int, int, int, int]
-"""A file's size, inode, and times of its last write and last change of status. Nobody can set the last."""
-
 
 def write_bytes(path: Path, content: bytes) -> None:
     """Write a file atomically and durably: a crash or a full disk leaves the old file or the new, never a part."""
@@ -52,11 +49,6 @@ def json_bytes(value: object) -> bytes:
 
 def read_text(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace")
-
-
-def stamp_of(path: Path) -> Stamp:
-    status = path.lstat()
-    return status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
 
 
 def hash_file(path: Path | str) -> str:

@@ -17,8 +17,9 @@ from pydantic import AfterValidator, Field
 
 from labwright.core.env import home
 from labwright.core.errors import BadInput, DiskFull
+from labwright.core.file_stamp import Stamp, stamp_of
 from labwright.core.file_watch import InputsChanged
-from labwright.core.files import Stamp, hash_file, hash_files, read_text, stamp_of, write_json
+from labwright.core.files import hash_file, hash_files, read_text, write_json
 from labwright.core.records import read_record
 from labwright.core.schema import Record
 

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from labwright.core.disk import move, sync
 from labwright.core.errors import BadInput, DiskFull
-from labwright.core.files import Stamp, hash_file, stamp_of
+from labwright.core.file_stamp import Stamp, stamp_of
+from labwright.core.files import hash_file
 from labwright.core.large_data import LargeData, inputs_of_all_versions, remedy_for
 from labwright.core.run_folder import RunFolder
 from labwright.pipeline.intake.inputs import Inputs

@@ -17,7 +17,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from labwright.core.errors import RunFailed
-from labwright.core.files import Stamp, stamp_of
+from labwright.core.file_stamp import Stamp, stamp_of
 from labwright.sandbox.mounts import fewest_mounts
 from labwright.sandbox.supervisor.removal import remove_tree
 

@@ -198,5 +198,5 @@ def test_the_zip_of_a_run_verifies(site, member, finished_run, tmp_path):
         archive.extractall(tmp_path)
 
     assert reply.headers["Transfer-Encoding"] == "chunked"
-    result = labwright("verify", tmp_path / "a_question")
+    result = labwright("verify", tmp_path / "momentum_in_a_bowl")
     assert result.returncode == 0, result.stdout + result.stderr

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from labwright.core.files import Stamp, stamp_of
+from labwright.core.file_stamp import Stamp, stamp_of
 from labwright.experiments.frozen_code import LARGE_BYTES, code_files, copy_files
 
 

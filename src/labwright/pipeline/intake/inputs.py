@@ -18,7 +18,8 @@ from labwright.core.disk import reporting_full_disk, sync_tree
 from labwright.core.env import argument_text, home
 from labwright.core.errors import BadInput
 from labwright.core.event_log import EVENTS_FILE
-from labwright.core.files import read_text, slug, stamp_of, write_json
+from labwright.core.file_stamp import stamp_of
+from labwright.core.files import read_text, slug, write_json
 from labwright.core.large_data import LargeData, hash_inputs
 from labwright.core.run_folder import RunFolder, RunState, require_empty
 from labwright.experiments.frozen_code import CLUTTER, PLAN_FILE, check_size, copy_files, select_code
